@@ -10,3 +10,5 @@ include(cmake/Layers.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+
+add_subdirectory(model)

@@ -33,7 +33,7 @@ endfunction()
 
 # Sets OUT to the folders in FOLDER.
 function(tracefin_subfolders out folder)
-    file(GLOB entries CONFIGURE_DEPENDS ${folder}/*)
+    file(GLOB entries CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*)
     list(FILTER entries EXCLUDE REGEX "\\.[a-z]+$")
     set(${out} ${entries} PARENT_SCOPE)
 endfunction()

@@ -14,6 +14,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 
 # Designated initialisers may leave members at their defaults.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers -fno-semantic-interposition)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 sees overlapping copies in plain std::string concatenation (its bug 105329).
+    add_compile_options(-Wno-restrict)
+endif()
 if(TRACEFIN_WERROR)
     add_compile_options(-Werror)
 endif()

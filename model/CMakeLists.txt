@@ -1,0 +1,20 @@
+pkg_check_modules(ModelLibraries REQUIRED IMPORTED_TARGET libtraceevent libzstd zlib libarchive re2)
+find_package(fmt REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(model STATIC ${sources})
+tracefin_expose(model model)
+target_link_libraries(model
+    PUBLIC fmt::fmt tl::expected Threads::Threads
+    PRIVATE PkgConfig::ModelLibraries nlohmann_json::nlohmann_json)
+
+tracefin_subfolders(formats formats)
+tracefin_registry(model model/formats/format.h Format knownFormats Format ${formats})
+
+# A folder that needs a library of its own says so in its libraries.cmake.
+file(GLOB_RECURSE extras CONFIGURE_DEPENDS libraries.cmake)
+foreach(extra IN LISTS extras)
+    include(${extra})
+endforeach()

@@ -1,0 +1,85 @@
+#include "model/formats/format.h"
+
+#include "model/base/text.h"
+#include "model/formats/unpack.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+namespace tracefin {
+namespace {
+
+constexpr size_t kHeadSize = 64 << 10;
+constexpr int kMostWrappings = 3;
+
+std::optional<Format> bestFormat(const Input& input)
+{
+    std::optional<Format> best;
+    auto bestMatch = Format::Match::No;
+    for (const Format& format : knownFormats()) {
+        if (const auto match = format.recognise(input); match > bestMatch) {
+            bestMatch = match;
+            best = format;
+        }
+    }
+    return best;
+}
+
+[[noreturn]] void refuse(const Input& input)
+{
+    if (!input.file)
+        throw Failure("it is a directory that holds no recording. Name a trace file in it.");
+    if (input.head.empty())
+        throw Failure("the file is empty. Check that the recording was saved.");
+    std::string names;
+    for (const Format& format : knownFormats())
+        names += (names.empty() ? "" : ", ") + format.name;
+    constexpr size_t kShown = 40;
+    const std::string_view start =
+        std::string_view(input.head).substr(0, std::min(input.head.find('\n'), kShown));
+    throw Failure("its format is not known; it starts with \"" + printable(start) +
+                  "\". Tracefin opens: " + names + ".");
+}
+
+} // namespace
+
+Input Input::of(std::string path, std::shared_ptr<File> file)
+{
+    std::string head = file->read(0, kHeadSize);
+    return {std::move(path), std::move(file), std::move(head)};
+}
+
+std::shared_ptr<Recording> openRecording(const std::string& path, Progress& progress, size_t mostChunks)
+{
+    std::error_code ignored;
+    Input input{path};
+    if (path == "-")
+        input = Input::of(path, spool(STDIN_FILENO, progress));
+    else if (std::filesystem::is_other(path, ignored))
+        input = Input::of(path, spool(File::open(path)->descriptor(), progress));
+    else if (!std::filesystem::is_directory(path, ignored))
+        input = Input::of(path, File::open(path));
+    input.mostChunks = mostChunks;
+    return openRecording(std::move(input), progress);
+}
+
+std::shared_ptr<Recording> openRecording(Input input, Progress& progress)
+{
+    std::vector<std::string> warnings;
+    for (int depth = 0; depth < kMostWrappings && isPacked(input.head); ++depth)
+        input = Input::of(input.path, unpack(*input.file, warnings, progress));
+
+    if (input.file && input.head.empty() && !warnings.empty())
+        throw Failure("it is compressed, and cut or damaged before its first usable byte.");
+    const auto format = input.file && input.head.empty() ? std::nullopt : bestFormat(input);
+    if (!format)
+        refuse(input);
+    auto recording = format->open(input, progress);
+    if (recording->streams.size() > kMostStreams)
+        throw Failure("it has more than " + withCommas(kMostStreams) + " streams of events.");
+    recording->warnings.insert(recording->warnings.begin(), warnings.begin(), warnings.end());
+    return recording;
+}
+
+} // namespace tracefin

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "model/base/failure.h"
+#include "model/base/file.h"
+#include "model/base/progress.h"
+#include "model/store/recording.h"
+
+namespace tracefin {
+
+/// What a reader is given: already unpacked, and seekable even if it came through a pipe.
+struct Input {
+    std::string path;
+    /// Null for a directory.
+    std::shared_ptr<File> file;
+    /// The first 64 KiB.
+    std::string head;
+    /// For a quick first picture of a large file: a reader may leave out all but this many chunks of each
+    /// stream.
+    size_t mostChunks = SIZE_MAX;
+
+    static Input of(std::string path, std::shared_ptr<File> file);
+};
+
+/// Each folder of model/formats defines `Format <folder>Format()`; the build finds it.
+struct Format {
+    enum class Match : uint8_t { No, Perhaps, Likely, Certain };
+
+    /// As in "Tracefin opens trace.dat".
+    std::string name;
+    /// By content, never by name.
+    Match (*recognise)(const Input&);
+    /// Throws Failure if nothing can be read, and otherwise puts what was skipped in the warnings.
+    std::shared_ptr<Recording> (*open)(const Input&, Progress&);
+};
+
+std::vector<Format> knownFormats();
+
+/// Opens whatever is at `path`; "-" is standard input. Throws Failure.
+std::shared_ptr<Recording> openRecording(const std::string& path, Progress& progress,
+                                         size_t mostChunks = SIZE_MAX);
+/// The same for content that is at hand, such as a trace within another. It may be compressed.
+std::shared_ptr<Recording> openRecording(Input input, Progress& progress);
+
+} // namespace tracefin

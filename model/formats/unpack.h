@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/base/file.h"
+#include "model/base/progress.h"
+
+#include <vector>
+
+namespace tracefin {
+
+/// Copies a pipe to a temporary file.
+std::shared_ptr<File> spool(int descriptor, Progress& progress);
+
+/// Whether a file starts like gzip, zstd, xz, bzip2 or zip.
+bool isPacked(std::string_view head);
+/// Unpacks it to a temporary file. If it is cut or damaged, what came before that is kept, with a warning.
+std::shared_ptr<File> unpack(const File& packed, std::vector<std::string>& warnings, Progress& progress);
+
+} // namespace tracefin

@@ -1,0 +1,196 @@
+#include "model/kernel/event_printer.h"
+
+#include <event-parse.h>
+#include <fmt/core.h>
+
+namespace tracefin {
+namespace {
+
+bool extensionIsOneOf(const Conversion& conversion, const char* letters)
+{
+    return conversion.extension.find_first_of(letters) == 0;
+}
+
+/// The arguments of a trace_printk, as the kernel packs them: each aligned to its size, up to 4.
+class PackedArguments {
+public:
+    PackedArguments(Bytes bytes, bool bigEndian) : m_bytes(bytes), m_bigEndian(bigEndian) {}
+
+    uint64_t number(uint32_t size)
+    {
+        const size_t alignment = std::min(size, 4U);
+        const size_t start = (m_at + alignment - 1) / alignment * alignment;
+        m_at = start + size;
+        return m_at <= m_bytes.size()
+                   ? static_cast<uint64_t>(loadSized(&m_bytes[start], size, false, m_bigEndian))
+                   : 0;
+    }
+
+    std::string_view text()
+    {
+        const std::string_view rest = asText(m_bytes).substr(std::min(m_at, m_bytes.size()));
+        const std::string_view text = rest.substr(0, rest.find('\0'));
+        m_at += text.size() + 1;
+        return text;
+    }
+
+private:
+    Bytes m_bytes;
+    bool m_bigEndian;
+    size_t m_at = 0;
+};
+
+} // namespace
+
+EventPrinter::EventPrinter(const KernelRecording& recording, const EventType& type, std::string_view format)
+    : m_recording(recording), m_type(type)
+{
+    if (type.system() == "ftrace" && type.name() == "bprint")
+        m_method = Method::BinaryPrintk;
+    else if (type.system() == "ftrace" && type.name() == "kernel_stack")
+        m_method = Method::Stack;
+    else if ((m_parsed = ParsedFormat::withPrintFormat(format, type.fields(), recording.layout)))
+        m_method = compile() ? Method::Compiled : Method::Library;
+
+    // The library would read past a list of arguments that is too short, or follow a width anywhere.
+    size_t wanted = 0;
+    for (const Conversion& conversion : m_conversions) {
+        wanted += 0U + (conversion.letter != 0) + conversion.widthIsArgument + conversion.precisionIsArgument;
+        if (m_method == Method::Library && (conversion.widthIsArgument || conversion.letter == 'n'))
+            m_method = Method::Fields;
+    }
+    if (wanted > m_arguments.size())
+        m_method = Method::Fields;
+}
+
+bool EventPrinter::compile()
+{
+    const tep_print_fmt& format = m_parsed->event().print_fmt;
+    m_conversions = parsePrintf(format.format, m_recording.layout.longSize);
+    bool complete = true;
+    for (const tep_print_arg* argument = format.args; argument; argument = argument->next) {
+        auto compiled = PrintExpression::compile(argument, m_type.fields());
+        complete &= compiled.has_value();
+        m_arguments.push_back(std::move(compiled).value_or(PrintExpression()));
+    }
+    // Network addresses and UUIDs.
+    return complete && std::ranges::none_of(m_conversions, [](const Conversion& each) {
+               return extensionIsOneOf(each, "MmIiU");
+           });
+}
+
+void EventPrinter::print(const Event& event, std::string& out) const
+{
+    switch (m_method) {
+    case Method::Fields:
+        return m_recording.Recording::print(event, out);
+    case Method::Compiled:
+        return printCompiled(event, out);
+    case Method::Library:
+        return event.size > 0 ? m_parsed->print(event, out) : void();
+    case Method::BinaryPrintk:
+        return printBinaryPrintk(event, out);
+    case Method::Stack:
+        return printStack(event, out);
+    }
+}
+
+void EventPrinter::printCompiled(const Event& event, std::string& out) const
+{
+    auto next = m_arguments.begin();
+    for (const Conversion& conversion : m_conversions) {
+        out += conversion.before;
+        if (!conversion.letter)
+            break;
+        const int width =
+            conversion.widthIsArgument ? static_cast<int>((next++)->number(event)) : conversion.width;
+        const int precision =
+            conversion.precisionIsArgument ? static_cast<int>((next++)->number(event)) : conversion.precision;
+        const PrintExpression& argument = *next++;
+        if (conversion.letter == 's') {
+            const size_t start = out.size();
+            argument.appendText(event, out);
+            fitText(out, start, conversion, width, precision);
+        } else if (conversion.letter == 'p' && extensionIsOneOf(conversion, "h")) {
+            const std::string& style = conversion.extension;
+            const Bytes bytes = argument.bytes(event);
+            const size_t count =
+                conversion.widthIsArgument || width > 0 ? static_cast<size_t>(std::max(width, 0)) : 1;
+            appendHex(out, bytes.first(std::min(count, bytes.size())),
+                      style == "hC"   ? ":"
+                      : style == "hD" ? "-"
+                      : style == "hN" ? ""
+                                      : " ");
+        } else {
+            appendValue(conversion, argument.number(event), width, precision, out);
+        }
+    }
+}
+
+void EventPrinter::appendValue(const Conversion& conversion, uint64_t number, int width, int precision,
+                               std::string& out) const
+{
+    if (conversion.letter == 'p' && extensionIsOneOf(conversion, "sSfFB"))
+        appendSymbol(number, !extensionIsOneOf(conversion, "sf"), out);
+    else
+        appendNumber(out, conversion, number, width, precision);
+}
+
+void EventPrinter::appendSymbol(uint64_t address, bool withOffset, std::string& out) const
+{
+    const auto symbol = m_recording.symbols().find(address);
+    out += symbol.name;
+    if (symbol.name.empty())
+        out += fmt::format("{:#x}", address);
+    else if (withOffset)
+        out += fmt::format("+{:#x}", address - symbol.address);
+}
+
+void EventPrinter::printBinaryPrintk(const Event& event, std::string& out) const
+{
+    appendSymbol(static_cast<uint64_t>(m_type.field("ip").integer(event)), false, out);
+    out += ": ";
+    const Field& formatField = m_type.field("fmt");
+    const std::string_view format = formatField.text(event);
+    if (format.empty())
+        out += fmt::format("(NO FORMAT FOUND at {:x})", static_cast<uint64_t>(formatField.integer(event)));
+
+    PackedArguments arguments(m_type.field("buf").bytes(event), m_recording.layout.bigEndian);
+    for (const Conversion& conversion : parsePrintf(format, m_recording.layout.longSize)) {
+        out += conversion.before;
+        if (!conversion.letter)
+            break;
+        const int width =
+            conversion.widthIsArgument ? static_cast<int>(arguments.number(4)) : conversion.width;
+        const int precision =
+            conversion.precisionIsArgument ? static_cast<int>(arguments.number(4)) : conversion.precision;
+        // The kernel prints at once what a pointer refers to, since that may be gone later.
+        if (conversion.letter == 's' ||
+            (!conversion.extension.empty() && !extensionIsOneOf(conversion, "sSfFxKe"))) {
+            const size_t start = out.size();
+            out += arguments.text();
+            fitText(out, start, conversion, conversion.letter == 's' ? width : 0, precision);
+        } else {
+            appendValue(conversion, arguments.number(conversion.letter == 'c' ? 1 : conversion.size), width,
+                        precision, out);
+        }
+    }
+}
+
+void EventPrinter::printStack(const Event& event, std::string& out) const
+{
+    const Value callers = m_type.field("caller").value(event);
+    const auto* list = std::get_if<NumberList>(&callers);
+    const int64_t depth = m_type.field("size").integer(event, INT64_MAX);
+    const uint64_t endMarker = ~uint64_t{0} >> (64 - 8 * m_recording.layout.longSize);
+    for (int64_t index = 0; list && index < std::min(depth, std::ssize(list->numbers)); ++index) {
+        const auto address = static_cast<uint64_t>(list->numbers[static_cast<size_t>(index)]);
+        if (address == endMarker)
+            break;
+        out += "\t=> ";
+        appendSymbol(address, false, out);
+        out += '\n';
+    }
+}
+
+} // namespace tracefin

@@ -1,0 +1,126 @@
+#include "model/kernel/format_parser.h"
+
+#include "model/base/text.h"
+#include "model/kernel/print_guard.h"
+
+#include <event-parse.h>
+#include <fmt/core.h>
+#include <re2/re2.h>
+
+#include <mutex>
+
+namespace tracefin {
+namespace {
+
+constexpr std::string_view kPrintFormat = "print fmt:";
+
+std::mutex libraryMutex;
+
+/// The text before the print format, with only the lines that are well-formed.
+std::string soundLayout(std::string_view format)
+{
+    static const RE2 fieldLine(
+        R"(\s*field(?: special)?:\s?\w[\w *]*\w(?:\[[\w +*/()-]*\])?(?: \w+)?;\s*offset:\d{1,5};\s*size:\d{1,5};(?:\s*signed:[01];)?|\s*field:\s?[\w *]+ \w;\s*offset:\d{1,5};\s*size:\d{1,5};(?:\s*signed:[01];)?)");
+    std::string common;
+    std::string own;
+    for (std::string_view rest = format.substr(0, format.find(kPrintFormat)); !rest.empty();) {
+        const std::string_view line = takeUntil(rest, '\n');
+        if (RE2::FullMatch({line.data(), line.size()}, fieldLine))
+            ((line.find(" common_") == std::string_view::npos ? own : common) += line) += '\n';
+    }
+    return fmt::format("name: event\nID: {}\nformat:\n{}\n{}\n",
+                       leadingInteger(after(format, "\nID:")).value_or(0) & 0xffff, common, own);
+}
+
+Field convert(const tep_format_field& from, const PageLayout& layout)
+{
+    const std::string_view type = from.type;
+    const auto has = [&](std::string_view part) { return type.find(part) != std::string_view::npos; };
+    Field field{.name = from.name,
+                .offset = static_cast<uint32_t>(from.offset),
+                .size = static_cast<uint32_t>(from.size),
+                .isSigned = (from.flags & TEP_FIELD_IS_SIGNED) != 0,
+                .bigEndian = layout.bigEndian};
+    if (has("__data_loc") || has("__rel_loc"))
+        field.storage = has("__rel_loc") ? Field::Storage::LocatedRelative : Field::Storage::Located;
+    else if (field.size == 0)
+        field.storage = Field::Storage::ToEnd;
+
+    if (field.storage == Field::Storage::Inline && !has("[") && field.size <= 8) {
+        field.isAddress = has("*") || field.name.ends_with("_ip") || field.name == "ip" ||
+                          field.name == "func" || field.name == "call_site";
+        return field;
+    }
+    field.kind = has("char") && !has("unsigned") && !has("*") ? Field::Kind::Text : Field::Kind::Array;
+    const uint32_t declared =
+        from.arraylen > 0 && field.storage == Field::Storage::Inline ? field.size / from.arraylen : 0;
+    const uint32_t element =
+        declared > 0 ? declared : sizeOfType(type.substr(0, type.find('[')), layout.longSize);
+    field.elementSize = element >= 1 && element <= 8 ? element : 1;
+    // The flag describes the locating word, not the elements.
+    field.isSigned &= !has("unsigned") && !has("u8") && !has("u16") && !has("u32") && !has("u64");
+    return field;
+}
+
+} // namespace
+
+ParsedFormat::ParsedFormat(const std::string& format, const PageLayout& layout)
+{
+    const std::scoped_lock lock(libraryMutex);
+    tep_set_loglevel(TEP_LOG_NONE);
+    m_handle = tep_alloc();
+    if (!m_handle)
+        throw std::bad_alloc();
+    tep_set_file_bigendian(m_handle, layout.bigEndian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+    tep_set_local_bigendian(m_handle, TEP_LITTLE_ENDIAN);
+    tep_set_long_size(m_handle, static_cast<int>(layout.longSize));
+    tep_set_page_size(m_handle, static_cast<int>(layout.pageSize));
+    if (tep_parse_format(m_handle, &m_event, format.data(), format.size(), "events") != 0)
+        m_event = nullptr;
+}
+
+ParsedFormat::~ParsedFormat()
+{
+    const std::scoped_lock lock(libraryMutex);
+    tep_free(m_handle);
+}
+
+std::vector<Field> ParsedFormat::fieldsOf(std::string_view format, const PageLayout& layout)
+{
+    const ParsedFormat parsed(soundLayout(format) + "print fmt: \"\"\n", layout);
+    std::vector<Field> fields;
+    for (const tep_format_field* field = parsed.m_event ? parsed.m_event->format.fields : nullptr; field;
+         field = field->next)
+        fields.push_back(convert(*field, layout));
+    return fields;
+}
+
+std::unique_ptr<ParsedFormat> ParsedFormat::withPrintFormat(std::string_view format,
+                                                            const std::vector<Field>& fields,
+                                                            const PageLayout& layout)
+{
+    const auto safe = safePrintFormat(after(format, kPrintFormat), fields, layout.longSize);
+    if (!safe)
+        return nullptr;
+    auto parsed = std::make_unique<ParsedFormat>(soundLayout(format) + "print fmt: " + *safe + '\n', layout);
+    return parsed->m_event && parsed->m_event->print_fmt.format ? std::move(parsed) : nullptr;
+}
+
+void ParsedFormat::print(const Event& event, std::string& out) const
+{
+    const std::scoped_lock lock(libraryMutex);
+    // The library trusts the 16-bit offsets and lengths in a record, so give it room for the worst of them.
+    static std::vector<uint8_t> room(512 << 10);
+    std::copy_n(event.payload, event.size, room.begin());
+    tep_record record{};
+    record.data = room.data();
+    record.size = event.size;
+    trace_seq text;
+    trace_seq_init(&text);
+    tep_print_event(m_handle, &text, &record, "%s", TEP_PRINT_INFO);
+    out.append(text.buffer, text.len);
+    trace_seq_destroy(&text);
+    std::fill_n(room.begin(), event.size, uint8_t{0});
+}
+
+} // namespace tracefin

@@ -1,0 +1,153 @@
+// A page is a 64-bit time, a word with the length and loss flags, then entries. Each entry starts with 32
+// bits of kind and time delta. Every page decodes on its own, so damage never spreads past one.
+
+#include "model/kernel/ring_buffer.h"
+
+#include "model/base/bytes.h"
+#include "model/base/text.h"
+
+namespace tracefin {
+namespace {
+
+enum EntryKind : uint32_t {
+    LongEvent = 0,
+    LastShortEvent = 28,
+    Padding = 29,
+    TimeExtend = 30,
+    AbsoluteTime = 31
+};
+
+constexpr unsigned kDeltaBits = 27;
+constexpr uint32_t kLengthMask = (1U << 27) - 1;
+constexpr uint32_t kLostEvents = 1U << 31;
+constexpr uint32_t kLostCountStored = 1U << 30;
+constexpr uint64_t kBitsKeptByAbsoluteTime = uint64_t{0x1f} << 59;
+constexpr uint32_t kMostPayload = 0xffff;
+/// A page that is further ahead of its successor than this has a damaged stamp.
+constexpr uint64_t kPlausibleStepBack = 1'000'000'000;
+
+/// Returns how many bytes at the end made no sense.
+template <bool bigEndian>
+size_t walkEntries(PageLayout layout, StreamId stream, uint64_t time, Bytes data, std::vector<Event>& events)
+{
+    const uint32_t smallest = std::max(
+        {layout.typeOffset + 2, layout.flagsOffset + 1, layout.preemptCountOffset + 1, layout.pidOffset + 4});
+    const uint8_t* at = data.data();
+    const uint8_t* const end = at + data.size();
+    while (end - at >= 4) {
+        const auto header = load<uint32_t>(at, bigEndian);
+        const uint32_t kind = bigEndian ? header >> kDeltaBits : header & 31;
+        const uint64_t delta = bigEndian ? header & kLengthMask : header >> 5;
+        const uint8_t* payload = at + 4;
+        uint64_t size = 4 * kind;
+
+        if (kind == LongEvent || kind > LastShortEvent) [[unlikely]] {
+            if (kind == Padding && delta == 0)
+                return 0;
+            const uint64_t word = load<uint32_t>(at + 4, bigEndian);
+            const uint64_t entrySize = kind >= TimeExtend ? 8 : 4 + word;
+            if (entrySize < 8 || entrySize > static_cast<uint64_t>(end - at))
+                return kind == Padding ? 0 : static_cast<size_t>(end - at);
+            if (kind != LongEvent) {
+                const uint64_t amount = (kind == Padding ? 0 : word << kDeltaBits) + delta;
+                time = kind == AbsoluteTime ? (time & kBitsKeptByAbsoluteTime) | amount : time + amount;
+                at += entrySize;
+                continue;
+            }
+            payload = at + 8;
+            size = word - 4;
+        }
+        if (size < smallest || size > static_cast<uint64_t>(end - payload)) [[unlikely]]
+            return static_cast<size_t>(end - at);
+
+        time += delta;
+        Event& event = events.emplace_back();
+        event.time = timestamp(static_cast<int64_t>(std::min(time, static_cast<uint64_t>(nanos(kDusk) - 2))));
+        event.payload = payload;
+        event.size = static_cast<uint16_t>(std::min<uint64_t>(size, kMostPayload));
+        // The gap's id is ours; no kernel uses it.
+        event.type = TypeId{
+            std::min(load<uint16_t>(payload + layout.typeOffset, bigEndian), uint16_t{raw(kGapType) - 1})};
+        event.pid = Pid{load<int32_t>(payload + layout.pidOffset, bigEndian)};
+        event.stream = stream;
+        event.flags = payload[layout.flagsOffset];
+        event.preemptCount = payload[layout.preemptCountOffset];
+        at = payload + ((size + 3) & ~uint64_t{3});
+    }
+    return 0;
+}
+
+/// Returns how many of the page's bytes are damaged.
+size_t walkPage(const PageLayout& layout, StreamId stream, const uint8_t* page, Chunk& chunk)
+{
+    const auto commit = static_cast<uint32_t>(loadSized(page + 8, layout.longSize, false, layout.bigEndian));
+    const uint32_t length = commit & kLengthMask;
+    const uint32_t room = layout.pageSize - layout.dataOffset;
+    if (length > room)
+        return layout.pageSize;
+
+    const Bytes data(page + layout.dataOffset, length);
+    if (commit & kLostEvents) {
+        Chunk::Loss& loss = chunk.losses.emplace_back(Chunk::Loss{chunk.events.size()});
+        if (commit & kLostCountStored && length + layout.longSize <= room) {
+            constexpr int64_t kMostLost = int64_t{1} << 40;
+            if (const int64_t count =
+                    loadSized(data.data() + length, layout.longSize, false, layout.bigEndian);
+                count > 0 && count < kMostLost)
+                loss.count = count;
+        }
+    }
+    const auto time = load<uint64_t>(page, layout.bigEndian);
+    return layout.bigEndian ? walkEntries<true>(layout, stream, time, data, chunk.events)
+                            : walkEntries<false>(layout, stream, time, data, chunk.events);
+}
+
+} // namespace
+
+void PageLayout::adopt(std::string_view description)
+{
+    const auto take = [&](std::string_view field, std::string_view key, uint32_t& into) {
+        constexpr int64_t kFarthest = 64;
+        if (const auto number = leadingInteger(after(after(description, field), key));
+            number && *number >= 0 && *number <= kFarthest)
+            into = static_cast<uint32_t>(*number);
+    };
+    take(" commit;", "size:", longSize);
+    take("char data;", "offset:", dataOffset);
+    take(" common_type;", "offset:", typeOffset);
+    take(" common_flags;", "offset:", flagsOffset);
+    take(" common_preempt_count;", "offset:", preemptCountOffset);
+    take(" common_pid;", "offset:", pidOffset);
+    longSize = longSize == 4 ? 4 : 8;
+    dataOffset = std::max(dataOffset, 8 + longSize);
+}
+
+void walkPages(const PageLayout& layout, StreamId stream, size_t size, std::optional<uint64_t> nextPageTime,
+               Chunk& chunk)
+{
+    const size_t pages = size / layout.pageSize;
+    const auto page = [&](size_t index) { return chunk.bytes.data() + index * layout.pageSize; };
+    const auto stamp = [&](size_t index) {
+        return index < pages ? load<uint64_t>(page(index), layout.bigEndian) : nextPageTime.value_or(0);
+    };
+
+    for (size_t index = 0; index < pages; ++index) {
+        const uint64_t time = stamp(index);
+        const uint64_t previous = index > 0 ? stamp(index - 1) : 0;
+        const uint64_t next = stamp(index + 1);
+        // One wild stamp would otherwise drag every later event of the CPU along with it.
+        const bool neighboursAgree = next != 0 && previous <= next;
+        const bool isWild =
+            neighboursAgree && (time > next + kPlausibleStepBack || time + kPlausibleStepBack < previous);
+        const bool isWiped = time == 0 && (previous != 0 || next != 0) &&
+                             load<uint64_t>(page(index) + 8) == 0 && (next != 0 || index + 1 < pages);
+        const size_t damaged =
+            isWild || isWiped ? layout.pageSize : walkPage(layout, stream, page(index), chunk);
+        if (damaged > 0) {
+            chunk.damagedBytes += damaged;
+            chunk.losses.push_back({chunk.events.size()});
+        }
+    }
+}
+
+} // namespace tracefin

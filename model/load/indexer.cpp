@@ -1,0 +1,172 @@
+#include "model/load/indexer.h"
+
+#include "model/base/text.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <unordered_set>
+
+namespace tracefin {
+
+class Indexer final : public ParcelHandler {
+public:
+    explicit Indexer(Trace& trace)
+        : m_trace(trace),
+          m_builder(trace.schema(), trace.m_arena),
+          m_pendingLosses(trace.streams().size()),
+          m_typeCounts(slot(kGapType) + 1)
+    {
+    }
+
+    void prepare(Parcel& parcel) const override
+    {
+        parcel.holdTimesAbove(kDawn);
+        m_builder.build(parcel.chunk.events, parcel.index);
+    }
+
+    void commit(Parcel& parcel) override
+    {
+        Stream& stream = m_trace.m_streams[slot(parcel.stream)];
+        const auto& events = parcel.chunk.events;
+        const Timestamp reached = stream.blocks.empty() ? kDawn : stream.blocks.back().last;
+        if (!events.empty() && events.front().time < reached) {
+            parcel.holdTimesAbove(reached);
+            m_builder.build(events, parcel.index);
+        }
+        findGaps(parcel, reached);
+        stream.gaps.insert(stream.gaps.end(), parcel.gaps.begin(), parcel.gaps.end());
+
+        for (Block& block : parcel.index.blocks) {
+            block.position = stream.size();
+            block.chunk = static_cast<uint32_t>(parcel.chunkIndex);
+            stream.blocks.push_back(block);
+            m_range = {std::min(m_range.start, block.first), std::max(m_range.end, block.last)};
+            for (const Pid pid : block.pids())
+                notePid(pid);
+        }
+        for (const auto& [type, count] : parcel.index.typeCounts)
+            m_typeCounts[slot(type)] += count;
+        m_damagedBytes += parcel.chunk.damagedBytes;
+        m_heldBack += parcel.heldBack;
+    }
+
+    Timestamp traceStart() const override { return m_range.start == kDusk ? Timestamp{} : m_range.start; }
+
+    void finish()
+    {
+        if (m_range.start != kDusk)
+            m_trace.m_range = m_range;
+        for (size_t type = 0; type < m_typeCounts.size(); ++type) {
+            if (m_typeCounts[type] > 0)
+                m_trace.m_typeCounts[static_cast<TypeId>(type)] = m_typeCounts[type];
+        }
+        m_trace.m_pids.assign(m_pids.begin(), m_pids.end());
+        std::ranges::sort(m_trace.m_pids);
+        warnOfLosses();
+        warnOfOddities();
+    }
+
+private:
+    void notePid(Pid pid)
+    {
+        // This runs serially, so a small cache keeps nearly all pids away from the set.
+        auto& recent = m_recentPids[slot(pid) % m_recentPids.size()];
+        if (std::exchange(recent, pid) != pid)
+            m_pids.insert(pid);
+    }
+
+    /// A loss becomes a gap once the event after it is known, which may be in a later chunk.
+    void findGaps(Parcel& parcel, Timestamp reached)
+    {
+        const auto& events = parcel.chunk.events;
+        std::vector<Chunk::Loss> losses = parcel.chunk.losses;
+        if (const auto pending = std::exchange(m_pendingLosses[slot(parcel.stream)], std::nullopt))
+            losses.insert(losses.begin(), {0, pending->count});
+        if (parcel.endsStream && m_trace.recording().streams[slot(parcel.stream)].cutShort)
+            losses.push_back({events.size(), std::nullopt});
+
+        for (const auto& [before, count] : losses) {
+            if (parcel.gaps.empty() || parcel.gaps.back().event != before) {
+                const TimeRange range{before > 0 ? events[before - 1].time : reached,
+                                      before < events.size() ? events[before].time : kDusk};
+                parcel.gaps.push_back({parcel.stream, range, std::nullopt, parcel.chunkIndex, before});
+            }
+            if (auto& lost = parcel.gaps.back().lostEvents; count)
+                lost = lost.value_or(0) + *count;
+        }
+        if (!parcel.endsStream && !parcel.gaps.empty() && parcel.gaps.back().event == events.size()) {
+            m_pendingLosses[slot(parcel.stream)] = {0, parcel.gaps.back().lostEvents};
+            parcel.gaps.pop_back();
+        }
+    }
+
+    void warnOfLosses()
+    {
+        int64_t gaps = 0;
+        bool someCounted = false;
+        for (const Stream& stream : m_trace.streams()) {
+            gaps += std::ssize(stream.gaps);
+            someCounted |=
+                std::ranges::any_of(stream.gaps, [](const Gap& gap) { return gap.lostEvents.has_value(); });
+        }
+        const int64_t lost = m_trace.lostEventCount();
+        const bool fileIsAtFault =
+            m_damagedBytes > 0 || std::ranges::any_of(m_trace.recording().streams, &StreamInfo::cutShort);
+        if (m_damagedBytes > 0)
+            warn(fmt::format("{} of events are damaged and were skipped.",
+                             counted(static_cast<int64_t>(m_damagedBytes), "byte")));
+        if (lost > 0 || someCounted || (gaps > 0 && !fileIsAtFault)) {
+            warn(fmt::format("The kernel lost {}{}. Record with a larger buffer or fewer events.",
+                             lost > 0 ? counted(lost, "event") : "events",
+                             gaps > 0 ? ", in " + counted(gaps, "gap") : ""));
+        }
+    }
+
+    void warnOfOddities()
+    {
+        int64_t undescribed = 0;
+        for (const auto& [type, count] : m_trace.typeCounts())
+            undescribed += m_trace.schema().has(type) ? 0 : count;
+        if (undescribed > 0)
+            warn(fmt::format("The file does not describe the type of {}; they show as \"unknown\".",
+                             counted(undescribed, "event")));
+        if (m_heldBack > 0)
+            warn(fmt::format("Time steps back at {}; they keep their place in the file's order.",
+                             counted(m_heldBack, "event")));
+        if (m_trace.typeCounts().empty())
+            warn("The trace has no events.");
+        else if (!m_trace.recording().clockIsNanoseconds)
+            warn(fmt::format("The {} clock does not count nanoseconds; one count is shown as 1 ns.",
+                             m_trace.recording().clock));
+    }
+
+    void warn(std::string text) { m_trace.m_warnings.push_back(std::move(text)); }
+
+    Trace& m_trace;
+    BlockBuilder m_builder;
+    std::vector<std::optional<Chunk::Loss>> m_pendingLosses;
+    std::vector<int64_t> m_typeCounts;
+    std::unordered_set<Pid> m_pids;
+    std::array<std::optional<Pid>, 4096> m_recentPids{};
+    TimeRange m_range{kDusk, kDawn};
+    uint64_t m_damagedBytes = 0;
+    int64_t m_heldBack = 0;
+};
+
+std::shared_ptr<const Trace> buildTrace(std::shared_ptr<const Recording> recording, std::span<Feeder> feeders,
+                                        Progress& progress)
+{
+    auto trace = std::make_shared<Trace>(std::move(recording));
+    std::vector<std::vector<uint32_t>> chunks;
+    for (const StreamInfo& stream : trace->recording().streams) {
+        auto& all = chunks.emplace_back(stream.chunkCount);
+        std::iota(all.begin(), all.end(), 0U);
+    }
+    Indexer indexer(*trace);
+    pump(trace->recording(), chunks, indexer, feeders, progress);
+    indexer.finish();
+    return trace;
+}
+
+} // namespace tracefin

@@ -1,0 +1,65 @@
+#include "model/load/replay.h"
+
+#include "model/load/pump.h"
+
+namespace tracefin {
+namespace {
+
+/// Gives each chunk the times and gaps that it had during the load.
+class Replayer final : public ParcelHandler {
+public:
+    explicit Replayer(const Trace& trace) : m_trace(trace) {}
+
+    void prepare(Parcel& parcel) const override
+    {
+        const auto& blocks = m_trace.streams()[slot(parcel.stream)].blocks;
+        const auto own = std::ranges::equal_range(blocks, parcel.chunkIndex, {}, &Block::chunk);
+        auto& events = parcel.chunk.events;
+        size_t known = 0;
+        for (const Block& block : own) {
+            // Times come from the index, which keeps them in order even if the file has changed since.
+            for (size_t index = 0; index < block.size() && known < events.size(); ++index)
+                events[known++].time = block.time(index);
+        }
+        events.resize(known);
+    }
+
+    void commit(Parcel& parcel) override
+    {
+        const auto own = std::ranges::equal_range(m_trace.streams()[slot(parcel.stream)].gaps,
+                                                  parcel.chunkIndex, {}, &Gap::chunk);
+        parcel.gaps.assign(own.begin(), own.end());
+    }
+
+    Timestamp traceStart() const override { return m_trace.range().start; }
+
+private:
+    const Trace& m_trace;
+};
+
+} // namespace
+
+void replay(const Trace& trace, std::span<Feeder> feeders, Progress& progress)
+{
+    const auto isWanted = [&](TypeId type) {
+        return std::ranges::any_of(feeders, [&](const Feeder& feeder) { return feeder.wants(type); });
+    };
+    std::vector<std::vector<uint32_t>> chunks(trace.streams().size());
+    if (std::ranges::any_of(trace.typeCounts(), [&](const auto& entry) { return isWanted(entry.first); })) {
+        for (size_t index = 0; index < chunks.size(); ++index) {
+            auto& list = chunks[index];
+            for (const Block& block : trace.streams()[index].blocks) {
+                if (std::ranges::any_of(block.types(), isWanted))
+                    list.push_back(block.chunk);
+            }
+            for (const Gap& gap : trace.streams()[index].gaps)
+                list.push_back(static_cast<uint32_t>(gap.chunk));
+            std::ranges::sort(list);
+            list.erase(std::unique(list.begin(), list.end()), list.end());
+        }
+    }
+    Replayer replayer(trace);
+    pump(trace.recording(), chunks, replayer, feeders, progress);
+}
+
+} // namespace tracefin

@@ -1,0 +1,73 @@
+#pragma once
+
+// The plugin API. A plugin turns events into data (lanes, tables, findings), never into pixels, which is why
+// each one works in the window and on the command line, for every format.
+
+#include "model/plugin/finding.h"
+#include "model/store/threads.h"
+#include "model/store/trace.h"
+
+#include <any>
+
+namespace tracefin {
+
+class Document;
+
+/// What one plugin has found in one trace. Everything is optional.
+struct Results {
+    std::vector<Lane> lanes;
+    /// Made on request, because a trace may have a million threads.
+    std::function<std::vector<Lane>(ThreadId)> threadLanes;
+    /// Threads whose lanes are worth showing unasked.
+    std::vector<ThreadId> threadsShownAtFirst;
+    /// By the names in Plugin::tables. A table without a source has no rows, and no tab.
+    std::map<std::string, TableSource> tables;
+    std::function<std::vector<Finding>(const Scope&)> findings;
+    std::shared_ptr<const Explainer> explainer;
+    std::vector<std::string> warnings;
+    /// For the plugins that need this one: a shared_ptr<const T>, fetched with Document::shared<T>.
+    std::any shared;
+};
+
+/// The events that an analysis wants.
+struct Subscription {
+    enum class Order : uint8_t {
+        /// Each CPU's (or thread's) events in order, but one CPU may run far ahead of another. Costs less.
+        Stream,
+        Global,
+    };
+
+    std::vector<TypeId> types;
+    Order order = Order::Global;
+    /// If buffer instances record the same type on the same CPU, take it from the first only.
+    bool dropsRepeats = true;
+};
+
+/// One run of a plugin over one trace. Its functions are called one at a time, though not on one thread.
+class Analysis {
+public:
+    virtual ~Analysis() = default;
+
+    virtual Subscription subscription() const { return {}; }
+    /// Before the first events, with the time at which the trace starts.
+    virtual void begin(Timestamp /*start*/) {}
+    /// Gaps come too, as events of kGapType. The events are valid during the call only.
+    virtual void consume(std::span<const Event* const> /*events*/) {}
+    /// One analysis that runs during the load may say which threads there are. Called before any `finish`.
+    virtual std::optional<ThreadTable> takeThreads(const Trace& /*trace*/) { return std::nullopt; }
+    /// The document outlives the results, and already has those of the plugins that this one needs.
+    virtual Results finish(const Document& document) = 0;
+};
+
+struct Plugin {
+    std::string name;
+    std::string description;
+    /// The names of the plugins whose results it reads.
+    std::vector<std::string> needs;
+    std::vector<TableInfo> tables;
+    /// For what nearly every use needs. Other plugins run when first asked, on a replay of their events.
+    bool runsDuringLoad = false;
+    std::function<std::unique_ptr<Analysis>(const Recording&)> start;
+};
+
+} // namespace tracefin

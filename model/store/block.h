@@ -1,0 +1,84 @@
+#pragma once
+
+#include "model/base/arena.h"
+#include "model/store/schema.h"
+
+#include <span>
+
+namespace tracefin {
+
+/// The index of up to one chunk of a stream: for each event its time, type and tasks in 7 bytes.
+/// That answers drawing, seeking and most filters; payloads stay in the file.
+/// A block ends early where a time offset would pass 32 bits, or a palette 256 entries.
+class Block {
+public:
+    Timestamp first;
+    Timestamp last;
+    /// Of the first event, in its stream.
+    int64_t position = 0;
+    uint32_t chunk = 0;
+    /// Of the first event, in its chunk.
+    uint32_t indexInChunk = 0;
+
+    size_t size() const { return m_size; }
+    Timestamp time(size_t index) const { return first + Duration(offsets()[index]); }
+    TypeId type(size_t index) const { return types()[typeIndices()[index]]; }
+    Pid pid(size_t index) const { return pids()[pidIndices()[index]]; }
+    /// The task that a switch runs or a wake-up wakes; for other events, the same as `pid`.
+    Pid namedPid(size_t index) const { return pids()[pidIndices()[m_size + index]]; }
+    uint16_t tie(size_t index) const { return m_hasTies ? ties()[index] : 0; }
+
+    /// Every type, and every emitting or named pid, that occurs in the block.
+    std::span<const TypeId> types() const
+    {
+        return {reinterpret_cast<const TypeId*>(pids().data() + m_pidCount), m_typeCount};
+    }
+    std::span<const Pid> pids() const
+    {
+        return {reinterpret_cast<const Pid*>(m_columns + 4 * size()), m_pidCount};
+    }
+
+    /// How many events are earlier than `time`.
+    size_t countBefore(Timestamp time) const;
+
+private:
+    friend class BlockBuilder;
+
+    const uint32_t* offsets() const { return reinterpret_cast<const uint32_t*>(m_columns); }
+    const uint16_t* ties() const { return reinterpret_cast<const uint16_t*>(types().data() + m_typeCount); }
+    const uint8_t* typeIndices() const
+    {
+        return reinterpret_cast<const uint8_t*>(ties() + (m_hasTies ? m_size : 0));
+    }
+    const uint8_t* pidIndices() const { return typeIndices() + m_size; }
+
+    // Widest first, so that each is aligned: offsets, pids, types, ties, then the three index columns.
+    const uint8_t* m_columns = nullptr;
+    uint16_t m_size = 0;
+    uint16_t m_typeCount = 0;
+    uint16_t m_pidCount = 0;
+    bool m_hasTies = false;
+};
+
+/// The blocks of one chunk, and how many events of each type they hold.
+struct ChunkIndex {
+    std::vector<Block> blocks;
+    std::vector<std::pair<TypeId, int64_t>> typeCounts;
+};
+
+class BlockBuilder {
+public:
+    BlockBuilder(const Schema& schema, Arena& arena);
+
+    /// Thread-safe. The events' times must not step back. Leaves `position` and `chunk` to the caller.
+    void build(std::span<const Event> events, ChunkIndex& into) const;
+
+private:
+    Block buildOne(std::span<const Event> events, ChunkIndex& into) const;
+
+    Arena& m_arena;
+    /// By type: the field that holds the named pid.
+    std::vector<const Field*> m_namingFields;
+};
+
+} // namespace tracefin

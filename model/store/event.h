@@ -1,0 +1,77 @@
+#pragma once
+
+#include "model/base/ids.h"
+#include "model/base/time.h"
+
+#include <optional>
+#include <vector>
+
+namespace tracefin {
+
+/// One record of a stream. Its payload belongs to the Chunk it came in; read that through a Field.
+struct Event {
+    enum Flag : uint8_t {
+        IrqsOff = 0x01,
+        NeedResched = 0x04,
+        HardIrq = 0x08,
+        SoftIrq = 0x10,
+        PreemptResched = 0x20,
+        Nmi = 0x40,
+        BottomHalvesOff = 0x80,
+    };
+
+    Timestamp time;
+    const uint8_t* payload = nullptr;
+    uint16_t size = 0;
+    TypeId type{};
+    Pid pid{};
+    StreamId stream{};
+    /// Orders events of equal time across streams, where the file does: text keeps its line order so.
+    uint16_t tie = 0;
+    uint8_t flags = 0;
+    uint8_t preemptCount = 0;
+};
+static_assert(sizeof(Event) == 32);
+
+/// The kernel's flag columns: "dNh2.".
+std::string flagLetters(const Event& event);
+
+/// A stretch of one stream in which events are missing.
+struct Gap {
+    StreamId stream{};
+    /// From the last event before to the first one after; kDawn and kDusk where there is none.
+    TimeRange range;
+    std::optional<int64_t> lostEvents;
+    /// Where it is met in reading: before this event of this chunk.
+    size_t chunk = 0;
+    size_t event = 0;
+};
+
+/// Analyses receive each gap as an event of this type, at the time when it starts.
+constexpr TypeId kGapType{0xffff};
+
+inline const Gap& gapOf(const Event& event)
+{
+    return *reinterpret_cast<const Gap*>(event.payload);
+}
+
+/// The unit of reading: a run of one stream's events that decodes on its own.
+struct Chunk {
+    struct Loss {
+        size_t beforeEvent = 0;
+        std::optional<int64_t> count;
+    };
+    /// Fields are read 8 bytes at a time, so `bytes` must go on for this long after the last payload.
+    static constexpr size_t kPadding = 8;
+
+    /// Storage for the payloads. It keeps its size from use to use, which saves clearing it.
+    std::vector<uint8_t> bytes;
+    std::vector<Event> events;
+    std::vector<Loss> losses;
+    uint64_t damagedBytes = 0;
+
+    /// Empties the chunk, and returns room for `size` bytes.
+    uint8_t* reset(size_t size);
+};
+
+} // namespace tracefin

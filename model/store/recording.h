@@ -1,0 +1,78 @@
+#pragma once
+
+#include "model/store/schema.h"
+
+#include <map>
+#include <unordered_map>
+
+namespace tracefin {
+
+constexpr size_t kMostStreams = 0xffff;
+constexpr int32_t kMostCpus = 8192;
+
+/// A time-ordered run of events: one CPU of one buffer instance, or one thread.
+struct StreamInfo {
+    std::optional<Cpu> cpu;
+    /// Empty for the top buffer.
+    std::string instance;
+    size_t chunkCount = 0;
+    /// The total that the kernel counted, which covers gaps that have no count of their own.
+    int64_t reportedLoss = 0;
+    /// The file ends before the stream does.
+    bool cutShort = false;
+};
+
+struct RecordedTask {
+    std::string name;
+    std::optional<Pid> process;
+};
+
+/// Something to show, by name.
+struct Fact {
+    std::string name;
+    std::string value;
+};
+
+/// What ties a virtual machine's recording to its host's.
+struct Pairing {
+    uint64_t traceId = 0;
+    /// Of a guest: the host whose clock its times have been moved to.
+    std::optional<uint64_t> hostId;
+    /// Of a host: for each guest's trace id, the thread that runs each virtual CPU.
+    std::map<uint64_t, std::map<Cpu, Pid>> guests;
+};
+
+/// An opened file of any format, as the rest of Tracefin sees it. A reader fills in the members and supplies
+/// the two functions; all of it is then used from many threads, read-only.
+class Recording {
+public:
+    virtual ~Recording() = default;
+
+    /// Damage is reported in the chunk, not thrown.
+    virtual void read(StreamId stream, size_t index, Chunk& into) const = 0;
+    /// Appends the event's text, as in the "info" column. The default is "name=value" for each field.
+    virtual void print(const Event& event, std::string& out) const;
+    /// The function that holds an address; empty if that is not known.
+    virtual std::string_view symbol(uint64_t /*address*/) const { return {}; }
+
+    std::string format;
+    /// The release, such as "6.1.0-59-amd64", if it is known.
+    std::string kernel;
+    std::string clock;
+    /// False for clocks that count cycles or events.
+    bool clockIsNanoseconds = true;
+    /// Of the machine; some may have no events.
+    int32_t cpuCount = 0;
+    std::vector<Fact> facts;
+    std::vector<std::string> warnings;
+    Pairing pairing;
+
+    Schema schema;
+    /// The `print fmt` of sched_switch, which says what the bits of `prev_state` mean.
+    std::string switchPrintFormat;
+    /// Events of equal time and tie come in the order of this list.
+    std::vector<StreamInfo> streams;
+    std::unordered_map<Pid, RecordedTask> tasks;
+};
+
+} // namespace tracefin

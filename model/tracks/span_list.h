@@ -1,0 +1,90 @@
+#pragma once
+
+#include "model/base/arena.h"
+#include "model/base/time.h"
+
+#include <array>
+#include <functional>
+#include <memory>
+
+namespace tracefin {
+
+/// Something that lasts. What `label` and `detail` mean is up to the plugin; small numbers take less room.
+/// Zoomed out, only labels survive, so the label must be enough to choose a colour.
+struct Span {
+    Timestamp start;
+    Duration duration{};
+    uint32_t label = 0;
+    uint32_t detail = 0;
+
+    Timestamp end() const { return start + duration; }
+    TimeRange range() const { return {start, end()}; }
+    bool operator==(const Span&) const = default;
+};
+
+/// Spans in time order that do not overlap, in about 8 bytes each.
+/// They are packed into pages of 64. A tree of summaries over the pages lets drawing cost pixels, not spans.
+class SpanList {
+public:
+    struct Summary {
+        TimeRange range;
+        Duration busy{};
+        /// Of the longest span.
+        float longest = -1;
+        uint32_t label = 0;
+    };
+
+    /// `span` must not start before the last one ends. `arena` must outlive the list.
+    void append(Arena& arena, const Span& span);
+    /// Call once, after the last append and before any reading.
+    void seal(Arena& arena);
+
+    size_t size() const { return m_size; }
+    bool empty() const { return m_size == 0; }
+
+    /// Visits the spans that overlap `range`, and those of no length within it.
+    template <typename Visit>
+    void forEach(TimeRange range, const Visit& visit) const
+    {
+        Unpacked buffer;
+        for (size_t page = pageFrom(range.start);
+             page < m_pages.size() && m_pages[page].summary.range.start < range.end; ++page) {
+            for (const Span& span : unpack(page, buffer)) {
+                if (span.start < range.end && (span.end() > range.start || span.start == range.start))
+                    visit(span);
+            }
+        }
+    }
+    /// The same, but runs of spans that take no longer than `grain` come as one summary.
+    void sketch(TimeRange range, Duration grain, const std::function<void(std::span<const Span>)>& visitSpans,
+                const std::function<void(const Summary&)>& visitSummary) const;
+
+    std::optional<Span> at(Timestamp time) const;
+    /// The last span that starts before `time`.
+    std::optional<Span> before(Timestamp time) const;
+    /// The first span that starts at or after `time`.
+    std::optional<Span> from(Timestamp time) const;
+
+private:
+    static constexpr size_t kPageSize = 64;
+    using Unpacked = std::array<Span, kPageSize>;
+    struct Page {
+        Summary summary;
+        const uint8_t* bytes = nullptr;
+    };
+
+    size_t pageFrom(Timestamp time) const;
+    std::span<const Span> unpack(size_t page, Unpacked& buffer) const;
+    void closePage(Arena& arena);
+
+    std::vector<Page> m_pages;
+    /// Each level summarises runs of the one below; the first summarises pages.
+    std::vector<std::vector<Summary>> m_levels;
+    size_t m_size = 0;
+
+    Summary m_open;
+    std::vector<uint8_t> m_openBytes;
+    size_t m_openLength = 0;
+};
+
+} // namespace tracefin
