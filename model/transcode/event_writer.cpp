@@ -1,0 +1,149 @@
+#include "model/transcode/event_writer.h"
+
+#include "model/transcode/store.h"
+
+namespace tracefin {
+
+using namespace transcode;
+
+namespace {
+
+/// How much is sorted in memory at a time.
+constexpr size_t kRunSize = 4 << 20;
+
+} // namespace
+
+EventWriter::EventWriter(Store& store) : m_store(store) {}
+
+StreamKey EventWriter::stream(const StreamName& name)
+{
+    const auto found = m_streams.find(name);
+    return found != m_streams.end() ? found->second : m_streams[name] = m_store.catalog.stream(name);
+}
+
+TypeKey EventWriter::type(std::string_view system, std::string_view name)
+{
+    m_typeName.assign(system).append(1, '\0').append(name);
+    const auto found = m_types.find(m_typeName);
+    return found != m_types.end() ? found->second : m_types[m_typeName] = m_store.catalog.type(system, name);
+}
+
+void EventWriter::begin(StreamKey stream, TypeKey type, Timestamp time, Pid pid, uint8_t flags,
+                        uint8_t preemptCount)
+{
+    time = std::clamp(time, kDawn + 1ns, kDusk - 1ns);
+    closeRecord();
+    if (m_used >= kRunSize) [[unlikely]]
+        flush();
+    if (!m_losses.empty()) [[unlikely]]
+        writeLosses(stream, time);
+    openRecord(stream,
+               {.time = time, .pid = pid, .type = raw(type), .flags = flags, .preemptCount = preemptCount});
+    m_latest = std::max(m_latest, time);
+
+    if (slot(type) >= m_fieldsByType.size()) [[unlikely]]
+        m_fieldsByType.resize(slot(type) + 1);
+    m_type = type;
+    m_fields = &m_fieldsByType[slot(type)];
+    m_nextField = 0;
+}
+
+void EventWriter::lose(StreamKey stream, std::optional<int64_t> count)
+{
+    constexpr int64_t kMostLost = int64_t{1} << 40; // So that no sum overflows.
+    if (count)
+        count = std::clamp(*count, int64_t{0}, kMostLost);
+    const auto pending =
+        std::ranges::find_if(m_losses, [&](const auto& loss) { return loss.first == stream; });
+    if (pending == m_losses.end())
+        m_losses.emplace_back(stream, count);
+    else if (count)
+        pending->second = std::min(pending->second.value_or(0) + *count, kMostLost);
+}
+
+void EventWriter::writeLosses(std::optional<StreamKey> stream, Timestamp time)
+{
+    const auto isDue = [&](const auto& loss) { return !stream || loss.first == *stream; };
+    for (const auto& loss : m_losses) {
+        if (!isDue(loss))
+            continue;
+        openRecord(loss.first, {.time = time, .type = RecordHead::kLoss});
+        if (loss.second)
+            putNumber(0, TaggedSlot::Signed, static_cast<uint64_t>(*loss.second));
+        closeRecord();
+    }
+    std::erase_if(m_losses, isDue);
+}
+
+void EventWriter::openRecord(StreamKey stream, const RecordHead& head)
+{
+    m_entries.push_back({head.time, static_cast<uint32_t>(m_used), stream});
+    std::memcpy(room(sizeof head), &head, sizeof head);
+    m_used += sizeof head;
+    m_slotCount = 0;
+}
+
+void EventWriter::closeRecord()
+{
+    if (m_entries.empty())
+        return;
+    uint8_t* record = m_bytes.data() + m_entries.back().offset;
+    const auto size = static_cast<uint32_t>(m_used - m_entries.back().offset);
+    std::memcpy(record + offsetof(RecordHead, size), &size, sizeof size);
+    std::memcpy(record + offsetof(RecordHead, slotCount), &m_slotCount, sizeof m_slotCount);
+}
+
+uint16_t EventWriter::findSlot(std::string_view field, bool isAddress)
+{
+    m_nextField =
+        static_cast<size_t>(std::ranges::find(*m_fields, field, &KnownField::name) - m_fields->begin());
+    if (m_nextField == m_fields->size()) {
+        const uint16_t slot = m_store.catalog.field(m_type, field, isAddress, {m_piece, m_nextField});
+        if (slot == kNoSlot)
+            return slot;
+        m_fields->push_back({std::string(field), slot});
+    }
+    return (*m_fields)[m_nextField++].slot;
+}
+
+void EventWriter::putString(uint16_t slot, TaggedSlot::Tag tag, std::string_view text)
+{
+    if (slot == kNoSlot)
+        return;
+    if (m_used - m_entries.back().offset + text.size() > kMostRecordSize) [[unlikely]]
+        return m_store.catalog.noteOversizedValue();
+    putNumber(slot, tag, text.size());
+    std::copy(text.begin(), text.end(), reinterpret_cast<char*>(room(text.size())));
+    m_used += text.size();
+}
+
+void EventWriter::openPiece(size_t piece)
+{
+    m_piece = piece;
+    m_latest = kDawn;
+    for (auto& fields : m_fieldsByType)
+        fields.clear();
+}
+
+void EventWriter::closePiece()
+{
+    closeRecord();
+    writeLosses(std::nullopt, m_latest);
+    flush();
+}
+
+void EventWriter::flush()
+{
+    if (m_entries.empty())
+        return;
+    if (!std::ranges::is_sorted(m_entries, {}, &Entry::time))
+        std::ranges::stable_sort(m_entries, {}, &Entry::time);
+    const auto run = m_store.borrowRunWriter();
+    for (const Entry& entry : m_entries)
+        run->add(entry.stream, m_bytes.data() + entry.offset);
+    m_store.addRun(m_piece, run->finish());
+    m_entries.clear();
+    m_used = 0;
+}
+
+} // namespace tracefin

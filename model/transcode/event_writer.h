@@ -1,0 +1,143 @@
+#pragma once
+
+#include "model/transcode/record.h"
+
+#include <map>
+#include <unordered_map>
+
+namespace tracefin {
+
+namespace transcode {
+class Store;
+}
+
+/// What tells one stream from another.
+struct StreamName {
+    /// From 0 up to kMostCpus.
+    std::optional<Cpu> cpu;
+    std::string instance;
+    /// Any number of the reader's choosing. Streams cost memory, so share one where order allows.
+    int64_t thread = 0;
+
+    auto operator<=>(const StreamName&) const = default;
+};
+
+/// These hold for every writer of one Transcoder. They are not the ids of the finished recording.
+enum class StreamKey : uint16_t {};
+enum class TypeKey : uint16_t {};
+
+/// Takes the events of one piece of the input, on one thread. See Transcoder.
+class EventWriter {
+public:
+    explicit EventWriter(transcode::Store& store);
+
+    /// Each costs a look-up in a map; keep the result where that matters.
+    StreamKey stream(const StreamName& name);
+    TypeKey type(std::string_view system, std::string_view name);
+
+    /// Starts an event. The `put` functions add to it until the next `begin` or `lose`.
+    void begin(StreamKey stream, TypeKey type, Timestamp time, Pid pid, uint8_t flags = 0,
+               uint8_t preemptCount = 0);
+
+    /// Fields are found fastest if they come in the same order each time. The last value of a field counts.
+    void putSigned(std::string_view field, int64_t value)
+    {
+        putNumber(slotOf(field), TaggedSlot::Signed, static_cast<uint64_t>(value));
+    }
+    void putUnsigned(std::string_view field, uint64_t value)
+    {
+        putNumber(slotOf(field), TaggedSlot::Unsigned, value);
+    }
+    /// The same for a field that is best read in hexadecimal.
+    void putAddress(std::string_view field, uint64_t value)
+    {
+        putNumber(slotOf(field, true), TaggedSlot::Unsigned, value);
+    }
+    void putReal(std::string_view field, double value)
+    {
+        putNumber(slotOf(field), TaggedSlot::Real, std::bit_cast<uint64_t>(value));
+    }
+    void putText(std::string_view field, std::string_view text)
+    {
+        putString(slotOf(field), TaggedSlot::Text, text);
+    }
+    void putBytes(std::string_view field, Bytes bytes)
+    {
+        putString(slotOf(field), TaggedSlot::Bytes, asText(bytes));
+    }
+
+    /// What Recording::print gives, instead of "name=value" for each field.
+    void putInfo(std::string_view text) { putString(transcode::kInfoSlot, TaggedSlot::Text, text); }
+    /// The same without a copy, for text that stands in TranscodedRecording::source.
+    void putInfo(transcode::Excerpt text)
+    {
+        putNumber(transcode::kInfoSlot, TaggedSlot::Unsigned, text.packed());
+    }
+
+    /// Events are missing before the next one that this piece gives the stream, or else after its last.
+    void lose(StreamKey stream, std::optional<int64_t> count = {});
+
+private:
+    friend class Transcoder;
+
+    struct KnownField {
+        std::string name;
+        uint16_t slot;
+    };
+    struct Entry {
+        Timestamp time;
+        uint32_t offset;
+        StreamKey stream;
+    };
+
+    void openPiece(size_t piece);
+    void closePiece();
+    void closeRecord();
+    void writeLosses(std::optional<StreamKey> stream, Timestamp time);
+    void openRecord(StreamKey stream, const transcode::RecordHead& head);
+    void flush();
+
+    uint16_t slotOf(std::string_view field, bool isAddress = false)
+    {
+        if (m_nextField < m_fields->size() && (*m_fields)[m_nextField].name == field) [[likely]]
+            return (*m_fields)[m_nextField++].slot;
+        return findSlot(field, isAddress);
+    }
+    uint16_t findSlot(std::string_view field, bool isAddress);
+    uint8_t* room(size_t size)
+    {
+        if (m_used + size > m_bytes.size()) [[unlikely]]
+            m_bytes.resize(2 * (m_used + size));
+        return m_bytes.data() + m_used;
+    }
+    void putNumber(uint16_t slot, TaggedSlot::Tag tag, uint64_t value)
+    {
+        if (slot == transcode::kNoSlot) [[unlikely]]
+            return;
+        m_used += transcode::PackedField::write(room(transcode::PackedField::kMostSize), slot, tag, value);
+        m_slotCount = std::max(m_slotCount, static_cast<uint16_t>(slot + 1));
+    }
+    void putString(uint16_t slot, TaggedSlot::Tag tag, std::string_view text);
+
+    transcode::Store& m_store;
+    size_t m_piece = 0;
+    std::map<StreamName, StreamKey> m_streams;
+    std::unordered_map<std::string, TypeKey> m_types;
+    std::string m_typeName;
+    /// By type, in the order in which this piece first named them.
+    std::vector<std::vector<KnownField>> m_fieldsByType;
+    std::vector<std::pair<StreamKey, std::optional<int64_t>>> m_losses;
+
+    std::vector<uint8_t> m_bytes;
+    size_t m_used = 0;
+    std::vector<Entry> m_entries;
+    Timestamp m_latest = kDawn;
+
+    // Of the open event.
+    TypeKey m_type{};
+    std::vector<KnownField>* m_fields = nullptr;
+    size_t m_nextField = 0;
+    uint16_t m_slotCount = 0;
+};
+
+} // namespace tracefin

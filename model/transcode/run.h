@@ -1,0 +1,48 @@
+#pragma once
+
+#include "model/base/file.h"
+#include "model/base/progress.h"
+#include "model/transcode/event_writer.h"
+
+namespace tracefin::transcode {
+
+/// Events of any streams that were sorted together.
+struct Run {
+    /// Of each stream, in order.
+    std::vector<ChunkPlace> chunks;
+    Timestamp first = kDusk;
+    Timestamp last = kDawn;
+    /// How many events have the time `last`.
+    size_t lastTies = 0;
+};
+
+/// Deals records that come in time order to the chunks of their streams.
+class RunWriter {
+public:
+    RunWriter(File& file, bool numbersTies);
+
+    void add(StreamKey stream, const uint8_t* record);
+    /// After this it starts a new run.
+    Run finish();
+
+private:
+    struct OpenChunk {
+        ChunkPlace place;
+        size_t records = 0;
+        std::vector<uint8_t> bytes;
+    };
+
+    void close(OpenChunk& chunk);
+
+    File& m_file;
+    bool m_numbersTies;
+    std::vector<OpenChunk> m_open;
+    Run m_run;
+};
+
+/// Returns the chunks of runs, given in the order they were written, in an order of time for each stream.
+/// Runs that overlap in time are merged into new ones, which takes memory for one chunk of each stream of
+/// each.
+std::vector<ChunkPlace> putInOrder(File& file, std::vector<Run> runs, bool numbersTies, Progress& progress);
+
+} // namespace tracefin::transcode
