@@ -1,0 +1,48 @@
+#pragma once
+
+#include "base/reporter.h"
+
+#include <array>
+#include <unordered_map>
+
+namespace tracefin::record {
+
+struct SchedChange {
+    enum Kind : uint8_t { Woken, Runs, Preempted, Blocks, Sleeps };
+
+    Duration time{};
+    int pid = 0;
+    Kind kind = Woken;
+    std::array<char, 16> comm{}; // for Runs
+};
+
+// Finds the first time that a task waited longer than a threshold: runnable after a wake-up or a
+// preemption, or, for a task that was asked for by name, in an uninterruptible wait. Kernel threads wait
+// that way all day, which is why it does not count for every task.
+//
+// A wait may start on one CPU and end on another, and the CPUs are read in turn. But whatever happened before
+// an event of one round has been read by the end of the next, so changes are held back for that long.
+class DelayDetector {
+public:
+    // `tasks` are pids, names or globs; none means all. `isExempt` can excuse a task that was delayed.
+    DelayDetector(Duration threshold, Strings tasks, bool (*isExempt)(int pid));
+
+    void add(const SchedChange& change) { m_pending.push_back(change); }
+    // Events are missing before `time`, so a wait that seems to have begun by then may have ended unseen.
+    void distrustUntil(Duration time) { m_trustedFrom = std::max(m_trustedFrom, time); }
+    std::optional<Delay> endRound();
+
+private:
+    std::optional<Delay> apply(const SchedChange& change);
+    std::optional<Delay> judge(const SchedChange& run, Duration since) const;
+
+    Duration m_threshold;
+    Strings m_tasks;
+    bool (*m_isExempt)(int pid);
+    std::vector<SchedChange> m_pending;
+    Duration m_settledUntil = Duration::min();
+    Duration m_trustedFrom = Duration::min();
+    std::unordered_map<int, Duration> m_waitingSince;
+};
+
+} // namespace tracefin::record
