@@ -135,7 +135,7 @@ Result<> Session::start()
     if (m_poller.counterCount())
         m_poller.start(TRY(openFile(m_buffer->files().path("trace_marker"), O_WRONLY)),
                        m_options.pollInterval);
-    m_reporter.started(m_events.size(), m_poller.counterCount(), describeEnd(m_options));
+    m_reporter.started(m_events.size(), m_options.tracer, m_poller.counterCount(), describeEnd(m_options));
     if (m_command)
         m_command->release();
     return {};

@@ -34,11 +34,17 @@ struct Reporter::Message {
     Json fields = Json::object();
 };
 
-void Reporter::started(size_t eventTypes, size_t counters, const std::string& until)
+void Reporter::started(size_t eventTypes, const std::string& tracer, size_t counters,
+                       const std::string& until)
 {
-    const std::string polled = counters ? fmt::format(" and {} counters", counters) : "";
+    Strings sources;
+    if (!tracer.empty())
+        sources.push_back(tracer);
+    for (const auto& [count, noun] : {std::pair(eventTypes, "event type"), std::pair(counters, "counter")})
+        if (count)
+            sources.push_back(fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s"));
     say({"started",
-         fmt::format("Recording {} event types{} until {}.", eventTypes, polled, until),
+         fmt::format("Recording {} until {}.", join(sources, " and "), until),
          {{"event_types", eventTypes}, {"counters", counters}}});
 }
 

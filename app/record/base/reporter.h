@@ -28,7 +28,7 @@ class Reporter {
 public:
     explicit Reporter(ProgressStyle style, int fd = 2) : m_style(style), m_fd(fd) {}
 
-    void started(size_t eventTypes, size_t counters, const std::string& until);
+    void started(size_t eventTypes, const std::string& tracer, size_t counters, const std::string& until);
     void progress(const Progress& progress);
     void triggered(const Delay& delay);
     void stopped(const Progress& total, uint64_t bufferKb, uint64_t enoughKb);

@@ -52,12 +52,12 @@ Result<> SshLink::connect(const Strings& arguments)
 Result<> SshLink::exchange(const Consumer& consume)
 {
     std::array<char, 65536> bytes;
-    for (bool stopping = false;;) {
+    for (;;) {
         std::array<pollfd, 4> sources = {
             {{m_fromBoard.get(), POLLIN},
              {m_unsent.empty() ? -1 : m_toBoard.get(), POLLOUT},
              {m_signals.get(), POLLIN},
-             {m_options.stopOnEndOfInput && !stopping ? STDIN_FILENO : -1, POLLIN}}};
+             {m_options.stopOnEndOfInput && m_toBoard ? STDIN_FILENO : -1, POLLIN}}};
         const auto& [readable, writable, signalled, input] = sources;
         poll(sources.data(), sources.size(), -1);
 
@@ -69,12 +69,21 @@ Result<> SshLink::exchange(const Consumer& consume)
                 return {};
             TRY(receive({bytes.data(), static_cast<size_t>(count)}, consume));
         }
-        if ((signalled.revents && takeStopSignal(m_signals)) || (input.revents && takeEndOfInput())) {
-            if (std::exchange(stopping, true) || m_stage != Stage::Streaming)
-                return fail("stopped before {} had answered", m_options.host);
-            m_toBoard.close();
-        }
+        if ((signalled.revents && takeStopSignal(m_signals)) || (input.revents && takeEndOfInput()))
+            TRY(stop());
     }
+}
+
+Result<> SshLink::stop()
+{
+    // A wrapper such as timeout(1) sends one signal twice, which is no second request.
+    const auto now = std::chrono::steady_clock::now();
+    if (m_toBoard)
+        m_stopAsked = now;
+    m_toBoard.close();
+    if (m_stage != Stage::Streaming || now - m_stopAsked > std::chrono::seconds(1))
+        return fail("stopped before {} had answered", m_options.host);
+    return {};
 }
 
 // The board's login scripts may print anything ahead of our two lines.

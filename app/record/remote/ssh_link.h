@@ -28,6 +28,7 @@ private:
     Result<> receive(std::string_view bytes, const Consumer& consume);
     Result<> queueRecorder(const std::string& machine);
     void send();
+    Result<> stop();
 
     const Options& m_options;
     const Fd& m_signals;
@@ -35,6 +36,7 @@ private:
     Fd m_toBoard;
     Fd m_fromBoard;
     Stage m_stage = Stage::AwaitingMachine;
+    std::chrono::steady_clock::time_point m_stopAsked;
     std::string m_unsent;
     std::string m_preamble;
 };

@@ -1,0 +1,24 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+
+add_executable(record_test record_test.cpp)
+target_link_libraries(record_test PRIVATE tracefin_record Qt6::Test)
+set_target_properties(record_test PROPERTIES AUTOMOC ON)
+add_test(NAME record COMMAND record_test)
+
+add_executable(record_output_test output_test.cpp)
+target_link_libraries(record_output_test PRIVATE tracefin_record Qt6::Test)
+set_target_properties(record_output_test PROPERTIES AUTOMOC ON)
+add_test(NAME record_output COMMAND record_output_test)
+
+add_executable(record_hog guest/hog.c)
+target_compile_definitions(record_hog PRIVATE _GNU_SOURCE)
+set_target_properties(record_hog PROPERTIES
+    OUTPUT_NAME hog RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} AUTOMOC OFF)
+
+# The guest is an x86_64 machine, and has none of what a sanitizer needs.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT TRACEFIN_SANITIZE)
+    add_test(NAME record_guest COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guest/guest-test
+        $<TARGET_FILE:tracefin-record> $<TARGET_FILE:record_hog> ${CMAKE_CURRENT_BINARY_DIR}/recordings
+        ${CMAKE_BINARY_DIR}/tracefin)
+    set_tests_properties(record_guest PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+endif()
