@@ -27,7 +27,7 @@ Chunk chunkNumbered(uint32_t number)
 
 Strings pagesIn(const DraftFile& file, Extent contents)
 {
-    const std::string bytes = *file.read(contents.offset, static_cast<size_t>(contents.size));
+    const std::string bytes = file.read(contents.offset, static_cast<size_t>(contents.size)).value();
     Strings pages(ByteReader(bytes).u32());
     size_t offset = 4;
     for (std::string& page : pages) {
@@ -69,7 +69,7 @@ private slots:
     {
         QFETCH(const quint64, limit);
         const QTemporaryDir folder;
-        const auto file = *DraftFile::create(folder.filePath("lane").toStdString());
+        const auto file = DraftFile::create(folder.filePath("lane").toStdString()).value();
         CpuLane lane(*file, kPage, limit);
         Strings pages;
         const auto verify = [&]() -> Result<> {
@@ -104,17 +104,17 @@ private slots:
 
     void streamMayBreakAnywhere()
     {
-        Pipe pipe = *makePipe();
+        Pipe pipe = makePipe().value();
         StreamWriter writer(pipe.writeEnd.get());
         QVERIFY(writer.begin({kPage, 1}) && writer.add(chunkNumbered(5)) && writer.end({"statistics"}));
         pipe.writeEnd.close();
 
         MemorySink sink;
         StreamReader reader(sink);
-        const std::string bytes = *readUpTo(pipe.readEnd, SIZE_MAX);
+        const std::string bytes = readUpTo(pipe.readEnd, SIZE_MAX).value();
         for (const char byte : bytes)
             QVERIFY(!reader.ended() && reader.feed({&byte, 1}));
-        QVERIFY(reader.ended() && sink.pages == Strings{*unpack(chunkNumbered(5).pages)});
+        QVERIFY(reader.ended() && sink.pages == Strings{unpack(chunkNumbered(5).pages).value()});
         QVERIFY(!StreamReader(sink).feed("Welcome to the board\n"));
     }
 };
