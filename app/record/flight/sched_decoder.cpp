@@ -26,7 +26,7 @@ template <typename T>
 int64_t load(std::string_view bytes)
 {
     T value = 0;
-    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
 }
 

@@ -26,7 +26,7 @@ Result<std::string> mountPoint()
 
 Result<Tracefs> Tracefs::locate(const std::string& path)
 {
-    const Tracefs top(path.empty() ? TRY(mountPoint()) : path);
+    Tracefs top(path.empty() ? TRY(mountPoint()) : path);
     if (access(top.path("tracing_on").c_str(), R_OK) == 0)
         return top;
     if (errno == EACCES || errno == EPERM)

@@ -2,7 +2,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -61,9 +60,8 @@ private:
     T number()
     {
         T value = 0;
-        if (const std::string_view bytes = raw(sizeof value); m_ok)
-            std::memcpy(&value, bytes.data(), sizeof value);
-        return value;
+        raw(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+        return m_ok ? value : 0;
     }
 
     std::string_view m_rest;

@@ -80,7 +80,7 @@ Result<std::string> findRecorder(const std::string& machine)
         if (architecture && exists(folder / name))
             return folder / name;
     if (canSendItself(machine))
-        return self;
+        return self.string();
     if (!architecture)
         return fail("there is no ready recorder for a {} machine. Build one, and name it with --recorder.",
                     machine);
