@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
 
@@ -60,8 +61,9 @@ private:
     T number()
     {
         T value = 0;
-        raw(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
-        return m_ok ? value : 0;
+        if (const std::string_view bytes = raw(sizeof value); m_ok)
+            std::memcpy(&value, &bytes.front(), sizeof value);
+        return value;
     }
 
     std::string_view m_rest;
