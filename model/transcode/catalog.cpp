@@ -36,13 +36,13 @@ TypeKey Catalog::type(std::string_view system, std::string_view name)
     return entry->second;
 }
 
-uint16_t Catalog::field(TypeKey type, std::string_view name, bool isAddress, Mention mention)
+uint16_t Catalog::field(TypeKey type, std::string_view name, Style style, Mention mention)
 {
     const std::scoped_lock lock(m_mutex);
     Fields& fields = m_fields[slot(type)];
     if (const auto found = fields.find(name); found != fields.end()) {
         if (mention < found->second.first)
-            found->second = {found->second.slot, isAddress, mention};
+            found->second = {found->second.slot, style, mention};
         return found->second.slot;
     }
     const auto slot = static_cast<uint16_t>(fields.size() + 1);
@@ -50,7 +50,7 @@ uint16_t Catalog::field(TypeKey type, std::string_view name, bool isAddress, Men
         m_droppedFields = true;
         return kNoSlot;
     }
-    fields.emplace(name, NamedField{slot, isAddress, mention});
+    fields.emplace(name, NamedField{slot, style, mention});
     return slot;
 }
 
@@ -67,7 +67,8 @@ std::vector<Field> Catalog::inOrderOfMention(const Fields& fields)
         ordered[field.first] = {.name = name,
                                 .kind = Field::Kind::Tagged,
                                 .offset = field.slot * TaggedSlot::kSize,
-                                .isAddress = field.isAddress};
+                                .elementSize = field.style == Style::Words ? 8U : 1U,
+                                .isAddress = field.style == Style::Address};
     }
     std::vector<Field> list;
     list.reserve(ordered.size());

@@ -16,7 +16,7 @@ public:
     StreamKey stream(const StreamName& name);
     TypeKey type(std::string_view system, std::string_view name);
     /// kNoSlot if the type has too many fields.
-    uint16_t field(TypeKey type, std::string_view name, bool isAddress, Mention mention);
+    uint16_t field(TypeKey type, std::string_view name, Style style, Mention mention);
     void noteOversizedValue();
 
     /// Fills in the schema and warns of what did not fit. Returns each key's id.
@@ -27,7 +27,7 @@ public:
 private:
     struct NamedField {
         uint16_t slot;
-        bool isAddress;
+        Style style;
         Mention first;
     };
     using Fields = std::map<std::string, NamedField, std::less<>>;

@@ -93,12 +93,12 @@ void EventWriter::closeRecord()
     std::memcpy(record + offsetof(RecordHead, slotCount), &m_slotCount, sizeof m_slotCount);
 }
 
-uint16_t EventWriter::findSlot(std::string_view field, bool isAddress)
+uint16_t EventWriter::findSlot(std::string_view field, Style style)
 {
     m_nextField =
         static_cast<size_t>(std::ranges::find(*m_fields, field, &KnownField::name) - m_fields->begin());
     if (m_nextField == m_fields->size()) {
-        const uint16_t slot = m_store.catalog.field(m_type, field, isAddress, {m_piece, m_nextField});
+        const uint16_t slot = m_store.catalog.field(m_type, field, style, {m_piece, m_nextField});
         if (slot == kNoSlot)
             return slot;
         m_fields->push_back({std::string(field), slot});

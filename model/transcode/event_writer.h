@@ -35,7 +35,7 @@ public:
     StreamKey stream(const StreamName& name);
     TypeKey type(std::string_view system, std::string_view name);
 
-    /// Starts an event. The `put` functions add to it until the next `begin` or `lose`.
+    /// Starts an event. The `put` functions add to it until the next `begin`.
     void begin(StreamKey stream, TypeKey type, Timestamp time, Pid pid, uint8_t flags = 0,
                uint8_t preemptCount = 0);
 
@@ -51,7 +51,7 @@ public:
     /// The same for a field that is best read in hexadecimal.
     void putAddress(std::string_view field, uint64_t value)
     {
-        putNumber(slotOf(field, true), TaggedSlot::Unsigned, value);
+        putNumber(slotOf(field, transcode::Style::Address), TaggedSlot::Unsigned, value);
     }
     void putReal(std::string_view field, double value)
     {
@@ -64,6 +64,13 @@ public:
     void putBytes(std::string_view field, Bytes bytes)
     {
         putString(slotOf(field), TaggedSlot::Bytes, asText(bytes));
+    }
+
+    /// An array of 64-bit numbers. The field must always be given so.
+    void putWords(std::string_view field, std::span<const uint64_t> words)
+    {
+        putString(slotOf(field, transcode::Style::Words), TaggedSlot::Bytes,
+                  {reinterpret_cast<const char*>(words.data()), words.size_bytes()});
     }
 
     /// What Recording::print gives, instead of "name=value" for each field.
@@ -97,13 +104,13 @@ private:
     void openRecord(StreamKey stream, const transcode::RecordHead& head);
     void flush();
 
-    uint16_t slotOf(std::string_view field, bool isAddress = false)
+    uint16_t slotOf(std::string_view field, transcode::Style style = transcode::Style::Plain)
     {
         if (m_nextField < m_fields->size() && (*m_fields)[m_nextField].name == field) [[likely]]
             return (*m_fields)[m_nextField++].slot;
-        return findSlot(field, isAddress);
+        return findSlot(field, style);
     }
-    uint16_t findSlot(std::string_view field, bool isAddress);
+    uint16_t findSlot(std::string_view field, transcode::Style style);
     uint8_t* room(size_t size)
     {
         if (m_used + size > m_bytes.size()) [[unlikely]]

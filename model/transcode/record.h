@@ -13,6 +13,9 @@ constexpr uint16_t kMostSlots = 512;
 constexpr uint16_t kNoSlot = 0xffff;
 constexpr size_t kMostRecordSize = 64 << 20;
 
+/// What a field's description says beyond the tags of its values.
+enum class Style : uint8_t { Plain, Address, Words };
+
 /// Followed by PackedFields, up to `size`.
 struct RecordHead {
     /// The type of a record that stands for lost events. Its one field, if it has any, is their number.

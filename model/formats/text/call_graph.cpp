@@ -1,0 +1,159 @@
+#include "model/formats/text/call_graph.h"
+
+namespace tracefin::text {
+namespace {
+
+using Kind = ParsedField::Kind;
+
+/// Times are printed to a microsecond, and durations to a nanosecond. Within this much, durations decide.
+constexpr Duration kRounding = 2us;
+constexpr size_t kMostDepth = 1024;
+
+/// "+ 15.168 us   |", or blanks and a bar.
+bool takeDurationColumn(Text& text, GraphStep& step)
+{
+    Text rest = text;
+    skipBlanks(rest);
+    if (rest.size() > 1 && contains("+!#*@$", rest.substr(0, 1)) && isBlank(rest[1]))
+        rest.remove_prefix(1);
+    skipBlanks(rest);
+    const auto duration = takeDuration(rest, 1us);
+    skipBlanks(rest);
+    if (duration && !take(rest, "us"))
+        return false;
+    skipBlanks(rest);
+    if (!take(rest, "|"))
+        return false;
+    step.duration = duration;
+    text = rest;
+    return true;
+}
+
+/// After a call, options add its name, its result and its caller: "/* name = 0x0 */", "/* <-caller ret=0 */".
+void readRemark(Text remark, GraphStep& step)
+{
+    skipBlanks(remark);
+    if (!take(remark, "/* "))
+        return;
+    Text result = after(remark, "=");
+    skipBlanks(result);
+    step.result = takeInteger(result);
+    if (const Text name = takeToken(remark);
+        step.name.empty() && !contains(name, "=") && !name.starts_with('<'))
+        step.name = name;
+}
+
+/// "name() {" or "name [module](argument=1);"
+bool parseCall(Text text, GraphStep& step)
+{
+    const size_t remark = std::min(text.find(" /* "), text.size());
+    Text call = text.substr(0, remark);
+    skipLastBlanks(call);
+    if (takeLast(call, ");"))
+        step.kind = GraphStep::Kind::Leaf;
+    else if (!takeLast(call, ") {"))
+        return false;
+    step.name = takeWhile(call, [](char c) { return c != '(' && !isBlank(c); });
+    readRemark(text.substr(remark), step);
+    return !step.name.empty() && (call.starts_with('(') || call.starts_with(" ["));
+}
+
+} // namespace
+
+std::optional<GraphStep> GraphStep::parse(Text text)
+{
+    GraphStep step;
+    if (const Text mark = trimmed(text); mark.starts_with("==========>") || mark.starts_with("<=========="))
+        return GraphStep{.kind = Kind::InterruptMark, .hasDurationColumn = true};
+    step.hasDurationColumn = takeDurationColumn(text, step);
+    // Two blanks follow the bar, and one any other column.
+    const auto levels = static_cast<int64_t>(skipBlanks(text) / 2) - (step.hasDurationColumn ? 1 : 0);
+    if (levels >= 0)
+        step.depth = levels;
+
+    if (take(text, "}")) {
+        step.kind = Kind::Leave;
+        readRemark(text, step);
+        return step;
+    }
+    if (take(text, "/* ") && takeLast(text, "*/")) {
+        step.kind = Kind::Comment;
+        step.name = trimmed(text);
+        return step;
+    }
+    return parseCall(text, step) ? std::optional(step) : std::nullopt;
+}
+
+CallGraph::Task& CallGraph::task(const LineHead& head)
+{
+    return m_tasks[{head.pid, head.pid == kIdlePid ? head.cpu.value_or(Cpu{}) : Cpu{}}];
+}
+
+/// Without times, a call starts where the one before ended. That keeps every duration and nesting true.
+Timestamp CallGraph::startTime(const LineHead& head, const Task& task)
+{
+    if (head.clock == LineHead::Clock::None)
+        return task.stack.empty() ? std::max(task.reached, m_cpuReached[head.cpu.value_or(Cpu{})])
+                                  : task.reached;
+    return task.reached - head.time < kRounding ? std::max(head.time, task.reached) : head.time;
+}
+
+Timestamp CallGraph::endTime(const LineHead& head, const Task& task, const Call* call,
+                             std::optional<Duration> duration)
+{
+    const bool hasTime = head.clock != LineHead::Clock::None;
+    Timestamp end = hasTime ? head.time : task.reached;
+    if (call && duration) {
+        const Timestamp byDuration = std::min(call->start + *duration, kDusk);
+        if (!hasTime || std::chrono::abs(byDuration - head.time) < kRounding)
+            end = byDuration;
+    }
+    return !hasTime || task.reached - end < kRounding ? std::max(end, task.reached) : end;
+}
+
+void CallGraph::writeEvent(const LineHead& head, Text type, Text name, int64_t depth, Text info)
+{
+    m_fields.clear();
+    if (!name.empty())
+        m_fields.push_back({"func", Kind::String, 0, name});
+    m_fields.push_back({"depth", Kind::Signed, depth});
+    m_piece.write(head, m_piece.type({}, type), m_fields, info);
+}
+
+void CallGraph::write(LineHead head, const GraphStep& step, Text info)
+{
+    Task& own = task(head);
+    auto& stack = own.stack;
+    const bool leaves = step.kind == GraphStep::Kind::Leave;
+    const int64_t depth = step.depth.value_or(stack.empty() ? 0 : stack.back().depth + (leaves ? 0 : 1));
+    // Calls that are still open here have lost their ends.
+    while (!stack.empty() && (stack.back().depth >= depth + (leaves ? 1 : 0) || stack.size() > kMostDepth))
+        stack.pop_back();
+
+    if (!leaves) {
+        own.reached = head.time = startTime(head, own);
+        writeEvent(head, "funcgraph_entry", step.name, depth, info);
+        stack.push_back({std::string(step.name), depth, head.time});
+        if (step.kind == GraphStep::Kind::Enter)
+            return;
+        head.time = std::min(head.time + step.duration.value_or(0ns), kDusk);
+    }
+
+    const Call* call = !stack.empty() && stack.back().depth == depth ? &stack.back() : nullptr;
+    own.reached = head.time = endTime(head, own, call, step.duration);
+    writeEvent(head, "funcgraph_exit", call && step.name.empty() ? call->name : step.name, depth, info);
+    if (call || step.duration) {
+        m_piece.out.putSigned("calltime", nanos(step.duration ? head.time - *step.duration : call->start));
+        m_piece.out.putSigned("rettime", nanos(head.time));
+    }
+    if (step.result)
+        m_piece.out.putSigned("retval", *step.result);
+    if (call)
+        stack.pop_back();
+    if (head.clock == LineHead::Clock::None) {
+        Timestamp& reached = m_cpuReached[head.cpu.value_or(Cpu{})];
+        reached = std::max(reached, head.time);
+    }
+}
+
+} // namespace tracefin::text

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "model/formats/text/piece.h"
+
+namespace tracefin::text {
+
+/// The last two columns of function_graph, as the kernel and trace-cmd print them: "1.338 us |  name();".
+struct GraphStep {
+    enum class Kind : uint8_t { Enter, Leaf, Leave, Comment, InterruptMark };
+
+    Kind kind = Kind::Enter;
+    std::optional<Duration> duration;
+    /// Empty where the indentation is lost.
+    std::optional<int64_t> depth;
+    /// The function, where the line names it; or the comment.
+    Text name;
+    std::optional<int64_t> result;
+    bool hasDurationColumn = false;
+
+    /// `text` keeps the blanks that it starts with.
+    static std::optional<GraphStep> parse(Text text);
+};
+
+/// Writes steps as `funcgraph_entry` and `funcgraph_exit`. It follows each task's stack, because a closing
+/// brace need not name its function, and a line need not have a time.
+class CallGraph {
+public:
+    explicit CallGraph(Piece& piece) : m_piece(piece) {}
+
+    void write(LineHead head, const GraphStep& step, Text info);
+    /// How far the task of a line without a time has come.
+    Timestamp timeReached(const LineHead& head) { return task(head).reached; }
+
+private:
+    struct Call {
+        std::string name;
+        int64_t depth;
+        Timestamp start;
+    };
+    struct Task {
+        std::vector<Call> stack;
+        Timestamp reached;
+    };
+
+    Task& task(const LineHead& head);
+    Timestamp startTime(const LineHead& head, const Task& task);
+    static Timestamp endTime(const LineHead& head, const Task& task, const Call* call,
+                             std::optional<Duration> duration);
+    void writeEvent(const LineHead& head, Text type, Text name, int64_t depth, Text info);
+
+    Piece& m_piece;
+    /// The idle task of each CPU has a stack of its own.
+    std::map<std::pair<Pid, Cpu>, Task> m_tasks;
+    std::map<Cpu, Timestamp> m_cpuReached;
+    Fields m_fields;
+};
+
+} // namespace tracefin::text

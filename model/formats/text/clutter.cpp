@@ -1,0 +1,142 @@
+#include "model/formats/text/clutter.h"
+
+namespace tracefin::text {
+namespace {
+
+constexpr char kEscape = '\x1b';
+constexpr Text kNoBreakSpace = "\xc2\xa0";
+
+/// What follows an escape character, by ECMA-48.
+void skipSequence(Text& text)
+{
+    if (take(text, "]")) {
+        takeWhile(text, [](char c) { return c != '\a' && c != kEscape; });
+        take(text, "\a");
+        return;
+    }
+    const char firstFinal = take(text, "[") ? '@' : '0';
+    takeWhile(text, [&](char c) { return c >= ' ' && c < firstFinal; });
+    text.remove_prefix(text.empty() ? 0 : 1);
+}
+
+bool hasTime(Text text)
+{
+    for (size_t at = 1; at + 1 < text.size(); ++at) {
+        if ((text[at] == '.' || text[at] == ':') && isDigit(text[at - 1]) && isDigit(text[at + 1]))
+            return true;
+    }
+    return false;
+}
+
+/// "[   12.345678]", "[2026-01-02 12:00:00.123]", or printk's "[   12.345678][  T123]".
+bool takeBracketedTime(Text& text)
+{
+    constexpr size_t kLongest = 40;
+    const size_t close = text.substr(0, kLongest).find(']');
+    if (!text.starts_with('[') || close == Text::npos || !hasTime(text.substr(0, close)))
+        return false;
+    text.remove_prefix(close + 1);
+    if (const size_t second = text.substr(0, 10).find(']'); text.starts_with('[') && second != Text::npos)
+        text.remove_prefix(second + 1);
+    return true;
+}
+
+/// In `shape`, a 0 stands for any digit.
+bool takeShape(Text& text, Text shape)
+{
+    const auto fits = [](char wanted, char found) {
+        return wanted == '0' ? isDigit(found) : wanted == found;
+    };
+    if (!std::ranges::equal(shape, text.substr(0, shape.size()), fits))
+        return false;
+    text.remove_prefix(shape.size());
+    return true;
+}
+
+/// "12:00:00.123", with or without a date before it, and a zone or an arrow after it.
+bool takeTimeOfDay(Text& text)
+{
+    Text rest = text;
+    if (!takeShape(rest, "0000-00-00T"))
+        takeShape(rest, "0000-00-00 ");
+    if (!takeShape(rest, "00:00:00"))
+        return false;
+    takeToken(rest);
+    if (!take(rest, " ->"))
+        take(rest, " |");
+    text = rest;
+    return true;
+}
+
+/// As `cat -n` writes it.
+bool takeLineNumber(Text& text)
+{
+    Text rest = text;
+    if (takeDigits(rest).empty() || !take(rest, "\t"))
+        return false;
+    text = rest;
+    return true;
+}
+
+bool takePrefix(Text& text)
+{
+    switch (text.empty() ? ' ' : text[0]) {
+    case '[':
+        return takeBracketedTime(text);
+    case '>':
+        return take(text, "> ") || (text.size() == 1 && take(text, ">"));
+    case '<':
+        return takeShape(text, "<0>");
+    case '^':
+        return take(text, "^C");
+    case '\xef':
+        return take(text, "\xef\xbb\xbf");
+    default:
+        return !text.empty() && isDigit(text[0]) && (takeTimeOfDay(text) || takeLineNumber(text));
+    }
+}
+
+constexpr bool isMargin(char c)
+{
+    return static_cast<unsigned char>(c) <= ' ';
+}
+
+} // namespace
+
+bool mayHaveEscapes(Text text)
+{
+    return text.find(kEscape) != Text::npos || contains(text, kNoBreakSpace);
+}
+
+std::string withoutEscapes(Text line)
+{
+    // Further right, one may be part of a marker's text.
+    constexpr size_t kFirstColumns = 32;
+    const bool isPadded = line.find(kNoBreakSpace) < kFirstColumns;
+    std::string plain;
+    while (!line.empty()) {
+        if (take(line, {&kEscape, 1})) {
+            skipSequence(line);
+        } else if (isPadded && take(line, kNoBreakSpace)) {
+            plain += ' ';
+        } else {
+            plain += line[0];
+            line.remove_prefix(1);
+        }
+    }
+    return plain;
+}
+
+Text withoutMargins(Text line)
+{
+    takeLastWhile(line, [](char c) { return isMargin(c); });
+    // Early systrace kept the trace in a JavaScript string.
+    if (takeLast(line, "\\n\\") || takeLast(line, "\\n\";"))
+        skipLastBlanks(line);
+    do
+        takeWhile(line, [](char c) { return isMargin(c); });
+    while (takePrefix(line));
+    return line;
+}
+
+} // namespace tracefin::text

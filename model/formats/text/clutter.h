@@ -1,0 +1,18 @@
+#pragma once
+
+// What a line picks up between the kernel and the saved file.
+
+#include "model/formats/text/scan.h"
+
+namespace tracefin::text {
+
+/// Quick enough to ask of a whole buffer.
+bool mayHaveEscapes(Text text);
+/// Without colour codes and other terminal sequences. A line that a web page has padded with no-break spaces
+/// gets plain ones.
+std::string withoutEscapes(Text line);
+
+/// Without blanks, line ends, a byte-order mark, a console's time stamp, a line number or a quotation mark.
+Text withoutMargins(Text line);
+
+} // namespace tracefin::text

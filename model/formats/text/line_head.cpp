@@ -1,0 +1,218 @@
+#include "model/formats/text/line_head.h"
+
+#include "model/store/recording.h"
+
+#include <array>
+
+namespace tracefin::text {
+namespace {
+
+/// No head is longer, even with an instance and one of Android's long names.
+constexpr size_t kMostHeadLength = 200;
+
+/// "6.734801", "1251", or the latency format's "47us " with its mark of delay.
+bool takeLastTime(Text& text, LineHead& head)
+{
+    std::optional<Duration> time;
+    const Text last = takeLastDigits(text);
+    if (last.empty()) {
+        if (!text.ends_with("us") && !text.empty())
+            text.remove_suffix(1);
+        head.clock = LineHead::Clock::Relative;
+        time = takeLast(text, "us") ? durationOf(takeLastDigits(text), {}, 1us) : std::nullopt;
+    } else if (takeLast(text, ".") || takeLast(text, ",")) {
+        time = durationOf(takeLastDigits(text), last, 1s);
+    } else {
+        head.clock = LineHead::Clock::Counts;
+        time = durationOf(last, {}, 1ns);
+    }
+    head.time = Timestamp(time.value_or(0ns));
+    return time && skipLastBlanks(text) > 0;
+}
+
+/// "[003]"
+bool takeLastCpu(Text& text, LineHead& head)
+{
+    Text rest = text;
+    const auto cpu = takeLast(rest, "]") ? smallDecimalOf(takeLastDigits(rest), kMostCpus) : std::nullopt;
+    if (!cpu || !takeLast(rest, "["))
+        return false;
+    skipLastBlanks(rest);
+    head.cpu = Cpu{*cpu};
+    text = rest;
+    return true;
+}
+
+/// "[003] d.h1.", "[003]", or the latency format's "3d.h1.".
+bool takeLastCpuAndFlags(Text& text, LineHead& head)
+{
+    Text letters = takeLastWhile(text, [](char c) { return !isBlank(c) && c != ']'; });
+    skipLastBlanks(text);
+    if (takeLastCpu(text, head))
+        return letters.empty() || parseFlags(letters, head);
+    const auto cpu = smallDecimalOf(takeDigits(letters), kMostCpus);
+    head.cpu = Cpu{cpu.value_or(0)};
+    return cpu && parseFlags(letters, head);
+}
+
+/// "(   77)" or "(-------)", if it is there.
+void takeLastProcess(Text& text, LineHead& head)
+{
+    if (!takeLast(text, ")"))
+        return;
+    if (const auto process = smallDecimalOf(takeLastDigits(text)))
+        head.process = Pid{*process};
+    takeLastWhile(text, [](char c) { return isBlank(c) || c == '-'; });
+    takeLast(text, "(");
+    skipLastBlanks(text);
+}
+
+/// trace-cmd puts "name: " before the task. A task's name may look like that too, but then fits its column.
+void splitOffInstance(LineHead& head, size_t columnWidth)
+{
+    Text rest = head.task;
+    if (rest.size() <= columnWidth && !rest.ends_with('>'))
+        return;
+    Text instance = takeToken(rest);
+    if (takeLast(instance, ":") && skipBlanks(rest) > 0) {
+        head.instance = instance;
+        head.task = rest;
+    }
+}
+
+bool parseFtraceColumns(Text columns, LineHead& head)
+{
+    if (!takeLastTime(columns, head))
+        return false;
+    const size_t end = columns.size();
+    if (!takeLastCpuAndFlags(columns, head))
+        return false;
+    const bool isLatencyFormat =
+        Text(columns.data() + columns.size(), end - columns.size()).find('[') == Text::npos;
+    takeLastProcess(columns, head);
+    if (!parseTask(columns, head))
+        return false;
+    splitOffInstance(head, isLatencyFormat ? 8 : 15);
+    return true;
+}
+
+/// A dying task is -1.
+std::optional<Pid> takeLastPerfPid(Text& text)
+{
+    const auto number = smallDecimalOf(takeLastDigits(text));
+    if (!number)
+        return std::nullopt;
+    return Pid{number == 1 && takeLast(text, "-") ? -1 : *number};
+}
+
+/// "name 12/34 [001]", of which the name, the process and the CPU are optional.
+bool parsePerfColumns(Text columns, LineHead& head)
+{
+    takeLastCpu(columns, head);
+    const auto pid = takeLastPerfPid(columns);
+    if (takeLast(columns, "/"))
+        head.process = takeLastPerfPid(columns);
+    head.pid = pid.value_or(Pid{});
+    const bool isApart = skipLastBlanks(columns) > 0 || columns.empty();
+    head.task = columns;
+    return pid && isApart;
+}
+
+/// Calls `parse` with what is left of each colon, until it is content.
+template <typename Parse>
+bool parseUpToColon(Text line, LineHead& head, const Parse& parse)
+{
+    const Text front = line.substr(0, kMostHeadLength);
+    for (size_t colon = front.find(':'); colon != Text::npos; colon = front.find(':', colon + 1)) {
+        Text rest = line.substr(colon + 1);
+        if (skipBlanks(rest) == 0 && !rest.empty())
+            continue;
+        head = {.rest = rest};
+        if (parse(line.substr(0, colon), head))
+            return true;
+    }
+    return false;
+}
+
+/// "name 7100 cycles:" is all that perf prints of a sample that has no time.
+bool parseTimelessHead(Text line, LineHead& head)
+{
+    Text columns = line;
+    const Text event = takeLastWhile(columns, [](char c) { return !isBlank(c); });
+    if (event.size() < 2 || !event.ends_with(':') || isDigit(event[0]) || skipLastBlanks(columns) == 0)
+        return false;
+    // Of two numbers in a row the second is the period, unless the first belongs to the name.
+    Text beforePeriod = columns;
+    const Text period = takeLastDigits(beforePeriod);
+    constexpr size_t kPeriodColumn = 11;
+    const bool isPadded = skipLastBlanks(beforePeriod) + period.size() >= kPeriodColumn;
+    head = {.clock = LineHead::Clock::None, .rest = line.substr(columns.size() - period.size())};
+    if (!period.empty() && isPadded && parsePerfColumns(beforePeriod, head))
+        return true;
+    head = {.clock = LineHead::Clock::None, .rest = event};
+    return parsePerfColumns(columns, head) && !head.task.empty();
+}
+
+constexpr auto flagsByLetter(std::initializer_list<std::pair<char, int>> meanings)
+{
+    std::array<uint8_t, 256> table{};
+    for (const auto& [letter, flags] : meanings)
+        table[static_cast<uint8_t>(letter)] = static_cast<uint8_t>(flags);
+    return table;
+}
+
+} // namespace
+
+bool parseFlags(Text letters, LineHead& head)
+{
+    using enum Event::Flag;
+    static constexpr auto kMasking =
+        flagsByLetter({{'d', IrqsOff}, {'b', BottomHalvesOff}, {'D', IrqsOff | BottomHalvesOff}});
+    // Since Linux 6.13, b, B and L are n, N and p with a lazy request besides.
+    static constexpr auto kResched = flagsByLetter({{'n', NeedResched},
+                                                    {'b', NeedResched},
+                                                    {'p', PreemptResched},
+                                                    {'L', PreemptResched},
+                                                    {'N', NeedResched | PreemptResched},
+                                                    {'B', NeedResched | PreemptResched}});
+    static constexpr auto kContext = flagsByLetter(
+        {{'h', HardIrq}, {'s', SoftIrq}, {'H', HardIrq | SoftIrq}, {'z', Nmi}, {'Z', Nmi | HardIrq}});
+
+    if (letters.size() < 4 || letters.size() > 8 ||
+        !std::ranges::all_of(letters, [](char c) { return c == '.' || isWordCharacter(c); }))
+        return false;
+    // PREEMPT_RT adds a column for lazy preemption before the context, and another after the depth.
+    const size_t context = letters.size() >= 6 ? 3 : 2;
+    const auto letter = [&](size_t column) { return static_cast<uint8_t>(letters[column]); };
+    const int migration = letters.size() == 4 ? 0 : std::max(hexValue(letters.back()), 0);
+    head.flags = kMasking[letter(0)] | kResched[letter(1)] | kContext[letter(context)];
+    head.preemptCount = static_cast<uint8_t>(migration << 4 | std::max(hexValue(letters[context + 1]), 0));
+    return true;
+}
+
+bool parseTask(Text column, LineHead& head)
+{
+    const auto pid = smallDecimalOf(takeLastDigits(column));
+    if (!pid || !takeLast(column, "-"))
+        return false;
+    head.pid = Pid{*pid};
+    head.task = column;
+    return true;
+}
+
+bool parseFtraceHead(Text line, LineHead& head)
+{
+    return !line.starts_with("# ") && parseUpToColon(line, head, parseFtraceColumns);
+}
+
+bool parsePerfScriptHead(Text line, LineHead& head)
+{
+    const auto parseColumns = [](Text columns, LineHead& into) {
+        return takeLastTime(columns, into) && into.clock == LineHead::Clock::Seconds &&
+               parsePerfColumns(columns, into);
+    };
+    return !line.starts_with("# ") &&
+           (parseUpToColon(line, head, parseColumns) || parseTimelessHead(line, head));
+}
+
+} // namespace tracefin::text

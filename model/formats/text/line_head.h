@@ -1,0 +1,36 @@
+#pragma once
+
+// The columns before an event's text. A task's name may hold anything, so each parser finds the time and
+// works its way left from there.
+
+#include "model/base/ids.h"
+#include "model/formats/text/scan.h"
+
+namespace tracefin::text {
+
+struct LineHead {
+    Text instance;
+    Text task;
+    Pid pid{};
+    std::optional<Pid> process;
+    std::optional<Cpu> cpu;
+    uint8_t flags = 0;
+    uint8_t preemptCount = 0;
+    Timestamp time;
+    /// What the time column holds.
+    enum class Clock : uint8_t { Seconds, Relative, Counts, None } clock = Clock::Seconds;
+    /// The remainder of the line.
+    Text rest;
+};
+
+/// The kernel's and trace-cmd's, in the ordinary and in the latency format.
+bool parseFtraceHead(Text line, LineHead& head);
+/// `rest` starts with the period, if there is one, or else the event's name.
+bool parsePerfScriptHead(Text line, LineHead& head);
+
+/// Reads "d.h1." and its longer and shorter forms.
+bool parseFlags(Text letters, LineHead& head);
+/// Reads "name-123".
+bool parseTask(Text column, LineHead& head);
+
+} // namespace tracefin::text

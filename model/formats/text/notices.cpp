@@ -1,0 +1,110 @@
+#include "model/formats/text/dialect.h"
+
+namespace tracefin::text {
+namespace {
+
+std::optional<Cpu> cpuOf(const ParsedField& field)
+{
+    return field.number >= 0 && field.number < kMostCpus ? std::optional(static_cast<Cpu>(field.number))
+                                                         : std::nullopt;
+}
+
+bool readLoss(Text line, Piece& piece)
+{
+    static const std::vector<Pattern> kNotices{
+        "CPU:{cpu} [LOST {count} EVENTS]",     "CPU:{cpu} [LOST EVENTS]",
+        "CPU:{cpu} [{count} EVENTS DROPPED]",  "CPU:{cpu} [EVENTS DROPPED]",
+        "##### CPU {cpu} buffer started ####", "LOST {count} events!"};
+    Text instance;
+    if (const size_t end = line.find(": CPU:"); end != Text::npos) {
+        instance = line.substr(0, end);
+        line.remove_prefix(end + 2);
+    }
+    Fields fields;
+    if (std::ranges::none_of(kNotices, [&](const Pattern& notice) { return notice.match(line, fields); }))
+        return false;
+    const ParsedField* cpu = findField(fields, "cpu");
+    const ParsedField* count = findField(fields, "count");
+    if (cpu && !cpuOf(*cpu))
+        return false;
+    piece.lose(instance, cpu ? cpuOf(*cpu) : std::nullopt,
+               count ? std::optional(count->number) : std::nullopt);
+    return true;
+}
+
+void noteCpuCount(Text number, PieceNotes& notes)
+{
+    skipBlanks(number);
+    notes.cpuCount = std::max(notes.cpuCount, smallDecimalOf(takeDigits(number), kMostCpus + 1).value_or(0));
+}
+
+/// "3222/6248": how many events the buffers held, and how many were written to them.
+void noteEntries(Text counts, PieceNotes& notes)
+{
+    constexpr uint64_t kMostLost = uint64_t{1} << 40;
+    const auto held = decimalOf(takeDigits(counts));
+    const auto written = take(counts, "/") ? decimalOf(takeDigits(counts)) : std::nullopt;
+    if (held && written > held)
+        notes.overwritten += static_cast<int64_t>(std::min(*written - *held, kMostLost));
+}
+
+void readComment(Text comment, PieceNotes& notes)
+{
+    constexpr size_t kMostFacts = 8;
+    const auto addFact = [&](const char* name, Text value) {
+        if (!value.empty() && notes.facts.size() < kMostFacts)
+            notes.facts.push_back({name, std::string(value)});
+    };
+    skipBlanks(comment);
+    noteCpuCount(after(comment, "#P:"), notes);
+    if (take(comment, "tracer: ")) {
+        notes.tracer = comment;
+    } else if (take(comment, "entries-in-buffer/entries-written: ")) {
+        noteEntries(comment, notes);
+    } else if (take(comment, "latency: ")) {
+        noteEntries(after(comment, ", #"), notes);
+        addFact("Latency", comment.starts_with("0 us") ? Text() : takeUntil(comment, ','));
+    } else if (take(comment, "| task: ")) {
+        addFact("Task", comment.starts_with("-0 ") ? Text() : comment);
+    } else if (take(comment, "=> started at: ")) {
+        addFact("Started at", trimmed(comment));
+    } else if (take(comment, "=> ended at: ")) {
+        addFact("Ended at", trimmed(comment));
+    } else if (contains(comment, " latency trace v")) {
+        notes.kernel = after(comment, " on ");
+    } else if (take(comment, "os release : ")) {
+        notes.kernel = comment;
+    } else if (take(comment, "nrcpus avail :")) {
+        noteCpuCount(comment, notes);
+    } else if (take(comment, "cmdline : ")) {
+        addFact("Command", comment);
+    }
+}
+
+/// What trace-cmd and atrace print before the events.
+bool readPreamble(Text line, PieceNotes& notes)
+{
+    static const std::vector<Pattern> kLines{"version = {}", "CPU {} is empty",
+                                             "TRACE:", "capturing trace... done", "\\"};
+    if (take(line, "cpus=") && decimalOf(line) && std::ranges::all_of(line, isDigit)) {
+        noteCpuCount(line, notes);
+        return notes.isReport = true;
+    }
+    Fields none;
+    return std::ranges::any_of(kLines, [&](const Pattern& pattern) { return pattern.match(line, none); });
+}
+
+} // namespace
+
+bool readNotice(Piece& piece)
+{
+    Text line = piece.line().text;
+    if (readLoss(line, piece) || readPreamble(line, piece.notes))
+        return true;
+    if (!take(line, "#"))
+        return false;
+    readComment(line, piece.notes);
+    return true;
+}
+
+} // namespace tracefin::text

@@ -1,0 +1,154 @@
+#include "model/formats/text/piece.h"
+
+namespace tracefin::text {
+namespace {
+
+/// The latency format cuts names to this length.
+constexpr size_t kShortNameLength = 8;
+
+/// What the kernel and perf print for a task whose name they do not know.
+bool isPlaceholder(Text name)
+{
+    Text rest = name;
+    return name.empty() || name == "<...>" || (take(rest, ":") && takeInteger(rest) && rest.empty());
+}
+
+bool isNews(Text name, Text known)
+{
+    return name != known && !isPlaceholder(name) &&
+           !(name.size() == kShortNameLength && known.starts_with(name));
+}
+
+} // namespace
+
+void PieceNotes::noteTask(Pid pid, Text name, std::optional<Pid> process)
+{
+    RecordedTask& task = tasks[pid];
+    if (isNews(name, task.name))
+        task.name = name;
+    if (process > kIdlePid)
+        task.process = process;
+}
+
+void PieceNotes::append(PieceNotes&& later)
+{
+    for (StrayLine& line : later.strayLines) {
+        line.number += lineCount;
+        if (strayLines.size() < TextRecording::kMostStrayLinesKept)
+            strayLines.push_back(std::move(line));
+    }
+    if (damagedCount == 0)
+        firstDamagedLine = lineCount + later.firstDamagedLine;
+    damagedCount += later.damagedCount;
+    lineCount += later.lineCount;
+    eventCount += later.eventCount;
+    strayLineCount += later.strayLineCount;
+    longLineCount += later.longLineCount;
+    lastLineIsCut |= later.lastLineIsCut;
+    for (const auto& [pid, task] : later.tasks)
+        noteTask(pid, task.name, task.process);
+    warnings.merge(later.warnings);
+    std::ranges::transform(hasClock, later.hasClock, hasClock.begin(), std::logical_or());
+    hasStateLetters |= later.hasStateLetters;
+
+    if (tracer.empty())
+        tracer = later.tracer;
+    if (kernel.empty())
+        kernel = later.kernel;
+    if (facts.empty())
+        facts = later.facts;
+    cpuCount = std::max(cpuCount, later.cpuCount);
+    isReport |= later.isReport;
+    overwritten += later.overwritten;
+    if (!firstOverwrittenCpu)
+        firstOverwrittenCpu = later.firstOverwrittenCpu;
+}
+
+void Piece::enter(const Line& line)
+{
+    m_line = &line;
+    ++notes.lineCount;
+}
+
+Piece::Type& Piece::type(Text system, Text name)
+{
+    const Text key = system.empty() ? name : m_qualifiedName.assign(system).append(1, ':').append(name);
+    if (const auto found = m_types.find(key); found != m_types.end()) [[likely]]
+        return found->second;
+    const KnownEvent* known = knownEvent(name);
+    const TypeKey type = out.type(system.empty() && known ? known->system : system, name);
+    return m_types.emplace(key, Type{type, known}).first->second;
+}
+
+StreamKey Piece::stream(Text instance, std::optional<Cpu> cpu)
+{
+    if (!cpu || !instance.empty())
+        return out.stream({cpu, std::string(instance)});
+    if (slot(*cpu) >= m_streams.size())
+        m_streams.resize(slot(*cpu) + 1);
+    auto& known = m_streams[slot(*cpu)];
+    if (!known)
+        known = out.stream({cpu});
+    return *known;
+}
+
+void Piece::noteTask(const LineHead& head)
+{
+    auto& recent = m_recentTasks[slot(head.pid) % m_recentTasks.size()];
+    if (recent && recent->first == head.pid && !isNews(head.task, recent->second.name) &&
+        (!head.process || head.process == recent->second.process))
+        return;
+    notes.noteTask(head.pid, head.task, head.process);
+    recent = &*notes.tasks.find(head.pid);
+}
+
+void Piece::write(const LineHead& head, const Type& type, const Fields& fields, Text info)
+{
+    // The kernel marks where each wrapped buffer starts, but for the one that comes first.
+    if (notes.overwritten > 0 && !notes.firstOverwrittenCpu && head.cpu) [[unlikely]] {
+        notes.firstOverwrittenCpu = head.cpu;
+        lose(head.instance, head.cpu, std::nullopt);
+    }
+    if (head.pid != kIdlePid)
+        noteTask(head);
+    ++notes.eventCount;
+    notes.hasClock[slot(head.clock)] = true;
+    m_lastTime = head.time;
+
+    out.begin(stream(head.instance, head.cpu), type.key, head.time, head.pid, head.flags, head.preemptCount);
+    if (m_line->textOffset && !info.empty())
+        out.putInfo(
+            {*m_line->textOffset + static_cast<uint64_t>(info.data() - m_line->text.data()), info.size()});
+    else
+        out.putInfo(info);
+    writeFields(fields, out);
+}
+
+void Piece::lose(Text instance, std::optional<Cpu> cpu, std::optional<int64_t> count)
+{
+    out.lose(stream(instance, cpu), count);
+}
+
+void Piece::skipLine(StrayLine::Reason reason)
+{
+    constexpr size_t kShown = 500;
+    ++notes.strayLineCount;
+    notes.longLineCount += reason == StrayLine::Reason::TooLong ? 1 : 0;
+    notes.lastLineIsCut |= reason == StrayLine::Reason::Cut;
+    if (notes.strayLines.size() < TextRecording::kMostStrayLinesKept)
+        notes.strayLines.push_back(
+            {notes.lineCount, reason, std::string(m_line->text.substr(0, kShown)), m_lastTime});
+}
+
+void Piece::noteDamagedEvent()
+{
+    if (notes.damagedCount++ == 0)
+        notes.firstDamagedLine = notes.lineCount;
+}
+
+void Piece::skipShortLine()
+{
+    skipLine(m_line->isUnfinished ? StrayLine::Reason::Cut : StrayLine::Reason::Damaged);
+}
+
+} // namespace tracefin::text

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "model/formats/text/known_events.h"
+#include "model/formats/text/line_head.h"
+#include "model/formats/text/line_reader.h"
+#include "model/formats/text/text_recording.h"
+#include "model/transcode/event_writer.h"
+
+#include <array>
+#include <set>
+
+namespace tracefin::text {
+
+/// What a stretch of the file tells, besides its events.
+struct PieceNotes {
+    int64_t lineCount = 0;
+    int64_t eventCount = 0;
+    std::vector<StrayLine> strayLines;
+    int64_t strayLineCount = 0;
+    int64_t longLineCount = 0;
+    bool lastLineIsCut = false;
+    /// Events that lack fields, and the line of the first.
+    int64_t damagedCount = 0;
+    int64_t firstDamagedLine = 0;
+    std::unordered_map<Pid, RecordedTask> tasks;
+    std::set<std::string> warnings;
+    /// By LineHead::Clock.
+    std::array<bool, 4> hasClock{};
+    bool hasStateLetters = false;
+
+    // From the header.
+    std::string tracer;
+    std::string kernel;
+    std::vector<Fact> facts;
+    int32_t cpuCount = 0;
+    bool isReport = false;
+    int64_t overwritten = 0;
+    /// Of the first event after a header that says so.
+    std::optional<Cpu> firstOverwrittenCpu;
+
+    void noteTask(Pid pid, Text name, std::optional<Pid> process);
+    void append(PieceNotes&& later);
+};
+
+/// Where the parser of a stretch of the file puts what it finds.
+class Piece {
+public:
+    /// A type of event, and how this piece's lines have spelt it so far.
+    struct Type {
+        TypeKey key;
+        const KnownEvent* known = nullptr;
+        bool hasMatchedPattern = false;
+    };
+
+    Piece(EventWriter& writer, PieceNotes& pieceNotes) : out(writer), notes(pieceNotes) {}
+
+    /// Makes `line` the one that the other functions speak of.
+    void enter(const Line& line);
+    const Line& line() const { return *m_line; }
+
+    /// An empty system is looked up.
+    Type& type(Text system, Text name);
+    /// Starts an event. `info` is part of the current line.
+    void write(const LineHead& head, const Type& type, const Fields& fields, Text info);
+    void lose(Text instance, std::optional<Cpu> cpu, std::optional<int64_t> count);
+    std::optional<Timestamp> lastTime() const { return m_lastTime; }
+
+    void skipLine(StrayLine::Reason reason);
+    /// For a line that starts like an event, but stops too soon.
+    void skipShortLine();
+    void noteDamagedEvent();
+
+    EventWriter& out;
+    PieceNotes& notes;
+
+private:
+    struct Hash : std::hash<Text> {
+        using is_transparent = void;
+    };
+
+    StreamKey stream(Text instance, std::optional<Cpu> cpu);
+    void noteTask(const LineHead& head);
+
+    const Line* m_line = nullptr;
+    std::optional<Timestamp> m_lastTime;
+    std::unordered_map<std::string, Type, Hash, std::equal_to<>> m_types;
+    std::string m_qualifiedName;
+    /// Of the top instance, by CPU.
+    std::vector<std::optional<StreamKey>> m_streams;
+    /// Keeps nearly every line away from the map of tasks.
+    std::array<const std::pair<const Pid, RecordedTask>*, 256> m_recentTasks{};
+};
+
+} // namespace tracefin::text

@@ -1,0 +1,181 @@
+// A piece of the file owns the events whose first line starts within it, and with each of them every line up
+// to the next event: frames of stacks, notices, prose. So pieces need not know of each other.
+
+#include "model/formats/text/text.h"
+
+#include "model/formats/text/survey.h"
+#include "model/formats/text/unwrap.h"
+#include "model/transcode/transcoder.h"
+
+#include <fmt/core.h>
+
+namespace tracefin {
+namespace {
+
+using namespace text;
+
+/// Tells TaskStateCode that `prev_state` has the bits that TaskStateCode::currentValueOf gives.
+constexpr const char* kCurrentStates =
+    R"({ 1, "S" }, { 2, "D" }, { 4, "T" }, { 8, "t" }, { 16, "X" }, { 32, "Z" }, { 64, "P" }, { 128, "I" })";
+
+/// Calls `advance` with the number of bytes done, now and then.
+void parsePiece(const Dialect& dialect, const Source& source, uint64_t from, uint64_t to, Piece& piece,
+                const std::function<void(uint64_t)>& advance)
+{
+    constexpr int64_t kLinesPerReport = 4096;
+    const auto startsEvent = [&](const Line& line) {
+        return !line.isTooLong && dialect.startsEvent(line.text);
+    };
+    LineReader reader(source.file, source.progress, from, to);
+    const Line* line = reader.next();
+    while (from > 0 && line && line->start < to && !startsEvent(*line))
+        line = reader.next();
+    if (!line || line->start >= to)
+        return;
+
+    const auto parser = dialect.makeParser(piece, source);
+    for (; line && (line->start < to || !startsEvent(*line)); line = reader.next()) {
+        piece.enter(*line);
+        if (line->isTooLong)
+            piece.skipLine(StrayLine::Reason::TooLong);
+        else if (!line->text.empty() && !parser->parse(line->text) && !readNotice(piece))
+            piece.skipLine(StrayLine::Reason::NoEvent);
+        if (piece.notes.lineCount % kLinesPerReport == 0)
+            advance(line->start - std::exchange(from, line->start));
+    }
+    parser->finish(line != nullptr);
+    advance(to - std::min(from, to));
+}
+
+std::string quoted(Text line)
+{
+    constexpr size_t kShown = 80;
+    return '"' + printable(validUtf8(line.substr(0, kShown))) + (line.size() > kShown ? "…\"" : "\"");
+}
+
+[[noreturn]] void refuse(const Survey& survey)
+{
+    const std::string start =
+        survey.firstLine.empty() ? "all its lines are blank" : "it starts with " + quoted(survey.firstLine);
+    if (survey.hasTracerHeader)
+        throw Failure("it has no events; " + start +
+                      ". Check that events were enabled and that tracing_on was 1.");
+    throw Failure(
+        "its format is not known, and no line of it is an event; " + start +
+        ". As text, Tracefin opens what ftrace, trace-cmd report, perf script, perf trace and atrace print.");
+}
+
+void warnOfSkippedLines(const PieceNotes& notes, std::vector<std::string>& warnings)
+{
+    const int64_t others = notes.strayLineCount - notes.longLineCount - (notes.lastLineIsCut ? 1 : 0);
+    if (others > 0) {
+        const auto first = std::ranges::find_if(notes.strayLines, [](const StrayLine& line) {
+            return line.reason <= StrayLine::Reason::Damaged;
+        });
+        warnings.push_back(
+            fmt::format("{} skipped", others == 1 ? "1 line is not an event and was"
+                                                  : counted(others, "line") + " are not events and were"));
+        if (first != notes.strayLines.end())
+            warnings.back() += fmt::format("{} line {}, {}", others == 1 ? ":" : "; the first is",
+                                           first->number, quoted(first->text));
+        warnings.back() += '.';
+    }
+    if (notes.longLineCount > 0)
+        warnings.push_back(fmt::format("Skipped {} longer than the limit of {} bytes.",
+                                       counted(notes.longLineCount, "line"), withCommas(kMostLineLength)));
+    if (notes.damagedCount > 0)
+        warnings.push_back(fmt::format("Fields are missing from {}, first on line {}.",
+                                       counted(notes.damagedCount, "event"), notes.firstDamagedLine));
+    if (notes.lastLineIsCut)
+        warnings.push_back(fmt::format("The last line, {}, is cut and was skipped.", notes.lineCount));
+}
+
+/// What the Transcoder needs to know before it finishes, and all that does not depend on it.
+void describe(TextRecording& recording, const Dialect& dialect, PieceNotes& notes)
+{
+    const auto has = [&](LineHead::Clock clock) { return notes.hasClock[slot(clock)]; };
+    recording.format = notes.isReport && &dialect == &kFtrace ? "trace-cmd report text" : dialect.name;
+    recording.kernel = notes.kernel;
+    recording.cpuCount = notes.cpuCount;
+    recording.facts = notes.facts;
+    if (!notes.tracer.empty() && notes.tracer != "nop")
+        recording.facts.insert(recording.facts.begin(), {"Tracer", notes.tracer});
+    if (notes.hasStateLetters)
+        recording.switchPrintFormat = kCurrentStates;
+    recording.clockIsNanoseconds = !has(LineHead::Clock::Counts) || has(LineHead::Clock::Seconds);
+    recording.clock = !recording.clockIsNanoseconds    ? "counting"
+                      : has(LineHead::Clock::Relative) ? "relative"
+                                                       : "";
+    recording.tasks = std::move(notes.tasks);
+    std::erase_if(recording.tasks,
+                  [](const auto& task) { return task.second.name.empty() && !task.second.process; });
+
+    recording.warnings.insert(recording.warnings.end(), notes.warnings.begin(), notes.warnings.end());
+    warnOfSkippedLines(notes, recording.warnings);
+    recording.strayLines = std::move(notes.strayLines);
+    recording.strayLineCount = notes.strayLineCount;
+}
+
+Format::Match recognise(const Input& input)
+{
+    if (!input.file)
+        return Format::Match::No;
+    // JSON may hold a trace's text, and has a reader of its own.
+    const Text start = trimmed(input.head);
+    if (start.starts_with('{') || (start.starts_with('[') && trimmed(start.substr(1)).starts_with('{')))
+        return Format::Match::Perhaps;
+    if (isWrapped(input.head))
+        return Format::Match::Likely;
+    const bool isBinary = contains(input.head, Text("\0", 1));
+    if (surveyText(*input.file, input.head.size(), Progress()).dialect)
+        return isBinary ? Format::Match::Likely : Format::Match::Certain;
+    return isBinary ? Format::Match::No : Format::Match::Perhaps;
+}
+
+} // namespace
+
+std::shared_ptr<TextRecording> openText(const Input& input, Progress& progress, uint64_t pieceSize)
+{
+    auto recording = std::make_shared<TextRecording>();
+    recording->source = unwrap(input, recording->warnings, progress).file;
+    const File& file = *recording->source;
+    const Survey survey = surveyText(file, file.size(), progress);
+    if (!survey.dialect)
+        refuse(survey);
+
+    const uint64_t wholePieces = (file.size() + pieceSize - 1) / pieceSize;
+    const Source source{file, progress,
+                        std::min<uint64_t>(wholePieces, std::max<size_t>(input.mostChunks, 1)) * pieceSize};
+    const uint64_t step = survey.needsHistory ? source.end : pieceSize;
+    std::vector<PieceNotes> pieces(source.end / step);
+    std::atomic<uint64_t> done = 0;
+    Transcoder transcoder(*recording, Transcoder::Ties::AsWritten);
+    transcoder.write(pieces.size(), [&](size_t index, EventWriter& out) {
+        Piece piece(out, pieces[index]);
+        parsePiece(*survey.dialect, source, index * step, (index + 1) * step, piece,
+                   [&](uint64_t bytes) { progress.report(std::min(done += bytes, source.end), source.end); });
+    });
+
+    PieceNotes notes;
+    for (PieceNotes& piece : pieces)
+        notes.append(std::exchange(piece, {}));
+    if (notes.eventCount == 0 && pieces.size() * step >= file.size())
+        refuse(survey);
+    describe(*recording, *survey.dialect, notes);
+    transcoder.finish(progress);
+    // The header counts what was overwritten for all CPUs together.
+    const auto wrapped = std::ranges::find(recording->streams, notes.firstOverwrittenCpu, &StreamInfo::cpu);
+    if (wrapped != recording->streams.end())
+        wrapped->reportedLoss = notes.overwritten;
+    return recording;
+}
+
+Format textFormat()
+{
+    return {"the text of ftrace, trace-cmd report, perf and atrace", recognise,
+            [](const Input& input, Progress& progress) -> std::shared_ptr<Recording> {
+                return openText(input, progress);
+            }};
+}
+
+} // namespace tracefin

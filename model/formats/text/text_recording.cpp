@@ -1,0 +1,20 @@
+#include "model/formats/text/text_recording.h"
+
+#include "model/base/text.h"
+
+namespace tracefin {
+
+void TextRecording::print(const Event& event, std::string& out) const
+{
+    TranscodedRecording::print(event, out);
+    const EventType& type = schema[event.type];
+    if (type.name() != "kernel_stack" && type.name() != "user_stack")
+        return;
+    const Value caller = type.field("caller").value(event);
+    if (const auto* frames = std::get_if<std::string>(&caller)) {
+        for (std::string_view rest = *frames; !rest.empty();)
+            out.append("\n => ").append(takeUntil(rest, '\n'));
+    }
+}
+
+} // namespace tracefin
