@@ -15,6 +15,7 @@ state() {
 
 start() {
     name=$1 && shift
+    echo "scene: $name"
     tracefin-record --progress json -o "$name.dat" "$@" 2>"$name.log" &
     recorder=$!
 }
