@@ -69,7 +69,9 @@ bool EventPrinter::compile()
     m_conversions = parsePrintf(format.format, m_recording.layout.longSize);
     bool complete = true;
     for (const tep_print_arg* argument = format.args; argument; argument = argument->next) {
-        auto compiled = PrintExpression::compile(argument, m_type.fields());
+        auto compiled = PrintExpression::compile(argument, m_type.fields(), [this](std::string_view name) {
+            return m_recording.symbols().addressOf(name);
+        });
         complete &= compiled.has_value();
         m_arguments.push_back(std::move(compiled).value_or(PrintExpression()));
     }
@@ -138,7 +140,7 @@ void EventPrinter::appendValue(const Conversion& conversion, uint64_t number, in
 
 void EventPrinter::appendSymbol(uint64_t address, bool withOffset, std::string& out) const
 {
-    const auto symbol = m_recording.symbols().find(address);
+    const auto symbol = m_recording.symbols().findAsTraceCmd(address);
     out += symbol.name;
     if (symbol.name.empty())
         out += fmt::format("{:#x}", address);

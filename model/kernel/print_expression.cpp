@@ -41,7 +41,10 @@ int64_t tableValue(const std::string& text)
 
 class PrintExpression::Compiler {
 public:
-    explicit Compiler(const std::vector<Field>& fields) : m_fields(fields) {}
+    Compiler(const std::vector<Field>& fields, const AddressOf& addressOf)
+        : m_fields(fields), m_addressOf(addressOf)
+    {
+    }
 
     bool failed() const { return m_failed; }
 
@@ -101,7 +104,12 @@ private:
     PrintExpression constant(const std::string& text)
     {
         PrintExpression result = node(Kind::Constant, {}, text);
-        result.m_number = std::strtoull(text.c_str(), nullptr, 0);
+        // Strings come as constants too, but none of those is looked up for nothing: variables are lower-case
+        // words.
+        const bool isVariable = text.size() > 5 &&
+                                text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string::npos &&
+                                (text == "jiffies" || text.find('_') != std::string::npos);
+        result.m_number = isVariable ? m_addressOf(text) : std::strtoull(text.c_str(), nullptr, 0);
         return result;
     }
 
@@ -155,13 +163,15 @@ private:
     }
 
     const std::vector<Field>& m_fields;
+    const AddressOf& m_addressOf;
     bool m_failed = false;
 };
 
 std::optional<PrintExpression> PrintExpression::compile(const tep_print_arg* argument,
-                                                        const std::vector<Field>& fields)
+                                                        const std::vector<Field>& fields,
+                                                        const AddressOf& addressOf)
 {
-    Compiler compiler(fields);
+    Compiler compiler(fields, addressOf);
     PrintExpression result = compiler.compile(argument);
     return compiler.failed() ? std::nullopt : std::optional(std::move(result));
 }

@@ -11,9 +11,12 @@ namespace tracefin {
 /// same.
 class PrintExpression {
 public:
+    /// A kernel variable stands for its address, since its value is not recorded.
+    using AddressOf = std::function<uint64_t(std::string_view)>;
+
     /// Returns nothing if the argument uses something that only libtraceevent can evaluate.
-    static std::optional<PrintExpression> compile(const tep_print_arg* argument,
-                                                  const std::vector<Field>& fields);
+    static std::optional<PrintExpression>
+    compile(const tep_print_arg* argument, const std::vector<Field>& fields, const AddressOf& addressOf);
 
     uint64_t number(const Event& event) const;
     /// As %s shows it.

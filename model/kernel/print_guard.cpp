@@ -146,7 +146,9 @@ private:
         if (type.empty() || isDigit(type[0]) || next.empty() ||
             !std::ranges::all_of(type, [](char c) { return isWordCharacter(c) || c == ' '; }))
             return 0;
-        return isWordCharacter(next[0]) || next[0] == '(' ? close + 1 : 0;
+        const bool negates =
+            next[0] == '-' && next.size() > 1 && isDigit(next[1]) && sizeOfType(type, m_longSize) > 0;
+        return isWordCharacter(next[0]) || next[0] == '(' || negates ? close + 1 : 0;
     }
 
     /// A number, a constant's name, sizeof, or a call of a helper.

@@ -19,9 +19,9 @@ KernelSymbols::KernelSymbols(std::string kallsyms) : m_text(std::move(kallsyms))
         if (symbol.address != 0 && type != "A" && type != "a" && !symbol.name.starts_with('$'))
             m_symbols.push_back(symbol);
     }
+    // Of several names for one address, the kernel prefers the first it lists. That comes last here.
+    std::ranges::reverse(m_symbols);
     std::ranges::stable_sort(m_symbols, {}, &Symbol::address);
-    const auto aliases = std::ranges::unique(m_symbols, {}, &Symbol::address);
-    m_symbols.erase(aliases.begin(), aliases.end());
 }
 
 KernelSymbols::Symbol KernelSymbols::find(uint64_t address) const
@@ -31,6 +31,27 @@ KernelSymbols::Symbol KernelSymbols::find(uint64_t address) const
     if (next == m_symbols.begin() || (next == m_symbols.end() && next[-1].address != address))
         return {};
     return next[-1];
+}
+
+KernelSymbols::Symbol KernelSymbols::findAsTraceCmd(uint64_t address) const
+{
+    // It stops at the first exact match that a bisection meets.
+    for (size_t low = 0, high = m_symbols.size(); low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (m_symbols[middle].address == address)
+            return m_symbols[middle];
+        if (m_symbols[middle].address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return find(address);
+}
+
+uint64_t KernelSymbols::addressOf(std::string_view name) const
+{
+    const auto found = std::ranges::find(m_symbols, name, &Symbol::name);
+    return found == m_symbols.end() ? 0 : found->address;
 }
 
 } // namespace tracefin

@@ -21,6 +21,11 @@ public:
 
     /// The symbol that holds `address`; its name is empty if there is none.
     Symbol find(uint64_t address) const;
+    /// The same, but of several names for an address it takes the one that trace-cmd prints, not the
+    /// kernel's.
+    Symbol findAsTraceCmd(uint64_t address) const;
+    /// 0 if there is none.
+    uint64_t addressOf(std::string_view name) const;
 
 private:
     std::string m_text;

@@ -137,7 +137,10 @@ std::string_view Document::taskName(Pid pid, Timestamp time) const
     const auto found = recorded.find(pid);
     if (pid == kIdlePid && !m_trace->recording().streams.empty() && m_trace->cpuOf(StreamId{0}))
         return "<idle>";
-    if (found != recorded.end() && !found->second.name.empty() && m_threads.withPid(pid).size() <= 1)
+    const auto& holders = m_threads.withPid(pid);
+    const bool isReused = holders.size() > 1 && !m_threads[holders.back()].tookOverPid &&
+                          time < m_threads[holders.back()].life.start;
+    if (found != recorded.end() && !found->second.name.empty() && !isReused)
         return found->second.name;
     const auto thread = m_threads.find(pid, time);
     return thread ? m_threads[*thread].nameAt(time) : "<...>";

@@ -42,6 +42,10 @@ public:
         Lane& first = m_lanes[entry->second];
         first.layers.insert(first.layers.end(), lane.layers.begin(), lane.layers.end());
         first.counters.insert(first.counters.end(), lane.counters.begin(), lane.counters.end());
+        if (lane.baselineLegend) {
+            first.baseline = lane.baseline;
+            first.baselineLegend = lane.baselineLegend;
+        }
     }
 
     std::vector<Lane> take()

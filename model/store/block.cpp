@@ -5,7 +5,7 @@
 namespace tracefin {
 namespace {
 
-constexpr size_t kMostEvents = 4096;
+constexpr size_t kMostEvents = Block::kMostEvents;
 constexpr size_t kPaletteSize = 256;
 
 /// Numbers the distinct keys of a block in the order they appear.

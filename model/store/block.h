@@ -12,6 +12,8 @@ namespace tracefin {
 /// A block ends early where a time offset would pass 32 bits, or a palette 256 entries.
 class Block {
 public:
+    static constexpr size_t kMostEvents = 4096;
+
     Timestamp first;
     Timestamp last;
     /// Of the first event, in its stream.

@@ -21,6 +21,8 @@ struct Thread {
     std::vector<Name> names;
     /// Pid 0 is a different thread on every CPU.
     std::optional<Cpu> idleOf;
+    /// It became its process's leader by exec, so the pid goes on rather than being reused.
+    bool tookOverPid = false;
 
     /// The last name, or "<...>".
     std::string_view name() const { return nameAt(kDusk); }

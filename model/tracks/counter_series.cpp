@@ -55,7 +55,10 @@ CounterSeries::Extent CounterSeries::extent(size_t first, size_t end) const
 std::string CounterSeries::format(double value) const
 {
     std::string prefix;
-    if (unit == "Hz" || unit == "B") {
+    const bool inThousands = unit == "kHz";
+    const std::string base = unit.substr(inThousands ? 1 : 0);
+    if (base == "Hz" || base == "B") {
+        value *= inThousands ? 1000 : 1;
         for (const char next : {'k', 'M', 'G', 'T'}) {
             if (std::abs(value) >= 1000) {
                 value /= 1000;
@@ -65,7 +68,7 @@ std::string CounterSeries::format(double value) const
     }
     const std::string number =
         value == std::floor(value) ? fmt::format("{:.0f}", value) : fmt::format("{:.6g}", value);
-    return unit.empty() ? number : fmt::format("{} {}{}", number, prefix, unit);
+    return unit.empty() ? number : fmt::format("{} {}{}", number, prefix, base);
 }
 
 } // namespace tracefin

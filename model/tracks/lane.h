@@ -104,6 +104,10 @@ struct Lane {
 
     std::vector<SpanLayer> layers;
     std::vector<std::shared_ptr<const CounterSeries>> counters;
+    /// Optional: within `baseline`, the time between spans means something too, as sleep does for a task.
+    /// It is drawn as a line that ends in a cross, unless it ends at kDusk.
+    TimeRange baseline;
+    std::shared_ptr<const SpanLegend> baselineLegend;
 };
 
 inline std::string cpuLaneId(Cpu cpu)

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "app/command.h"
+#include "model/plugin/document.h"
+#include "model/query/expression.h"
+#include "model/query/row_text.h"
+
+namespace tracefin {
+
+/// What every command that reads a trace takes, besides the trace.
+class PluginArguments {
+public:
+    void declare(Arguments& arguments);
+    std::vector<Plugin> plugins() const;
+
+    /// Loads a trace, and writes its warnings to standard error. Throws Failure.
+    std::shared_ptr<Document> open(const std::string& path) const;
+};
+
+/// Runs the plugins that have not run yet, or only those that a table needs, and writes any new warnings.
+void analyse(Document& document, const std::optional<std::string>& table = {});
+
+/// --cpu, --task, --event, --from, --to and --filter.
+class SelectionArguments {
+public:
+    void declare(Arguments& arguments);
+
+    /// All but the times. Throws UsageError, so call it before a long load too.
+    Filter filter() const;
+    TimeRange range(Timestamp traceStart) const;
+    /// All of it, checked against the trace's fields. Warns of tasks and events that the trace lacks.
+    Expression expression(const Document& document) const;
+    /// The same for the rows of a table, whose columns are checked later.
+    Expression tableExpression(const Document& document) const;
+
+private:
+    std::vector<std::string> m_cpus;
+    std::vector<std::string> m_tasks;
+    std::vector<std::string> m_events;
+    std::vector<std::string> m_filters;
+    std::optional<std::string> m_from;
+    std::optional<std::string> m_to;
+};
+
+/// --format
+class FormatArgument {
+public:
+    void declare(Arguments& arguments)
+    {
+        arguments.choice("--format", {"text", "csv", "jsonl"}, m_name, "How to write the rows");
+    }
+    TextFormat value() const
+    {
+        return m_name == "csv"     ? TextFormat::Csv
+               : m_name == "jsonl" ? TextFormat::JsonLines
+                                   : TextFormat::Text;
+    }
+
+private:
+    std::string m_name = "text";
+};
+
+/// Throws UsageError.
+Timestamp timeArgument(const std::string& flag, const std::string& text, Timestamp traceStart);
+
+constexpr const char* kFileHelp = "A trace of any format; - is standard input";
+
+} // namespace tracefin

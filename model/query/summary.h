@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/plugin/document.h"
+
+namespace tracefin {
+
+/// What a trace is, for people: format, kernel, clock, CPUs, span, events, losses, then the reader's own
+/// facts.
+std::vector<Fact> summaryOf(const Trace& trace);
+/// By name, without the system.
+std::map<std::string, int64_t> eventsByName(const Trace& trace);
+/// Why's account of a finding, in the finding's own words. It works without an explainer too.
+Explanation explain(const Document& document, const Finding& finding);
+/// What to say of a trace without findings.
+std::string cleanBillOfHealth(const Document& document);
+
+} // namespace tracefin

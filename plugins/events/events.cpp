@@ -1,0 +1,65 @@
+// How often each type of event occurs. The index alone answers that.
+
+#include "model/plugin/document.h"
+
+namespace tracefin {
+namespace {
+
+void writeCounts(const Document& document, const Scope& scope, const TableSource::RowSink& sink)
+{
+    const Trace& trace = document.trace();
+    std::vector<int64_t> counts(slot(kGapType));
+    const auto isOwn = [&](Pid pid, Timestamp time, std::optional<Cpu> cpu) {
+        const auto thread = document.threads().find(pid, time, cpu);
+        return thread && scope.has(*thread);
+    };
+    for (size_t index = 0; index < trace.streams().size() && scope != Scope{}; ++index) {
+        const Stream& stream = trace.streams()[index];
+        const auto cpu = trace.cpuOf(static_cast<StreamId>(index));
+        if (scope.cpus && (!cpu || !scope.has(*cpu)))
+            continue;
+        for (size_t at = stream.blockFrom(scope.range.start);
+             at < stream.blocks.size() && stream.blocks[at].first < scope.range.end; ++at) {
+            const Block& block = stream.blocks[at];
+            for (size_t event = block.countBefore(scope.range.start),
+                        end = block.countBefore(scope.range.end);
+                 event < end; ++event)
+                counts[slot(block.type(event))] += !scope.threads ||
+                                                   isOwn(block.pid(event), block.time(event), cpu) ||
+                                                   isOwn(block.namedPid(event), block.time(event), cpu);
+        }
+    }
+    std::vector<std::pair<int64_t, TypeId>> rows;
+    for (const auto& [type, total] : trace.typeCounts())
+        rows.emplace_back(scope == Scope{} ? total : counts[slot(type)], type);
+    std::ranges::stable_sort(rows, std::greater(), &std::pair<int64_t, TypeId>::first);
+    for (const auto& [count, type] : rows) {
+        if (count > 0)
+            sink({{trace.schema()[type].name(), trace.schema()[type].system(), count}});
+    }
+}
+
+class EventCounts final : public Analysis {
+public:
+    Results finish(const Document& document) override
+    {
+        return {.tables = {{"event_counts", {std::bind_front(writeCounts, std::cref(document))}}}};
+    }
+};
+
+} // namespace
+
+Plugin eventsPlugin()
+{
+    return {.name = "events",
+            .description = "Counts of each type of event",
+            .tables = {{"event_counts",
+                        "Counts",
+                        "a type of event",
+                        {{"event", "Event", Column::Text},
+                         {"system", "System", Column::Text},
+                         {"count", "Count"}}}},
+            .start = [](const Recording&) { return std::make_unique<EventCounts>(); }};
+}
+
+} // namespace tracefin

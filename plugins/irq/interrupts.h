@@ -1,0 +1,47 @@
+#pragma once
+
+#include "model/tracks/lane.h"
+
+namespace tracefin::irq {
+
+/// In the order in which they can interrupt each other.
+enum class Kind : uint8_t { Softirq, Irq, Vector, Ipi, Nmi };
+
+struct Source {
+    Kind kind = Kind::Irq;
+    std::string name;
+    /// The irq line or the softirq's vector.
+    std::optional<int64_t> number;
+
+    /// "irq 24 virtio0", "softirq TIMER", "local_timer"
+    std::string label() const;
+    Look look() const { return {kind == Kind::Softirq ? Ink::SoftIrq : Ink::HardIrq}; }
+};
+
+/// Every handler that ran. The irq plugin shares this with others.
+struct Interrupts {
+    /// A span's label is twice its source's index, plus one if a switch suspended it, as PREEMPT_RT does to
+    /// softirqs: it then goes on in a later span. Its detail is the time of the handlers nested in it.
+    static size_t sourceOf(const Span& span) { return span.label / 2; }
+    static bool isSuspended(const Span& span) { return span.label % 2 == 1; }
+
+    struct OnCpu {
+        std::array<SpanList, 4> byDepth;
+        /// By source: a softirq's waits from raise to entry.
+        std::map<size_t, SpanList> raises;
+    };
+
+    Arena arena;
+    std::vector<Source> sources;
+    std::map<Cpu, OnCpu> cpus;
+
+    /// The innermost softirq, or the innermost other handler, that was running then.
+    const Source* sourceAt(Cpu cpu, Timestamp time, bool softirq) const;
+};
+
+inline std::string laneId(Cpu cpu)
+{
+    return cpuLaneId(cpu) + "/irq";
+}
+
+} // namespace tracefin::irq

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/plugin/document.h"
+
+namespace tracefin::latency {
+
+/// `latency`, `tasks`, `cpus`, `wakeups` and `delays`.
+std::vector<TableInfo> tableInfos();
+std::map<std::string, TableSource> tableSources(const Document& document);
+
+} // namespace tracefin::latency

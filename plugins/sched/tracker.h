@@ -1,0 +1,120 @@
+#pragma once
+
+#include "model/store/threads.h"
+#include "plugins/sched/schedule.h"
+
+namespace tracefin::sched {
+
+/// Follows every thread and CPU through the scheduler's events, which come in time order.
+///
+/// Each has a current state and the time since when; a span is written when the state ends. Whatever the
+/// events contradict (they may be lost, filtered or skewed) is written as unknown, so spans never overlap.
+class Tracker {
+public:
+    Tracker();
+
+    void begin(Timestamp start) { m_schedule->range.start = start; }
+    /// Moves on to an event.
+    void advance(Timestamp time, Cpu cpu)
+    {
+        m_now = time;
+        m_cpu = cpu;
+        if (slot(cpu) >= m_cores.size()) [[unlikely]]
+            addCores(cpu);
+    }
+
+    /// The living thread with this pid; a new one if there is none.
+    ThreadId threadOf(Pid pid)
+    {
+        if (slot(pid) < m_byPid.size() && m_byPid[slot(pid)] != kNobody) [[likely]]
+            return m_byPid[slot(pid)];
+        return findOrAdd(pid);
+    }
+    bool hasName(ThreadId thread) const { return m_lives[slot(thread)].hasName; }
+    /// `comm` may have a terminator and noise after it. It applies from the start of the thread's current
+    /// state.
+    void noteName(ThreadId thread, Bytes comm);
+    void notePriority(ThreadId thread, int priority);
+
+    void switchTasks(ThreadId previous, TaskState left, ThreadId next);
+    /// sched_waking: the waker is known, the CPU not yet.
+    void startWakeup(ThreadId thread, Waker waker);
+    /// sched_wakeup: the thread is in the queue of `target`.
+    void finishWakeup(ThreadId thread, Pid emitter, Waker::Context context, Cpu target);
+    void migrate(Pid pid, Cpu to);
+    void fork(Pid parent, Pid child, std::optional<bool> isThread);
+    void rename(Pid pid, std::string_view from, std::string_view to);
+    void exec(Pid pid, Pid formerPid);
+    void exit(Pid pid);
+    void inheritPriority(Pid pid, int from, int to);
+    void enterFutex(Pid pid, bool isLock);
+    void leaveFutex(Pid pid);
+    void loseEvents(TimeRange gap);
+
+    /// Ends everything that is open.
+    std::shared_ptr<const Schedule> finish(Timestamp end);
+    ThreadTable takeThreads() { return std::move(m_threads); }
+
+private:
+    static constexpr ThreadId kNobody{UINT32_MAX};
+
+    /// A thread's present.
+    struct Life {
+        History* history = nullptr;
+        Timestamp since;
+        State state = State::Absent;
+        bool isIdle = false;
+        bool hasName = false;
+        /// It was first seen being woken, so it may as well have been running.
+        bool wakeupIsGuess = false;
+        bool awaitsQueue = false;
+        /// sched_waking came while it was still on its CPU.
+        bool wokenEarly = false;
+        bool crossesLoss = false;
+        std::optional<bool> inFutexLock;
+        Cpu cpu{};
+        int priority = INT32_MIN;
+        Waker waker;
+        std::array<uint8_t, 16> comm{};
+    };
+    struct Core {
+        ThreadId idle = kNobody;
+        ThreadId current = kNobody;
+        /// Where its spans end so far.
+        Timestamp since;
+        /// Without a current thread: from when on the next switch tells who has been running.
+        Timestamp blindUntil;
+        Timestamp lastLoss = kDawn;
+        bool foundRunning = false;
+    };
+
+    void addCores(Cpu last);
+    ThreadId findOrAdd(Pid pid);
+    ThreadId add(Pid pid, Timestamp birth);
+    ThreadId& holderOf(Pid pid);
+    void setName(ThreadId thread, std::string_view name, Timestamp since);
+    SpanList& spansOf(Cpu cpu);
+
+    void adopt(ThreadId thread);
+    void run(ThreadId thread, Timestamp since, bool foundRunning);
+    void endRun(Cpu cpu);
+    void dropRun(Cpu cpu);
+    void moveQueue(Life& life, Cpu to);
+    void endWait(Life& life, Timestamp end, bool isOpen = false);
+    void enter(Life& life, State state);
+    void die(ThreadId thread);
+
+    std::shared_ptr<Schedule> m_schedule;
+    ThreadTable m_threads;
+    std::vector<Life> m_lives;
+    std::vector<Core> m_cores;
+    /// Linux's pids are below 2^22; any others are in the map.
+    std::vector<ThreadId> m_byPid;
+    std::unordered_map<Pid, ThreadId> m_byOddPid;
+    Timestamp m_now;
+    Cpu m_cpu{};
+    Timestamp m_lastLossAnywhere = kDawn;
+    bool m_hasQueueEvents = false;
+};
+
+} // namespace tracefin::sched
