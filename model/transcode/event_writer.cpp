@@ -9,7 +9,7 @@ using namespace transcode;
 namespace {
 
 /// How much is sorted in memory at a time.
-constexpr size_t kRunSize = 4 << 20;
+constexpr size_t kRunSize = 1 << 20;
 
 } // namespace
 
@@ -75,9 +75,12 @@ void EventWriter::writeLosses(std::optional<StreamKey> stream, Timestamp time)
     std::erase_if(m_losses, isDue);
 }
 
-void EventWriter::openRecord(StreamKey stream, const RecordHead& head)
+inline void EventWriter::openRecord(StreamKey stream, const RecordHead& head)
 {
-    m_entries.push_back({head.time, static_cast<uint32_t>(m_used), stream});
+    Entry& entry = m_entries.emplace_back();
+    entry.time = head.time;
+    entry.offset = static_cast<uint32_t>(m_used);
+    entry.stream = stream;
     std::memcpy(room(sizeof head), &head, sizeof head);
     m_used += sizeof head;
     m_slotCount = 0;
@@ -115,6 +118,17 @@ void EventWriter::putString(uint16_t slot, TaggedSlot::Tag tag, std::string_view
     putNumber(slot, tag, text.size());
     std::copy(text.begin(), text.end(), reinterpret_cast<char*>(room(text.size())));
     m_used += text.size();
+}
+
+bool EventWriter::save(SavedFields& into) const
+{
+    const size_t start = m_entries.back().offset + sizeof(RecordHead);
+    if (m_used - start > into.bytes.size())
+        return false;
+    into.slotCount = m_slotCount;
+    into.size = static_cast<uint8_t>(m_used - start);
+    std::memcpy(into.bytes.data(), m_bytes.data() + start, into.size);
+    return true;
 }
 
 void EventWriter::openPiece(size_t piece)

@@ -2,6 +2,7 @@
 
 #include "model/transcode/record.h"
 
+#include <array>
 #include <map>
 #include <unordered_map>
 
@@ -79,6 +80,22 @@ public:
     void putInfo(transcode::Excerpt text)
     {
         putNumber(transcode::kInfoSlot, TaggedSlot::Unsigned, text.packed());
+    }
+
+    /// A few fields as they were written, for readers that meet the same event again and again.
+    struct SavedFields {
+        uint16_t slotCount = 0;
+        uint8_t size = 0;
+        std::array<uint8_t, 80> bytes;
+    };
+    /// All that the open event has so far. False if that is too much.
+    bool save(SavedFields& into) const;
+    /// For an event of the same type, in the same piece.
+    void putSaved(const SavedFields& fields)
+    {
+        std::memcpy(room(fields.bytes.size()), fields.bytes.data(), fields.bytes.size());
+        m_used += fields.size;
+        m_slotCount = std::max(m_slotCount, fields.slotCount);
     }
 
     /// Events are missing before the next one that this piece gives the stream, or else after its last.

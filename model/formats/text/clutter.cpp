@@ -1,5 +1,7 @@
 #include "model/formats/text/clutter.h"
 
+#include "model/base/bytes.h"
+
 namespace tracefin::text {
 namespace {
 
@@ -133,6 +135,9 @@ Text withoutMargins(Text line)
     // Early systrace kept the trace in a JavaScript string.
     if (takeLast(line, "\\n\\") || takeLast(line, "\\n\";"))
         skipLastBlanks(line);
+    // The padding of the first column, without a branch for each blank.
+    for (size_t blanks = 8; blanks == 8 && line.size() >= 8; line.remove_prefix(blanks))
+        blanks = static_cast<size_t>(std::countr_zero(load<uint64_t>(line.data()) ^ 0x2020202020202020)) / 8;
     do
         takeWhile(line, [](char c) { return isMargin(c); });
     while (takePrefix(line));

@@ -110,12 +110,34 @@ bool EventText::salvage(const KnownEvent& known)
     if (!m_fields.empty())
         m_fields.pop_back();
     m_piece.noteDamagedEvent();
+    m_entry = nullptr;
     return true;
 }
 
 bool EventText::write(const LineHead& head, const Piece::Type& type, Text info)
 {
-    m_piece.write(head, type, m_fields, info);
+    m_piece.begin(head, type.key);
+    writeFields(m_fields, m_piece.out);
+    // A plain marker may go on in the next line.
+    const auto marker = markerText();
+    if (m_entry && (!marker || isStructuredMarker(*marker)) && m_piece.out.save(m_entry->value.fields)) {
+        m_entry->setKey(head.rest);
+        m_entry->value.type = type.key;
+        m_entry->value.infoStart = static_cast<uint8_t>(info.data() - head.rest.data());
+        m_entry->value.infoLength = static_cast<uint8_t>(info.size());
+    }
+    m_piece.putInfo(info);
+    return true;
+}
+
+bool EventText::writeAgain(const LineHead& head)
+{
+    m_entry = m_memo.entryFor(head.rest);
+    if (!m_entry || !m_entry->holds(head.rest))
+        return false;
+    m_piece.begin(head, m_entry->value.type);
+    m_piece.out.putSaved(m_entry->value.fields);
+    m_piece.putInfo({head.rest.data() + m_entry->value.infoStart, m_entry->value.infoLength});
     return true;
 }
 

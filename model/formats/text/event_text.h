@@ -16,6 +16,9 @@ public:
     bool writeNamed(const LineHead& head, Text system, Text name, Text info);
     /// For the kernel's text, which also has markers, system calls and the lines of tracers.
     bool writeKernelText(const LineHead& head);
+    /// Writes the event if `writeKernelText` has lately been given the same text. Otherwise the next call of
+    /// that may remember it.
+    bool writeAgain(const LineHead& head);
     bool writeMarker(const LineHead& head, Text info, Text text);
 
     /// The text of the last event, if that was a marker.
@@ -31,7 +34,18 @@ private:
     bool write(const LineHead& head, const Piece::Type& type, Text info);
     Text squeezed(Text text);
 
+    struct Written {
+        TypeKey type{};
+        uint8_t infoStart = 0;
+        uint8_t infoLength = 0;
+        EventWriter::SavedFields fields;
+    };
+    using TextMemo = Memo<Written, 167>;
+
     Piece& m_piece;
+    TextMemo m_memo;
+    /// Where the current line's event would be remembered.
+    TextMemo::Entry* m_entry = nullptr;
     Fields m_fields;
     std::string m_squeezed;
     std::string m_name;

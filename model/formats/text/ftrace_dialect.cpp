@@ -37,11 +37,12 @@ public:
     bool parse(Text line) override
     {
         LineHead head;
-        if (!parseFtraceHead(line, head))
+        if (!parseFtraceHead(line, head, &m_heads))
             return m_frames && takeFrame(line);
         finish(true);
         skipTimeDifference(head.rest);
-        if (startStack(head) || writeCall(head) || !m_events.writeKernelText(head))
+        if (m_events.writeAgain(head) || startStack(head) || writeCall(head) ||
+            !m_events.writeKernelText(head))
             return true;
         if (const auto text = m_events.markerText(); text && !isStructuredMarker(*text))
             m_marker = {std::string(*text), std::string(head.rest), m_piece.notes.strayLineCount};
@@ -126,6 +127,7 @@ private:
     }
 
     Piece& m_piece;
+    HeadMemo m_heads;
     EventText m_events;
     CallGraph m_calls;
     /// Of the event that is being read, if it is a stack trace or a marker.

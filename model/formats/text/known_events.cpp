@@ -80,6 +80,12 @@ std::vector<KnownEvent> interruptEvents()
         {"nmi", "nmi_handler", {"{handler:v}() delta_ns: {delta_ns} handled: {handled}"}},
         {"timer", "hrtimer_cancel hrtimer_expire_exit", {"hrtimer={hrtimer:p}"}},
         {"timer",
+         "hrtimer_start",
+         {"hrtimer={hrtimer:p} function={function:v} expires={expires} softexpires={softexpires} "
+          "mode={mode:w} was_armed={was_armed}",
+          "hrtimer={hrtimer:p} function={function:v} expires={expires} softexpires={softexpires} "
+          "mode={mode:w}"}},
+        {"timer",
          "hrtimer_expire_entry",
          {"hrtimer={hrtimer:p} function={function:v} now={now}",
           "hrtimer={hrtimer:p} now={now} function={function:v}"}},

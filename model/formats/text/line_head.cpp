@@ -10,9 +10,36 @@ namespace {
 /// No head is longer, even with an instance and one of Android's long names.
 constexpr size_t kMostHeadLength = 200;
 
+/// The usual "6.734801", with the six decimals checked and converted all at once.
+bool takeLastMicroseconds(Text& text, LineHead& head)
+{
+    if (text.size() < 9 || text[text.size() - 7] != '.')
+        return false;
+    uint64_t digits = (load<uint64_t>(text.end() - 8) ^ 0x3030303030303030) & ~uint64_t{0xffff};
+    if ((digits | (digits + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0)
+        return false;
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+    digits = (digits * 10000 + (digits >> 32)) & 0xffffffff;
+
+    constexpr int64_t kMostScale = 100'000'000;
+    size_t end = text.size() - 7;
+    int64_t seconds = 0;
+    for (int64_t scale = 1; end > 0 && isDigit(text[end - 1]) && scale <= kMostScale; scale *= 10)
+        seconds += scale * (text[--end] - '0');
+    Text rest(text.data(), end);
+    if (end == text.size() - 7 || skipLastBlanks(rest) == 0)
+        return false;
+    head.time = Timestamp(1s * seconds + 1us * static_cast<int64_t>(digits));
+    text = rest;
+    return true;
+}
+
 /// "6.734801", "1251", or the latency format's "47us " with its mark of delay.
 bool takeLastTime(Text& text, LineHead& head)
 {
+    if (takeLastMicroseconds(text, head)) [[likely]]
+        return true;
     std::optional<Duration> time;
     const Text last = takeLastDigits(text);
     if (last.empty()) {
@@ -80,10 +107,9 @@ void splitOffInstance(LineHead& head, size_t columnWidth)
     }
 }
 
+/// All that stands before the time.
 bool parseFtraceColumns(Text columns, LineHead& head)
 {
-    if (!takeLastTime(columns, head))
-        return false;
     const size_t end = columns.size();
     if (!takeLastCpuAndFlags(columns, head))
         return false;
@@ -93,6 +119,27 @@ bool parseFtraceColumns(Text columns, LineHead& head)
     if (!parseTask(columns, head))
         return false;
     splitOffInstance(head, isLatencyFormat ? 8 : 15);
+    return true;
+}
+
+bool recallFtraceColumns(Text columns, LineHead& head, HeadMemo* memo)
+{
+    HeadMemo::Entry* entry = memo ? memo->entryFor(columns) : nullptr;
+    if (!entry)
+        return parseFtraceColumns(columns, head);
+    if (!entry->holds(columns)) [[unlikely]] {
+        entry->setKey(columns);
+        entry->value = {};
+        if (!parseFtraceColumns(entry->key(), entry->value)) {
+            entry->setKey({});
+            return false;
+        }
+    }
+    const Timestamp time = head.time;
+    const auto clock = head.clock;
+    head = entry->value;
+    head.time = time;
+    head.clock = clock;
     return true;
 }
 
@@ -118,7 +165,7 @@ bool parsePerfColumns(Text columns, LineHead& head)
     return pid && isApart;
 }
 
-/// Calls `parse` with what is left of each colon, until it is content.
+/// Calls `parse` with what is left of each time that ends in a colon, until it is content.
 template <typename Parse>
 bool parseUpToColon(Text line, LineHead& head, const Parse& parse)
 {
@@ -127,9 +174,11 @@ bool parseUpToColon(Text line, LineHead& head, const Parse& parse)
         Text rest = line.substr(colon + 1);
         if (skipBlanks(rest) == 0 && !rest.empty())
             continue;
-        head = {.rest = rest};
-        if (parse(line.substr(0, colon), head))
+        head = {};
+        if (Text columns = line.substr(0, colon); takeLastTime(columns, head) && parse(columns)) {
+            head.rest = rest;
             return true;
+        }
     }
     return false;
 }
@@ -200,16 +249,16 @@ bool parseTask(Text column, LineHead& head)
     return true;
 }
 
-bool parseFtraceHead(Text line, LineHead& head)
+bool parseFtraceHead(Text line, LineHead& head, HeadMemo* memo)
 {
-    return !line.starts_with("# ") && parseUpToColon(line, head, parseFtraceColumns);
+    const auto parseColumns = [&](Text columns) { return recallFtraceColumns(columns, head, memo); };
+    return !line.starts_with("# ") && parseUpToColon(line, head, parseColumns);
 }
 
 bool parsePerfScriptHead(Text line, LineHead& head)
 {
-    const auto parseColumns = [](Text columns, LineHead& into) {
-        return takeLastTime(columns, into) && into.clock == LineHead::Clock::Seconds &&
-               parsePerfColumns(columns, into);
+    const auto parseColumns = [&](Text columns) {
+        return head.clock == LineHead::Clock::Seconds && parsePerfColumns(columns, head);
     };
     return !line.starts_with("# ") &&
            (parseUpToColon(line, head, parseColumns) || parseTimelessHead(line, head));

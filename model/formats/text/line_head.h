@@ -4,7 +4,7 @@
 // works its way left from there.
 
 #include "model/base/ids.h"
-#include "model/formats/text/scan.h"
+#include "model/formats/text/memo.h"
 
 namespace tracefin::text {
 
@@ -23,8 +23,12 @@ struct LineHead {
     Text rest;
 };
 
-/// The kernel's and trace-cmd's, in the ordinary and in the latency format.
-bool parseFtraceHead(Text line, LineHead& head);
+/// By the columns before the time.
+using HeadMemo = Memo<LineHead, 55>;
+
+/// The kernel's and trace-cmd's, in the ordinary and in the latency format. With a memo, the names in `head`
+/// are valid until its next use.
+bool parseFtraceHead(Text line, LineHead& head, HeadMemo* memo = nullptr);
 /// `rest` starts with the period, if there is one, or else the event's name.
 bool parsePerfScriptHead(Text line, LineHead& head);
 

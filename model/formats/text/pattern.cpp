@@ -87,7 +87,7 @@ bool Pattern::match(Text text, Fields& into, Text* rest) const
     return false;
 }
 
-std::optional<int64_t> Pattern::takeNumber(const Step& step, Text& text)
+[[gnu::always_inline]] inline std::optional<int64_t> Pattern::takeNumber(const Step& step, Text& text)
 {
     switch (step.form) {
     case Form::Integer:
@@ -119,7 +119,7 @@ bool Pattern::matchFrom(size_t first, Text text, Fields& into, Text* rest) const
         if (!number || !take(text, step.literal))
             return false;
         if (!step.name.empty())
-            into.push_back({step.name, step.form == Form::Pointer ? Kind::Address : Kind::Signed, *number});
+            into.emplace_back(step.name, step.form == Form::Pointer ? Kind::Address : Kind::Signed, *number);
     }
     if (!rest)
         return text.empty();

@@ -82,7 +82,7 @@ Piece::Type& Piece::type(Text system, Text name)
 
 StreamKey Piece::stream(Text instance, std::optional<Cpu> cpu)
 {
-    if (!cpu || !instance.empty())
+    if (!cpu || !instance.empty()) [[unlikely]]
         return out.stream({cpu, std::string(instance)});
     if (slot(*cpu) >= m_streams.size())
         m_streams.resize(slot(*cpu) + 1);
@@ -104,6 +104,13 @@ void Piece::noteTask(const LineHead& head)
 
 void Piece::write(const LineHead& head, const Type& type, const Fields& fields, Text info)
 {
+    begin(head, type.key);
+    writeFields(fields, out);
+    putInfo(info);
+}
+
+void Piece::begin(const LineHead& head, TypeKey type)
+{
     // The kernel marks where each wrapped buffer starts, but for the one that comes first.
     if (notes.overwritten > 0 && !notes.firstOverwrittenCpu && head.cpu) [[unlikely]] {
         notes.firstOverwrittenCpu = head.cpu;
@@ -115,13 +122,16 @@ void Piece::write(const LineHead& head, const Type& type, const Fields& fields, 
     notes.hasClock[slot(head.clock)] = true;
     m_lastTime = head.time;
 
-    out.begin(stream(head.instance, head.cpu), type.key, head.time, head.pid, head.flags, head.preemptCount);
+    out.begin(stream(head.instance, head.cpu), type, head.time, head.pid, head.flags, head.preemptCount);
+}
+
+void Piece::putInfo(Text info)
+{
     if (m_line->textOffset && !info.empty())
         out.putInfo(
             {*m_line->textOffset + static_cast<uint64_t>(info.data() - m_line->text.data()), info.size()});
     else
         out.putInfo(info);
-    writeFields(fields, out);
 }
 
 void Piece::lose(Text instance, std::optional<Cpu> cpu, std::optional<int64_t> count)

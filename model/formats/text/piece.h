@@ -62,6 +62,9 @@ public:
     Type& type(Text system, Text name);
     /// Starts an event. `info` is part of the current line.
     void write(const LineHead& head, const Type& type, const Fields& fields, Text info);
+    /// The first and the last step of that.
+    void begin(const LineHead& head, TypeKey type);
+    void putInfo(Text info);
     void lose(Text instance, std::optional<Cpu> cpu, std::optional<int64_t> count);
     std::optional<Timestamp> lastTime() const { return m_lastTime; }
 

@@ -5,6 +5,8 @@
 #include "model/base/text.h"
 #include "model/base/time.h"
 
+#include <array>
+
 namespace tracefin::text {
 
 using Text = std::string_view;
@@ -14,11 +16,20 @@ constexpr bool isBlank(char c)
     return c == ' ' || c == '\t';
 }
 
+// A table, since branches on digit or letter cannot be predicted.
+inline constexpr auto kHexValues = [] {
+    std::array<int16_t, 256> table{};
+    table.fill(-1);
+    for (int16_t value = 0; value < 16; ++value)
+        table[static_cast<size_t>("0123456789abcdef"[value])] =
+            table[static_cast<size_t>("0123456789ABCDEF"[value])] = value;
+    return table;
+}();
+
 /// -1 if it is no hexadecimal digit.
 constexpr int hexValue(char c)
 {
-    const int lower = c | 0x20;
-    return isDigit(c) ? c - '0' : lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
+    return kHexValues[static_cast<uint8_t>(c)];
 }
 
 constexpr bool isHexDigit(char c)
@@ -122,7 +133,7 @@ constexpr std::optional<int32_t> smallDecimalOf(Text digits, int32_t limit = INT
 }
 
 /// With or without "0x".
-constexpr std::optional<uint64_t> takeHex(Text& text)
+[[gnu::always_inline]] constexpr std::optional<uint64_t> takeHex(Text& text)
 {
     Text rest = text;
     take(rest, "0x");
@@ -139,15 +150,27 @@ constexpr std::optional<uint64_t> takeHex(Text& text)
 }
 
 /// Decimal, or hexadecimal after "0x". Values past 2^63 wrap.
-constexpr std::optional<int64_t> takeInteger(Text& text)
+[[gnu::always_inline]] constexpr std::optional<int64_t> takeInteger(Text& text)
 {
+    constexpr size_t kAlwaysFits = 19;
     Text rest = text;
     const bool negative = take(rest, "-");
-    const auto value = rest.starts_with("0x") ? takeHex(rest) : decimalOf(takeDigits(rest));
-    if (!value)
+    uint64_t value = 0;
+    const Text digits = takeWhile(rest, [&](char c) {
+        value = isDigit(c) ? 10 * value + static_cast<uint64_t>(c - '0') : value;
+        return isDigit(c);
+    });
+    if (digits.empty() || (digits.size() > kAlwaysFits && !decimalOf(digits)))
         return std::nullopt;
+    if (rest.starts_with('x') && digits == "0") {
+        rest = {digits.begin(), rest.end()};
+        const auto hex = takeHex(rest);
+        if (!hex)
+            return std::nullopt;
+        value = *hex;
+    }
     text = rest;
-    return static_cast<int64_t>(negative ? 0 - *value : *value);
+    return static_cast<int64_t>(negative ? 0 - value : value);
 }
 
 /// `whole.fraction` times `unit`, exactly: a double would lose nanoseconds after 104 days.

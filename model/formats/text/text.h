@@ -7,6 +7,6 @@ namespace tracefin {
 
 /// Opens a trace in any text form. It is parsed on every core, in pieces of about `pieceSize` bytes; the
 /// result does not depend on that size. Throws Failure if no line is an event.
-std::shared_ptr<TextRecording> openText(const Input& input, Progress& progress, uint64_t pieceSize = 1 << 20);
+std::shared_ptr<TextRecording> openText(const Input& input, Progress& progress, uint64_t pieceSize = 4 << 20);
 
 } // namespace tracefin
