@@ -8,12 +8,18 @@ using namespace transcode;
 
 namespace {
 
-/// How much is sorted in memory at a time.
-constexpr size_t kRunSize = 1 << 20;
+/// Records that come in order are passed on while they are in the cache. Others are gathered and sorted.
+constexpr size_t kPassedOnAtOnce = 16 << 10;
+constexpr size_t kSortedAtOnce = 4 << 20;
 
 } // namespace
 
-EventWriter::EventWriter(Store& store) : m_store(store) {}
+EventWriter::EventWriter(Store& store)
+    : m_store(store), m_run(std::make_unique<RunWriter>(*store.file, store.numbersTies))
+{
+}
+
+EventWriter::~EventWriter() = default;
 
 StreamKey EventWriter::stream(const StreamName& name)
 {
@@ -33,7 +39,7 @@ void EventWriter::begin(StreamKey stream, TypeKey type, Timestamp time, Pid pid,
 {
     time = std::clamp(time, kDawn + 1ns, kDusk - 1ns);
     closeRecord();
-    if (m_used >= kRunSize) [[unlikely]]
+    if (m_used >= (m_isInOrder ? kPassedOnAtOnce : kSortedAtOnce)) [[unlikely]]
         flush();
     if (!m_losses.empty()) [[unlikely]]
         writeLosses(stream, time);
@@ -77,6 +83,7 @@ void EventWriter::writeLosses(std::optional<StreamKey> stream, Timestamp time)
 
 inline void EventWriter::openRecord(StreamKey stream, const RecordHead& head)
 {
+    m_isInOrder &= std::exchange(m_previous, head.time) <= head.time;
     Entry& entry = m_entries.emplace_back();
     entry.time = head.time;
     entry.offset = static_cast<uint32_t>(m_used);
@@ -134,7 +141,7 @@ bool EventWriter::save(SavedFields& into) const
 void EventWriter::openPiece(size_t piece)
 {
     m_piece = piece;
-    m_latest = kDawn;
+    m_latest = m_previous = kDawn;
     for (auto& fields : m_fieldsByType)
         fields.clear();
 }
@@ -144,20 +151,27 @@ void EventWriter::closePiece()
     closeRecord();
     writeLosses(std::nullopt, m_latest);
     flush();
+    closeRun();
 }
 
 void EventWriter::flush()
 {
-    if (m_entries.empty())
-        return;
-    if (!std::ranges::is_sorted(m_entries, {}, &Entry::time))
+    if (!std::exchange(m_isInOrder, true)) {
         std::ranges::stable_sort(m_entries, {}, &Entry::time);
-    const auto run = m_store.borrowRunWriter();
+        m_previous = m_entries.back().time;
+        if (m_entries.front().time < m_run->reached())
+            closeRun();
+    }
     for (const Entry& entry : m_entries)
-        run->add(entry.stream, m_bytes.data() + entry.offset);
-    m_store.addRun(m_piece, run->finish());
+        m_run->add(entry.stream, m_bytes.data() + entry.offset);
     m_entries.clear();
     m_used = 0;
+}
+
+void EventWriter::closeRun()
+{
+    if (Run run = m_run->finish(); !run.chunks.empty())
+        m_store.addRun(m_piece, std::move(run));
 }
 
 } // namespace tracefin

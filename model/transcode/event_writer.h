@@ -4,13 +4,15 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <unordered_map>
 
 namespace tracefin {
 
 namespace transcode {
+class RunWriter;
 class Store;
-}
+} // namespace transcode
 
 /// What tells one stream from another.
 struct StreamName {
@@ -31,6 +33,9 @@ enum class TypeKey : uint16_t {};
 class EventWriter {
 public:
     explicit EventWriter(transcode::Store& store);
+    EventWriter(const EventWriter&) = delete;
+    EventWriter& operator=(const EventWriter&) = delete;
+    ~EventWriter();
 
     /// Each costs a look-up in a map; keep the result where that matters.
     StreamKey stream(const StreamName& name);
@@ -120,6 +125,7 @@ private:
     void writeLosses(std::optional<StreamKey> stream, Timestamp time);
     void openRecord(StreamKey stream, const transcode::RecordHead& head);
     void flush();
+    void closeRun();
 
     uint16_t slotOf(std::string_view field, transcode::Style style = transcode::Style::Plain)
     {
@@ -156,6 +162,10 @@ private:
     size_t m_used = 0;
     std::vector<Entry> m_entries;
     Timestamp m_latest = kDawn;
+    std::unique_ptr<transcode::RunWriter> m_run;
+    /// Whether `m_entries` go on where the run has come to, in order.
+    bool m_isInOrder = true;
+    Timestamp m_previous = kDawn;
 
     // Of the open event.
     TypeKey m_type{};

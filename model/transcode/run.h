@@ -22,6 +22,7 @@ public:
     RunWriter(File& file, bool numbersTies);
 
     void add(StreamKey stream, const uint8_t* record);
+    Timestamp reached() const { return m_run.last; }
     /// After this it starts a new run.
     Run finish();
 

@@ -18,10 +18,11 @@ void Transcoder::write(size_t pieces, const std::function<void(size_t, EventWrit
 {
     const size_t first = std::exchange(m_pieceCount, m_pieceCount + pieces);
     parallelFor(pieces, [&](size_t piece) {
-        const auto writer = m_store->borrowEventWriter();
+        auto writer = m_store->takeWriter();
         writer->openPiece(first + piece);
         work(piece, *writer);
         writer->closePiece();
+        m_store->giveBack(std::move(writer));
     });
 }
 

@@ -129,6 +129,9 @@ private:
 
     void switchTasks(const Event& event, const Field* fields)
     {
+        // A line of text may have lost its end.
+        if (!fields[4].isIn(event)) [[unlikely]]
+            return;
         const ThreadId previous = mentioned(event, fields, true);
         const ThreadId next = mentioned(event, fields + 4);
         m_tracker.switchTasks(
@@ -137,6 +140,8 @@ private:
 
     void waking(const Event& event, const Field* fields)
     {
+        if (!fields[0].isIn(event)) [[unlikely]]
+            return;
         const ThreadId thread = mentioned(event, fields);
         m_tracker.startWakeup(thread, {m_tracker.threadOf(event.pid), contextOf(event)});
     }
@@ -144,7 +149,7 @@ private:
     void wakeup(const Event& event, const Field* fields)
     {
         // Old kernels also log attempts on a task that is awake.
-        if (fields[4].integer(event, 1) != 0)
+        if (fields[4].integer(event, 1) != 0 && fields[0].isIn(event))
             m_tracker.finishWakeup(mentioned(event, fields), event.pid, contextOf(event),
                                    cpuIn(fields[3], event));
     }

@@ -36,7 +36,8 @@ public:
 
     bool parse(Text line) override
     {
-        LineHead head;
+        // A copy, because GCC would clear a new one with a string instruction that is slow to start.
+        LineHead head = m_freshHead;
         if (!parseFtraceHead(line, head, &m_heads))
             return m_frames && takeFrame(line);
         finish(true);
@@ -127,6 +128,7 @@ private:
     }
 
     Piece& m_piece;
+    LineHead m_freshHead;
     HeadMemo m_heads;
     EventText m_events;
     CallGraph m_calls;

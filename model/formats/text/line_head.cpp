@@ -38,6 +38,7 @@ bool takeLastMicroseconds(Text& text, LineHead& head)
 /// "6.734801", "1251", or the latency format's "47us " with its mark of delay.
 bool takeLastTime(Text& text, LineHead& head)
 {
+    head.clock = LineHead::Clock::Seconds;
     if (takeLastMicroseconds(text, head)) [[likely]]
         return true;
     std::optional<Duration> time;
@@ -174,11 +175,14 @@ bool parseUpToColon(Text line, LineHead& head, const Parse& parse)
         Text rest = line.substr(colon + 1);
         if (skipBlanks(rest) == 0 && !rest.empty())
             continue;
-        head = {};
-        if (Text columns = line.substr(0, colon); takeLastTime(columns, head) && parse(columns)) {
+        Text columns = line.substr(0, colon);
+        if (!takeLastTime(columns, head))
+            continue;
+        if (parse(columns)) {
             head.rest = rest;
             return true;
         }
+        head = {};
     }
     return false;
 }

@@ -23,6 +23,8 @@ struct LineHead {
     Text rest;
 };
 
+// The functions below expect a fresh head. Its columns are overwritten, not cleared.
+
 /// By the columns before the time.
 using HeadMemo = Memo<LineHead, 55>;
 

@@ -7,8 +7,9 @@ namespace {
 
 using Kind = ParsedField::Kind;
 
-/// Before its random numbers are ready, the kernel prints "(ptrval)" for every pointer.
-std::optional<int64_t> takePointer(Text& text)
+/// Before its random numbers are ready, the kernel prints "(ptrval)" for every pointer. Old ones pad
+/// "(null)".
+std::optional<int64_t> takeOddPointer(Text& text)
 {
     skipBlanks(text);
     if (const size_t close = text.starts_with('(') ? text.find(')') : Text::npos; close != Text::npos) {
@@ -20,12 +21,7 @@ std::optional<int64_t> takePointer(Text& text)
 
 std::optional<int64_t> takeState(Text& text)
 {
-    // Nearly every switch has one of these, and they spare the general search.
-    if (text.starts_with("R ") || text.starts_with("S ")) {
-        const int64_t value = text[0] == 'S' ? 1 : 0;
-        text.remove_prefix(1);
-        return value;
-    }
+
     const auto number = takeInteger(text);
     return number ? number : TaskStateCode::currentValueOf(takeToken(text));
 }
@@ -87,25 +83,32 @@ bool Pattern::match(Text text, Fields& into, Text* rest) const
     return false;
 }
 
-[[gnu::always_inline]] inline std::optional<int64_t> Pattern::takeNumber(const Step& step, Text& text)
+// Not an optional: GCC would merge those of the cases through memory, and stall on reading the result.
+[[gnu::always_inline]] inline bool Pattern::takeNumber(const Step& step, Text& text, int64_t& number)
 {
+    const auto keep = [&](auto found) {
+        number = static_cast<int64_t>(found.value_or(0));
+        return found.has_value();
+    };
     switch (step.form) {
     case Form::Integer:
         skipBlanks(text);
-        return takeInteger(text);
+        return keep(takeInteger(text));
     case Form::Hex:
-        return takeHex(text);
+        return keep(takeHex(text));
     case Form::Pointer:
-        return takePointer(text);
+        return text.starts_with('(') || text.starts_with(' ') ? keep(takeOddPointer(text))
+                                                              : keep(takeHex(text));
     case Form::Device:
-        return takeDevice(text);
+        return keep(takeDevice(text));
     case Form::State:
-        return takeState(text);
+        return keep(takeState(text));
     case Form::Choice:
-        return takeChoice(text, step.choices);
+        return keep(takeChoice(text, step.choices));
     default:
         const auto time = takeDuration(text, 1s);
-        return time ? std::optional(nanos(*time)) : std::nullopt;
+        number = nanos(time.value_or(0ns));
+        return time.has_value();
     }
 }
 
@@ -115,11 +118,11 @@ bool Pattern::matchFrom(size_t first, Text text, Fields& into, Text* rest) const
         const Step& step = m_steps[index];
         if (step.form >= Form::String)
             return matchText(index, text, into, rest);
-        const auto number = takeNumber(step, text);
-        if (!number || !take(text, step.literal))
+        int64_t number = 0;
+        if (!takeNumber(step, text, number) || !take(text, step.literal))
             return false;
         if (!step.name.empty())
-            into.emplace_back(step.name, step.form == Form::Pointer ? Kind::Address : Kind::Signed, *number);
+            into.push_back({step.name, step.form == Form::Pointer ? Kind::Address : Kind::Signed, number});
     }
     if (!rest)
         return text.empty();

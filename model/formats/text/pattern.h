@@ -50,7 +50,7 @@ private:
 
     bool matchFrom(size_t first, Text text, Fields& into, Text* rest) const;
     bool matchText(size_t index, Text text, Fields& into, Text* rest) const;
-    static std::optional<int64_t> takeNumber(const Step& step, Text& text);
+    static bool takeNumber(const Step& step, Text& text, int64_t& number);
 
     Text m_start;
     std::vector<Step> m_steps;
