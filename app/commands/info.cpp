@@ -35,7 +35,7 @@ std::string asJson(const Document& document)
     };
     const std::initializer_list<std::pair<const char*, Value>> members{
         {"format", trace.recording().format},     {"kernel", trace.recording().kernel},
-        {"clock", trace.recording().clock},       {"events", trace.eventCount()},
+        {"clock", trace.recording().clock},       {"events", countedEvents(trace)},
         {"cpus", trace.busyCpuCount()},           {"cpus_declared", int64_t{trace.recording().cpuCount}},
         {"start_ns", nanos(trace.range().start)}, {"end_ns", nanos(trace.range().end)},
         {"lost_events", trace.lostEventCount()}};

@@ -1,3 +1,4 @@
+#include "app/call_arguments.h"
 #include "app/console.h"
 #include "app/trace_arguments.h"
 #include "model/base/text.h"
@@ -31,6 +32,7 @@ public:
         m_selection.declare(arguments);
         arguments.optional("--sort", "COLUMN", m_sort, "Largest first");
         arguments.optional("--limit", "N", m_limit, "At most this many rows");
+        m_calls.declare(arguments);
         m_format.declare(arguments);
         m_plugins.declare(arguments);
     }
@@ -56,8 +58,10 @@ private:
         if (m_sort)
             query.sortColumn = &named(table.columns, *m_sort, "column") - table.columns.data();
         m_selection.filter();
+        m_calls.filter();
         const auto document = m_plugins.open(*m_path);
         analyse(*document, table.name);
+        m_calls.apply(*document);
 
         const Expression expression = m_selection.tableExpression(*document);
         const auto test = bindToColumns(expression, table.columns, *document);
@@ -80,6 +84,7 @@ private:
     SelectionArguments m_selection;
     std::optional<std::string> m_sort;
     std::optional<size_t> m_limit;
+    CallArguments m_calls;
     FormatArgument m_format;
     PluginArguments m_plugins;
 };

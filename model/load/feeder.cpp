@@ -60,6 +60,7 @@ Feeder::Feeder(Analysis& analysis, const Recording& recording, size_t lane)
     const Subscription subscription = analysis.subscription();
     for (const TypeId type : subscription.types)
         m_wanted[slot(type)] = type != kGapType;
+    m_wantsNothing = subscription.types.empty();
     const bool hasInstances = hasCpuInTwoStreams(recording);
     m_merges = subscription.order == Subscription::Order::Global || hasInstances;
     m_dropsRepeats = subscription.dropsRepeats && hasInstances;
@@ -68,6 +69,8 @@ Feeder::Feeder(Analysis& analysis, const Recording& recording, size_t lane)
 void Feeder::pick(Parcel& parcel) const
 {
     auto& picks = parcel.picks[m_lane];
+    if (m_wantsNothing)
+        return picks.clear();
     picks.resize(parcel.chunk.events.size());
     const uint8_t* wanted = m_wanted.data();
     const Event** next = picks.data();
@@ -89,7 +92,7 @@ void Feeder::dropRepeats(Parcel& parcel)
 void Feeder::insertGaps(Parcel& parcel) const
 {
     // What an instance loses does not matter to an analysis that takes nothing from it.
-    if (m_dropsRepeats &&
+    if (mayRepeat(parcel.stream) &&
         std::ranges::none_of(m_suppliers, [&](const auto& entry) { return entry.second == parcel.stream; }))
         return;
     const auto& events = parcel.picks[m_lane];
@@ -106,7 +109,7 @@ void Feeder::insertGaps(Parcel& parcel) const
 
 void Feeder::enqueue(const std::shared_ptr<Parcel>& parcel)
 {
-    if (m_dropsRepeats)
+    if (mayRepeat(parcel->stream))
         dropRepeats(*parcel);
     if (!parcel->gaps.empty())
         insertGaps(*parcel);

@@ -31,6 +31,7 @@ private:
         const Event* const* end = nullptr;
     };
 
+    bool mayRepeat(StreamId stream) const { return m_dropsRepeats && m_recording.streams[slot(stream)].cpu; }
     void dropRepeats(Parcel& parcel);
     void insertGaps(Parcel& parcel) const;
     void openFront(Queue& queue) const;
@@ -42,6 +43,7 @@ private:
     const Recording& m_recording;
     size_t m_lane;
     std::vector<uint8_t> m_wanted;
+    bool m_wantsNothing = false;
     bool m_merges = false;
     bool m_dropsRepeats = false;
     bool m_begun = false;

@@ -99,7 +99,10 @@ Document::Document(std::string path, std::shared_ptr<const Recording> recording,
                    Progress& progress)
     : m_path(std::move(path))
 {
-    const auto early = withNeeds(plugins, &Plugin::runsDuringLoad);
+    const auto early = withNeeds(plugins, [&](const Plugin& plugin) {
+        return plugin.runsDuringLoad ||
+               (!plugin.runsDuringLoadOf.empty() && plugin.runsDuringLoadOf == recording->format);
+    });
     for (Plugin& plugin : plugins)
         addPlugin(std::move(plugin));
     Run run(*this, *recording, early);

@@ -67,6 +67,8 @@ struct Plugin {
     std::vector<TableInfo> tables;
     /// For what nearly every use needs. Other plugins run when first asked, on a replay of their events.
     bool runsDuringLoad = false;
+    /// The same for just one format, whose events are mostly for this plugin.
+    std::string runsDuringLoadOf;
     std::function<std::unique_ptr<Analysis>(const Recording&)> start;
 };
 

@@ -27,6 +27,15 @@ std::vector<Fact> summaryOf(const Trace& trace)
     return facts;
 }
 
+int64_t countedEvents(const Trace& trace)
+{
+    const auto& counted = trace.recording().countedTypes;
+    int64_t total = 0;
+    for (const auto& [type, count] : trace.typeCounts())
+        total += counted.empty() || std::ranges::count(counted, type) > 0 ? count : 0;
+    return total;
+}
+
 std::map<std::string, int64_t> eventsByName(const Trace& trace)
 {
     std::map<std::string, int64_t> counts;

@@ -7,6 +7,8 @@ namespace tracefin {
 /// What a trace is, for people: format, kernel, clock, CPUs, span, events, losses, then the reader's own
 /// facts.
 std::vector<Fact> summaryOf(const Trace& trace);
+/// The number of events, as the format's own tools count them.
+int64_t countedEvents(const Trace& trace);
 /// By name, without the system.
 std::map<std::string, int64_t> eventsByName(const Trace& trace);
 /// Why's account of a finding, in the finding's own words. It works without an explainer too.

@@ -115,15 +115,17 @@ Block BlockBuilder::buildOne(std::span<const Event> events, ChunkIndex& into) co
     block.m_typeCount = static_cast<uint16_t>(types.keys().size());
     block.m_pidCount = static_cast<uint16_t>(pids.keys().size());
     block.m_hasTies = anyTie != 0;
-    uint8_t* to =
-        m_arena.allocate(size * (anyTie ? 9 : 7) + pids.keys().size_bytes() + types.keys().size_bytes());
+    const size_t pidIndexCount = block.m_pidCount == 1 ? 0 : size;
+    uint8_t* to = m_arena.allocate(size * (anyTie ? 7 : 5) + 2 * pidIndexCount + pids.keys().size_bytes() +
+                                   types.keys().size_bytes());
     block.m_columns = to;
     appendColumn(to, offsets.data(), size);
     appendColumn(to, pids.keys().data(), block.m_pidCount);
     appendColumn(to, types.keys().data(), block.m_typeCount);
     appendColumn(to, ties.data(), anyTie ? size : 0);
-    for (const auto* indices : {&typeIndices, &pidIndices, &namedIndices})
-        appendColumn(to, indices->data(), size);
+    appendColumn(to, typeIndices.data(), size);
+    for (const auto* indices : {&pidIndices, &namedIndices})
+        appendColumn(to, indices->data(), pidIndexCount);
 
     for (size_t index = 0; index < block.m_typeCount; ++index)
         into.typeCounts.emplace_back(types.keys()[index], typeCounts[index]);

@@ -25,9 +25,9 @@ public:
     size_t size() const { return m_size; }
     Timestamp time(size_t index) const { return first + Duration(offsets()[index]); }
     TypeId type(size_t index) const { return types()[typeIndices()[index]]; }
-    Pid pid(size_t index) const { return pids()[pidIndices()[index]]; }
+    Pid pid(size_t index) const { return pids()[m_pidCount == 1 ? 0 : pidIndices()[index]]; }
     /// The task that a switch runs or a wake-up wakes; for other events, the same as `pid`.
-    Pid namedPid(size_t index) const { return pids()[pidIndices()[m_size + index]]; }
+    Pid namedPid(size_t index) const { return pids()[m_pidCount == 1 ? 0 : pidIndices()[m_size + index]]; }
     uint16_t tie(size_t index) const { return m_hasTies ? ties()[index] : 0; }
 
     /// Every type, and every emitting or named pid, that occurs in the block.
@@ -55,6 +55,7 @@ private:
     const uint8_t* pidIndices() const { return typeIndices() + m_size; }
 
     // Widest first, so that each is aligned: offsets, pids, types, ties, then the three index columns.
+    // A block of one pid has only the first of those.
     const uint8_t* m_columns = nullptr;
     uint16_t m_size = 0;
     uint16_t m_typeCount = 0;

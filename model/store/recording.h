@@ -73,6 +73,8 @@ public:
     /// Events of equal time and tie come in the order of this list.
     std::vector<StreamInfo> streams;
     std::unordered_map<Pid, RecordedTask> tasks;
+    /// If not empty, a summary counts only these as events, as the format's own tools do.
+    std::vector<TypeId> countedTypes;
 };
 
 } // namespace tracefin

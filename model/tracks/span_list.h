@@ -65,16 +65,20 @@ public:
     /// The first span that starts at or after `time`.
     std::optional<Span> from(Timestamp time) const;
 
-private:
+    // For reading several lists side by side.
     static constexpr size_t kPageSize = 64;
     using Unpacked = std::array<Span, kPageSize>;
+    size_t pageCount() const { return m_pages.size(); }
+    /// The first page that ends at or after `time`.
+    size_t pageFrom(Timestamp time) const;
+    std::span<const Span> unpack(size_t page, Unpacked& buffer) const;
+
+private:
     struct Page {
         Summary summary;
         const uint8_t* bytes = nullptr;
     };
 
-    size_t pageFrom(Timestamp time) const;
-    std::span<const Span> unpack(size_t page, Unpacked& buffer) const;
     void closePage(Arena& arena);
 
     std::vector<Page> m_pages;

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "model/base/time.h"
+
+#include <vector>
+
+namespace tracefin {
+
+/// Which calls to show. Each member means what uftrace's option means; names are NamePatterns, and may end in
+/// "@kernel" or "@PLT" to match only the kernel's functions or library calls.
+struct CallFilter {
+    static constexpr int kUsualDepth = 1024;
+
+    /// -D: how many levels, counted from the top or from the nearest function in `only`.
+    std::optional<int> depth;
+    /// -F: these, and what they call.
+    std::vector<std::string> only;
+    /// -N: neither these, nor what they call.
+    std::vector<std::string> without;
+    /// -C: these, and their callers.
+    std::vector<std::string> callersOf;
+    /// -H: not these, but what they call.
+    std::vector<std::string> hidden;
+    /// -t: nothing that is quicker.
+    Duration shortest{};
+    bool noLibraryCalls = false;
+    bool noEvents = false;
+
+    bool isEmpty() const { return *this == CallFilter(); }
+    bool operator==(const CallFilter&) const = default;
+};
+
+/// Which of a trace's calls or samples are looked at.
+struct CallView {
+    CallFilter filter;
+    /// An index into Calls::sourceNames.
+    size_t source = 0;
+
+    bool operator==(const CallView&) const = default;
+};
+
+/// As uftrace reads -t: a number without a unit is nanoseconds.
+inline std::optional<Duration> parseCallTime(const std::string& text)
+{
+    const auto time =
+        parseDuration(text.find_first_not_of("0123456789") == std::string::npos ? text + "ns" : text);
+    return time >= 0ns ? time : std::nullopt;
+}
+
+} // namespace tracefin

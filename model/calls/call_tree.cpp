@@ -1,0 +1,226 @@
+#include "model/calls/call_tree.h"
+
+#include "model/base/parallel.h"
+#include "model/base/text.h"
+#include "model/calls/call_cursor.h"
+#include "model/calls/number_map.h"
+#include "model/plugin/document.h"
+
+#include <numeric>
+
+namespace tracefin {
+namespace {
+
+/// A tree while it grows.
+class Paths {
+public:
+    struct Path {
+        uint32_t parent = 0;
+        FunctionId function{};
+        /// The weight includes that of its children; the count does not.
+        CallTree::Amount amount;
+        Timestamp first = kDusk;
+    };
+
+    uint32_t add(uint32_t parent, FunctionId function, CallTree::Amount amount, Timestamp time)
+    {
+        const uint32_t index = m_indices.get(NumberMap::pair(parent, raw(function)), [&] {
+            m_paths.push_back({parent, function});
+            return static_cast<uint32_t>(m_paths.size() - 1);
+        });
+        m_paths[index].amount += amount;
+        m_paths[index].first = std::min(m_paths[index].first, time);
+        return index;
+    }
+
+    void add(const Paths& other)
+    {
+        std::vector<uint32_t> ours(other.m_paths.size());
+        for (size_t index = 1; index < ours.size(); ++index) {
+            const Path& path = other.m_paths[index];
+            ours[index] = add(ours[path.parent], path.function, path.amount, path.first);
+        }
+    }
+
+    std::vector<CallTree::Node> nodes() const
+    {
+        std::vector<uint32_t> ends(m_paths.size() + 1);
+        for (size_t index = 1; index < m_paths.size(); ++index)
+            ++ends[m_paths[index].parent + 1];
+        std::partial_sum(ends.begin(), ends.end(), ends.begin());
+        std::vector<uint32_t> byParent(m_paths.size());
+        for (uint32_t index = 1; index < m_paths.size(); ++index)
+            byParent[ends[m_paths[index].parent]++] = index;
+
+        std::vector<CallTree::Node> nodes(1);
+        std::vector<uint32_t> origins(1);
+        nodes.reserve(m_paths.size());
+        for (uint32_t parent = 0; parent < nodes.size(); ++parent) {
+            const uint32_t origin = origins[parent];
+            const std::span children(&byParent[origin == 0 ? 0 : ends[origin - 1]], &byParent[ends[origin]]);
+            std::ranges::sort(children, {}, [&](uint32_t each) {
+                return std::pair(m_paths[each].first, m_paths[each].function);
+            });
+            nodes[parent].firstChild = static_cast<uint32_t>(nodes.size());
+            nodes[parent].childCount = static_cast<uint32_t>(children.size());
+            for (const uint32_t child : children) {
+                nodes.push_back(
+                    {.function = m_paths[child].function, .parent = parent, .self = m_paths[child].amount});
+                origins.push_back(child);
+                nodes[parent].self.weight -= parent == 0 ? 0 : m_paths[child].amount.weight;
+            }
+        }
+        for (size_t index = nodes.size(); index-- > 0;) {
+            nodes[index].total += nodes[index].self;
+            if (index > 0)
+                nodes[nodes[index].parent].total += nodes[index].total;
+        }
+        return nodes;
+    }
+
+private:
+    NumberMap m_indices;
+    std::vector<Path> m_paths{1};
+};
+
+/// A stretch of one thread. A call that spans several is counted in the first.
+struct Piece {
+    const ThreadCalls* thread;
+    TimeRange range;
+    bool isFirst;
+};
+
+std::vector<Piece> piecesOf(const Calls& calls, const CallQuery& query)
+{
+    // Each cursor has to search the whole thread for -C.
+    const size_t callsPerPiece = query.view.filter.callersOf.empty() ? 1 << 17 : SIZE_MAX;
+    std::vector<Piece> pieces;
+    for (const ThreadCalls& thread : calls.threads) {
+        const TimeRange range = thread.range().clippedTo(query.scope.range);
+        if (!query.scope.has(thread.thread) || range.empty())
+            continue;
+        const int64_t count =
+            std::min(static_cast<int64_t>(thread.size() / callsPerPiece + 1), nanos(range.length()));
+        const Duration step = range.length() / count;
+        for (int64_t index = 0; index < count; ++index) {
+            const Timestamp start = range.start + index * step;
+            pieces.push_back({&thread, {start, index + 1 < count ? start + step : range.end}, index == 0});
+        }
+    }
+    return pieces;
+}
+
+void addCalls(const Piece& piece, const CallRules& rules, const Functions& functions, Paths& paths)
+{
+    const FunctionId* const namesakes = functions.namesakes().data();
+    std::vector<uint32_t> callers(piece.thread->levels.size() + 2);
+    CallCursor cursor(*piece.thread, piece.range, rules,
+                      piece.thread->source == ThreadCalls::Source::Uftrace);
+    for (Call call; cursor.next(call);) {
+        if (!call.isShown || call.function() == FunctionId::Note)
+            continue;
+        const bool counts =
+            (piece.isFirst || call.span.start >= piece.range.start) && !call.is(CallBits::NoEntry);
+        const Duration time = call.span.range().clippedTo(piece.range).length();
+        callers[call.depth + 1] = paths.add(callers[call.depth], namesakes[call.span.label],
+                                            {nanos(time), counts}, call.span.start);
+    }
+}
+
+Paths pathsOfCalls(const Calls& calls, const CallQuery& query, const Progress& progress)
+{
+    const CallRules rules(calls.functions, query.view.filter);
+    const std::vector<Piece> pieces = piecesOf(calls, query);
+    std::vector<Paths> parts(std::clamp<size_t>(pieces.size(), 1, threadCount()));
+    std::atomic<size_t> taken = 0;
+    parallelFor(parts.size(), [&](size_t worker) {
+        Paths paths;
+        for (size_t index = taken++; index < pieces.size(); index = taken++) {
+            progress.check();
+            addCalls(pieces[index], rules, calls.functions, paths);
+        }
+        parts[worker] = std::move(paths);
+    });
+    for (size_t index = 1; index < parts.size(); ++index)
+        parts[0].add(parts[index]);
+    return std::move(parts[0]);
+}
+
+/// The functions of a stack that show, outermost first. The task's name stays in front of them.
+std::vector<FunctionId> shownFrames(const Calls& calls, uint32_t stack, const CallRules& rules)
+{
+    std::vector<FunctionId> frames;
+    for (; stack != 0; stack = calls.stacks[stack].caller)
+        frames.push_back(calls.stacks[stack].function);
+    if (!rules.filter().callersOf.empty())
+        frames.erase(frames.begin(),
+                     std::ranges::find_if(frames, [&](FunctionId each) { return rules.isTarget(each); }));
+    std::ranges::reverse(frames);
+
+    std::vector<FunctionId> shown;
+    CallRules::State state = rules.outermost();
+    for (const FunctionId function : frames) {
+        if (calls.functions[function].kind == Function::Task || rules.enter(function, state))
+            shown.push_back(function);
+    }
+    return state.isSelected ? shown : std::vector<FunctionId>();
+}
+
+Paths pathsOfSamples(const Calls& calls, const SampleSet& set, const CallQuery& query,
+                     const Progress& progress)
+{
+    std::vector<Paths::Path> byStack(calls.stacks.size());
+    const auto first = std::ranges::lower_bound(set.samples, query.scope.range.start, {}, &StackSample::time);
+    for (const StackSample& sample : std::span(first, set.samples.end())) {
+        if (sample.time >= query.scope.range.end)
+            break;
+        if (query.scope.has(Place{{sample.time, sample.time}, sample.thread, sample.cpu})) {
+            byStack[sample.stack].amount += {sample.weight, 1};
+            byStack[sample.stack].first = std::min(byStack[sample.stack].first, sample.time);
+        }
+    }
+    const CallRules rules(calls.functions, query.view.filter);
+    Paths paths;
+    for (uint32_t stack = 0; stack < byStack.size(); ++stack) {
+        const auto [weight, count] = byStack[stack].amount;
+        if (count == 0)
+            continue;
+        progress.check();
+        const std::vector<FunctionId> frames = shownFrames(calls, stack, rules);
+        for (uint32_t caller = 0; const FunctionId& function : frames) {
+            caller = paths.add(caller, calls.functions[function].namesake,
+                               {weight, &function == &frames.back() ? count : 0}, byStack[stack].first);
+        }
+    }
+    return paths;
+}
+
+} // namespace
+
+CallTree::Measure CallTree::usualMeasure() const
+{
+    return !samples || samples->name == kOffCpuSamples ? Measure::Weight : Measure::Count;
+}
+
+std::string CallTree::describe(int64_t amount, Measure measure) const
+{
+    if (measure == Measure::Count)
+        return counted(amount, samples ? "sample" : "call");
+    return weighsTime() ? formatDuration(Duration(amount)) : withCommas(amount) + ' ' + samples->name;
+}
+
+CallTree callTree(std::shared_ptr<const Calls> calls, const CallQuery& query, const Progress& progress)
+{
+    const SampleSet* samples = calls->samplesOf(query.view.source);
+    const Paths paths =
+        samples ? pathsOfSamples(*calls, *samples, query, progress) : pathsOfCalls(*calls, query, progress);
+    return {std::move(calls), samples, paths.nodes()};
+}
+
+std::shared_ptr<const Calls> callsOf(Document& document, Progress& progress)
+{
+    document.analyseFor("functions", progress);
+    return document.shared<Calls>();
+}
+
+} // namespace tracefin

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "model/calls/calls.h"
+#include "model/plugin/table.h"
+
+namespace tracefin {
+
+/// Calls merged by their path from the outermost: what a flame graph draws.
+struct CallTree {
+    enum class Measure : uint8_t {
+        /// Nanoseconds; for samples of anything but time, their periods.
+        Weight,
+        /// Calls or samples.
+        Count,
+    };
+    struct Amount {
+        int64_t weight = 0;
+        int64_t count = 0;
+
+        int64_t in(Measure measure) const { return measure == Measure::Weight ? weight : count; }
+        Amount& operator+=(Amount other) { return *this = {weight + other.weight, count + other.count}; }
+        bool operator==(const Amount&) const = default;
+    };
+    struct Node {
+        FunctionId function{};
+        uint32_t parent = 0;
+        /// Its children lie side by side, in the order of their first calls.
+        uint32_t firstChild = 0;
+        uint32_t childCount = 0;
+        /// Without its children, so `self.count` is how often it was called.
+        Amount self;
+        Amount total;
+    };
+
+    /// Keeps the names alive.
+    std::shared_ptr<const Calls> calls;
+    /// Null for timed calls.
+    const SampleSet* samples = nullptr;
+    /// The root comes first and stands for no function. Each parent comes before its children.
+    std::vector<Node> nodes{1};
+
+    bool isEmpty() const { return nodes.size() == 1; }
+    bool weighsTime() const { return !samples || samples->weighsTime; }
+    /// What flame graphs of this source usually show: time for calls and off-CPU stacks, else samples.
+    Measure usualMeasure() const;
+    const Function& function(const Node& node) const { return calls->functions[node.function]; }
+    std::span<const Node> children(const Node& node) const
+    {
+        return {nodes.data() + node.firstChild, node.childCount};
+    }
+    uint32_t indexOf(const Node& node) const { return static_cast<uint32_t>(&node - nodes.data()); }
+    /// "20.022 ms", "1,204 samples"
+    std::string describe(int64_t amount, Measure measure) const;
+};
+
+struct CallQuery {
+    /// Calls are cut to its range.
+    Scope scope;
+    CallView view;
+
+    bool operator==(const CallQuery&) const = default;
+};
+
+CallTree callTree(std::shared_ptr<const Calls> calls, const CallQuery& query, const Progress& progress);
+
+class Document;
+/// Runs the plugin if need be. Null if the trace has neither calls nor stacks.
+std::shared_ptr<const Calls> callsOf(Document& document, Progress& progress);
+
+} // namespace tracefin

@@ -1,0 +1,73 @@
+#include "model/calls/calls.h"
+
+namespace tracefin {
+
+Functions::Functions()
+{
+    add("<unknown>", Function::None);
+    add("linux:schedule", Function::OffCpu);
+    add("linux:schedule (pre-empted)", Function::OffCpu);
+    add("<event>", Function::None);
+}
+
+FunctionId Functions::add(std::string name, Function::Kind kind, std::string origin)
+{
+    const auto id = static_cast<FunctionId>(m_all.size());
+    m_namesakes.push_back(m_byName.try_emplace(name, id).first->second);
+    m_all.push_back({std::move(name), std::move(origin), kind, m_namesakes.back()});
+    return id;
+}
+
+FunctionId Functions::named(std::string_view name, Function::Kind kind)
+{
+    const auto known = find(name);
+    return known ? *known : add(std::string(name), kind);
+}
+
+std::optional<FunctionId> Functions::find(std::string_view name) const
+{
+    const auto found = m_byName.find(name);
+    return found == m_byName.end() ? std::nullopt : std::optional(found->second);
+}
+
+size_t ThreadCalls::size() const
+{
+    size_t total = 0;
+    for (const auto& level : levels)
+        total += level->size();
+    return total;
+}
+
+TimeRange ThreadCalls::range() const
+{
+    if (levels.empty() || levels[0]->empty())
+        return {kDawn, kDawn};
+    return {levels[0]->from(kDawn)->start, levels[0]->before(kDusk)->end() + 1ns};
+}
+
+std::vector<std::string> Calls::sourceNames() const
+{
+    std::vector<std::string> names(threads.empty() ? 0 : 1, "calls");
+    std::ranges::transform(sampleSets, std::back_inserter(names), &SampleSet::name);
+    return names;
+}
+
+const SampleSet* Calls::samplesOf(size_t source) const
+{
+    const size_t timed = threads.empty() ? 0 : 1;
+    return source >= timed && source - timed < sampleSets.size() ? &sampleSets[source - timed] : nullptr;
+}
+
+CallView Calls::view() const
+{
+    const std::scoped_lock lock(m_mutex);
+    return m_view;
+}
+
+void Calls::setView(CallView view) const
+{
+    const std::scoped_lock lock(m_mutex);
+    m_view = std::move(view);
+}
+
+} // namespace tracefin

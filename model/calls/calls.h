@@ -1,0 +1,159 @@
+#pragma once
+
+// What a trace says about functions, whatever its source: timed calls (uftrace, function_graph, markers) and
+// sampled stacks (perf, ftrace's stack traces). The plugin "calls" shares it as Document::shared<Calls>().
+
+#include "model/base/ids.h"
+#include "model/calls/call_filter.h"
+#include "model/tracks/span_list.h"
+
+#include <unordered_map>
+
+namespace tracefin {
+
+enum class FunctionId : uint32_t {
+    /// A caller of which the trace has neither entry nor exit.
+    Unknown,
+    /// Time off the CPU counts as a call, as in uftrace.
+    Sleep,
+    Preemption,
+    /// Stands for an event between calls.
+    Note,
+};
+
+struct Function {
+    enum Kind : uint8_t { Own, Library, Kernel, Marker, OffCpu, Task, None };
+
+    std::string name;
+    /// A source file and line, or else a program or library; may be empty.
+    std::string origin;
+    Kind kind = Own;
+    /// The first function of this name. Overloads share a row in every table.
+    FunctionId namesake{};
+
+    bool hasSourceLine() const { return origin.find(':') != std::string::npos; }
+};
+
+class Functions {
+public:
+    Functions();
+
+    FunctionId add(std::string name, Function::Kind kind, std::string origin = "");
+    /// Adds it unless it is the first of that name.
+    FunctionId named(std::string_view name, Function::Kind kind);
+
+    size_t size() const { return m_all.size(); }
+    const Function& operator[](FunctionId id) const { return m_all[slot(id)]; }
+    std::optional<FunctionId> find(std::string_view name) const;
+    /// Function::namesake for each function, for loops over millions of calls.
+    const std::vector<FunctionId>& namesakes() const { return m_namesakes; }
+
+private:
+    struct TextHash : std::hash<std::string_view> {
+        using is_transparent = void;
+    };
+
+    std::vector<Function> m_all;
+    std::vector<FunctionId> m_namesakes;
+    std::unordered_map<std::string, FunctionId, TextHash, std::equal_to<>> m_byName;
+};
+
+/// A call is a Span whose label is its FunctionId, and whose detail holds these. Mostly that is 0.
+struct CallBits {
+    enum : uint32_t {
+        /// It began before the trace did, or in the process that forked this one.
+        NoEntry = 1 << 0,
+        /// It was still running when the thread's records ended.
+        NoExit = 1 << 1,
+        /// It never returned, because of an exec or a longjmp.
+        Abandoned = 1 << 2,
+        CrossesLoss = 1 << 3,
+        /// The second return of a setjmp, which ends the abandoned call before it.
+        Landing = 1 << 4,
+        HasArguments = 1 << 5,
+        HasResult = 1 << 6,
+        Incomplete = NoEntry | NoExit | Abandoned | CrossesLoss,
+    };
+    /// Three counts of a byte each settle ties in time. One says how many callees of no length lie at the
+    /// call's very end. The others say how many events with values precede its entry or exit at the same
+    /// time.
+    enum Count : uint32_t { LastCallees = 8, BeforeArguments = 16, BeforeResult = 24 };
+
+    static constexpr uint32_t pack(Count which, uint32_t count) { return std::min(count, 255U) << which; }
+    static constexpr uint32_t count(Count which, uint32_t detail) { return detail >> which & 255; }
+};
+
+/// What happens between two calls of a thread: a stretch off the CPU, or an event.
+struct Aside {
+    /// The detail of a Note is its index in Calls::notes.
+    Span span;
+    uint32_t level = 0;
+};
+
+/// One thread's calls from one source.
+struct ThreadCalls {
+    enum class Source : uint8_t { Uftrace, FunctionGraph, Markers };
+
+    ThreadId thread{};
+    Pid pid{};
+    Source source = Source::Uftrace;
+    /// Outermost first. Each span lies within one of the level before.
+    std::vector<std::shared_ptr<const SpanList>> levels;
+    /// In time order, each within a call and between its callees.
+    std::vector<Aside> asides;
+    /// Where the events with the arguments and results are.
+    StreamId valueStream{};
+
+    size_t size() const;
+    TimeRange range() const;
+};
+
+/// Sampled stacks share their callers. The first is the empty stack.
+struct Stack {
+    uint32_t caller = 0;
+    FunctionId function{};
+};
+
+struct StackSample {
+    Timestamp time;
+    int64_t weight = 1;
+    uint32_t stack = 0;
+    ThreadId thread{};
+    std::optional<Cpu> cpu;
+};
+
+/// The name of the stacks with which threads left the CPU, each weighed by how long it stayed off.
+constexpr const char* kOffCpuSamples = "off-CPU";
+
+/// The samples of one kind, in time order.
+struct SampleSet {
+    /// "cycles", "off-CPU"
+    std::string name;
+    bool weighsTime = false;
+    std::vector<StackSample> samples;
+};
+
+class Calls {
+public:
+    Arena arena;
+    Functions functions;
+    std::vector<ThreadCalls> threads;
+    std::vector<std::string> notes;
+    std::vector<Stack> stacks{1};
+    std::vector<SampleSet> sampleSets;
+
+    /// What a call tree can be made of, the most useful first: "calls", then each set of samples.
+    std::vector<std::string> sourceNames() const;
+    /// Null if that source is the timed calls.
+    const SampleSet* samplesOf(size_t source) const;
+
+    /// What the lanes and the table `functions` show. It is a setting, not data. Thread-safe.
+    CallView view() const;
+    void setView(CallView view) const;
+
+private:
+    mutable std::mutex m_mutex;
+    mutable CallView m_view;
+};
+
+} // namespace tracefin

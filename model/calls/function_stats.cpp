@@ -1,0 +1,161 @@
+#include "model/calls/function_stats.h"
+
+#include "model/base/parallel.h"
+#include "model/calls/call_cursor.h"
+#include "model/calls/tree_views.h"
+
+namespace tracefin {
+namespace {
+
+/// Sums up the calls of any number of threads, one after the other.
+class Tally {
+public:
+    explicit Tally(size_t functionCount) : m_stats(functionCount), m_runningUntil(functionCount) {}
+
+    const std::vector<FunctionStats>& stats() const { return m_stats; }
+
+    void add(const ThreadCalls& thread, TimeRange range, const CallRules& rules, const Progress& progress)
+    {
+        ++m_pass;
+        // By level, the counted call that the callees take their time from.
+        FunctionStats nobody;
+        std::vector<FunctionStats*> callers(thread.levels.size() + 2, &nobody);
+        std::vector<Timestamp> starts(callers.size(), kDawn);
+        // The other tools of the kernel and of Android leave time off the CPU in a function's own time.
+        CallCursor cursor(thread, {range.start, kDusk}, rules, thread.source == ThreadCalls::Source::Uftrace);
+        size_t seen = 0;
+        for (Call call; cursor.next(call);) {
+            if (++seen % kCheckEvery == 0)
+                progress.check();
+            callers[call.level]->self -= call.span.duration;
+            if (call.span.start >= range.end) {
+                if (starts[call.level] < range.start || call.level == 0)
+                    break;
+                cursor.skipCallees(call);
+                continue;
+            }
+            // uftrace charges what a longjmp has cut short to the setjmp.
+            if (call.is(CallBits::Landing))
+                call.span = {starts[call.level + 1], call.span.start - starts[call.level + 1],
+                             call.span.label, call.span.detail};
+            const bool counts =
+                call.isShown && call.span.start >= range.start && !call.is(CallBits::Abandoned);
+            callers[call.level + 1] = counts ? &count(call, thread.thread) : &nobody;
+            starts[call.level + 1] = call.span.start;
+        }
+    }
+
+private:
+    static constexpr size_t kCheckEvery = 1 << 16;
+
+    FunctionStats& count(const Call& call, ThreadId thread)
+    {
+        const Span& span = call.span;
+        FunctionStats& stats = m_stats[span.label];
+        ++stats.calls;
+        stats.self += span.duration;
+        if (const std::pair end(m_pass, span.end()); m_runningUntil[span.label] < end) {
+            m_runningUntil[span.label] = end;
+            stats.total += span.duration;
+        }
+        if (call.is(CallBits::Incomplete))
+            return stats;
+        ++stats.complete;
+        stats.sum += span.duration;
+        stats.shortest = std::min(stats.shortest, span.duration);
+        if (span.duration >= stats.longest) [[unlikely]]
+            stats.add({.longest = span.duration, .longestStart = span.start, .longestThread = thread});
+        return stats;
+    }
+
+    std::vector<FunctionStats> m_stats;
+    /// When each function's outermost call ends, and in which pass that was.
+    std::vector<std::pair<size_t, Timestamp>> m_runningUntil;
+    size_t m_pass = 0;
+};
+
+std::vector<FunctionStats> statsOfCalls(const Calls& calls, const CallQuery& query, const Progress& progress)
+{
+    const CallRules rules(calls.functions, query.view.filter);
+    std::vector<FunctionStats> all(calls.functions.size());
+    std::mutex merging;
+    std::atomic<size_t> taken = 0;
+    parallelFor(std::min(threadCount(), calls.threads.size()), [&](size_t) {
+        Tally tally(all.size());
+        for (size_t index = taken++; index < calls.threads.size(); index = taken++) {
+            if (query.scope.has(calls.threads[index].thread))
+                tally.add(calls.threads[index], query.scope.range, rules, progress);
+        }
+        const std::scoped_lock lock(merging);
+        for (size_t id = 0; id < all.size(); ++id)
+            all[slot(calls.functions.namesakes()[id])].add(tally.stats()[id]);
+    });
+    return all;
+}
+
+std::vector<FunctionStats> statsOfSamples(const CallTree& tree)
+{
+    std::vector<FunctionStats> all(tree.calls->functions.size());
+    forEachNode(tree, [&](const CallTree::Node& node, bool isRecursive) {
+        const CallTree::Amount total = isRecursive ? CallTree::Amount() : node.total;
+        all[slot(node.function)].add({.calls = total.count,
+                                      .total = Duration(total.weight),
+                                      .self = Duration(node.self.weight),
+                                      .selfSamples = node.self.count});
+    });
+    return all;
+}
+
+} // namespace
+
+void FunctionStats::add(const FunctionStats& other)
+{
+    calls += other.calls;
+    total += other.total;
+    self += other.self;
+    complete += other.complete;
+    sum += other.sum;
+    selfSamples += other.selfSamples;
+    shortest = std::min(shortest, other.shortest);
+    // Of equals the earliest, so that the order of merging does not matter.
+    if (std::tie(other.longest, longestStart, longestThread) >
+        std::tie(longest, other.longestStart, other.longestThread))
+        std::tie(longest, longestStart, longestThread) =
+            std::tie(other.longest, other.longestStart, other.longestThread);
+}
+
+std::vector<FunctionStats> functionStats(std::shared_ptr<const Calls> calls, const CallQuery& query,
+                                         const Progress& progress)
+{
+    std::vector<FunctionStats> all = calls->samplesOf(query.view.source)
+                                         ? statsOfSamples(callTree(calls, query, progress))
+                                         : statsOfCalls(*calls, query, progress);
+    for (uint32_t id = 0; id < all.size(); ++id)
+        all[id].function = FunctionId{id};
+    std::erase_if(all, [&](const FunctionStats& stats) {
+        const Function::Kind kind = calls->functions[stats.function].kind;
+        return stats.calls == 0 || kind == Function::None || kind == Function::Task;
+    });
+    std::ranges::stable_sort(all, std::greater(), &FunctionStats::total);
+    return all;
+}
+
+void forEachCall(const Calls& calls, const CallQuery& query, std::optional<FunctionId> function,
+                 const TableSource::SampleSink& visit)
+{
+    const CallRules rules(calls.functions, query.view.filter);
+    for (const ThreadCalls& thread : calls.threads) {
+        if (!query.scope.has(thread.thread))
+            continue;
+        CallCursor cursor(thread, query.scope.range, rules, thread.source == ThreadCalls::Source::Uftrace);
+        for (Call call; cursor.next(call);) {
+            const bool isWanted = function ? calls.functions.namesakes()[call.span.label] == function
+                                           : call.function() != FunctionId::Note;
+            if (isWanted && call.isShown && !call.is(CallBits::Incomplete) &&
+                call.span.start >= query.scope.range.start)
+                visit({call.span.range(), thread.thread});
+        }
+    }
+}
+
+} // namespace tracefin

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "model/formats/uftrace/processes.h"
+#include "model/formats/uftrace/value_spec.h"
+
+#include <array>
+
+namespace tracefin::uftrace {
+
+/// A function that the recording has called.
+struct Callee {
+    uint32_t number = 0;
+    bool isLibraryCall = false;
+    std::string name;
+    /// Its source file and line where they are known, and otherwise its module.
+    std::string origin;
+    const Module* module = nullptr;
+    ValueSpecs arguments;
+    ValueSpecs result;
+};
+
+/// Turns addresses into functions. Each is demangled and matched against the specs once, when first met.
+/// Thread-safe.
+class Callees {
+public:
+    struct CacheEntry {
+        uint64_t address = 0;
+        uint32_t space = 0;
+        const Callee* callee = nullptr;
+    };
+    /// One for each reading thread, so that a record costs neither a search nor a lock.
+    using Cache = std::array<CacheEntry, 1 << 12>;
+
+    explicit Callees(const Info& info);
+
+    const Callee& at(const AddressSpace& space, uint64_t address, Cache& cache) const
+    {
+        constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+        CacheEntry& entry = cache[address * kGoldenRatio >> 52];
+        if (entry.address != address || entry.space != space.serial) [[unlikely]]
+            entry = {address, space.serial, &resolve(space, address)};
+        return *entry.callee;
+    }
+    /// A function without a name if there is none with that number.
+    const Callee& operator[](uint64_t number) const;
+
+private:
+    const Callee& resolve(const AddressSpace& space, uint64_t address) const;
+
+    SpecRules m_argumentRules;
+    SpecRules m_resultRules;
+    mutable std::mutex m_mutex;
+    mutable std::deque<Callee> m_all;
+    /// By symbol, or by address where there is none.
+    mutable std::map<std::pair<const Module::Symbol*, uint64_t>, const Callee*> m_known;
+};
+
+} // namespace tracefin::uftrace

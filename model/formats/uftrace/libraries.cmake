@@ -1,0 +1,2 @@
+find_library(IBERTY iberty REQUIRED)
+target_link_libraries(model PRIVATE ${IBERTY})

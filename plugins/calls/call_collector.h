@@ -1,0 +1,93 @@
+#pragma once
+
+#include "model/calls/number_map.h"
+#include "model/plugin/document.h"
+#include "plugins/calls/call_builder.h"
+
+namespace tracefin::calls {
+
+/// Builds timed calls from the events of uftrace and of the kernel's function_graph tracer.
+class CallCollector {
+public:
+    CallCollector(const Recording& recording, Calls& calls);
+
+    const std::vector<TypeId>& types() const { return m_types; }
+    /// False if each thread's calls are in one stream.
+    bool needsGlobalOrder() const { return m_hasKernelCalls; }
+    /// Passes over the events that are not its own.
+    void consume(std::span<const Event* const> events);
+    /// Adds the threads to the calls, and the counters and warnings to `results`.
+    void finish(const Document& document, Results& results);
+
+private:
+    enum class Role : uint8_t {
+        None,
+        UserEntry,
+        UserExit,
+        KernelEntry,
+        KernelExit,
+        SwitchIn,
+        SwitchOut,
+        Note
+    };
+
+    struct Decoder {
+        Role role = Role::None;
+        Field function;
+        Field depth;
+        Field values;
+        Field calledAt;
+        Field returnedAt;
+    };
+    struct Switch {
+        Timestamp time;
+        /// Empty for a switch in.
+        std::optional<FunctionId> reason;
+    };
+    struct Thread {
+        CallBuilder builder;
+        Pid pid{};
+        std::optional<Cpu> idleOf;
+        /// How many of the open calls are the program's; the kernel's count from there.
+        uint32_t userLevels = 0;
+        std::optional<StreamId> userStream;
+        /// From the clock of `calltime` to the trace's.
+        Duration skew{};
+        Timestamp lastValues = kDawn;
+        uint32_t valuesThen = 0;
+        Timestamp lastSideEvent = kDawn;
+        std::vector<Switch> switches;
+        std::vector<Aside> notes;
+        std::vector<Span> looseNotes;
+        std::map<std::string, std::shared_ptr<CounterSeries>> counters;
+    };
+
+    void subscribe(const EventType& type);
+    Thread& threadOf(const Event& event);
+    void takeUserCall(const Event& event, const Decoder& decoder, Thread& thread);
+    uint32_t valueBits(const Event& event, const Decoder& decoder, Thread& thread);
+    FunctionId addUserFunction(const Event& event);
+    FunctionId kernelFunction(const Event& event, const Decoder& decoder);
+    void takeKernelCall(const Event& event, const Decoder& decoder, Thread& thread);
+    void takeNote(const Event& event, Thread& thread);
+    void takeGap(const Gap& gap);
+    ThreadCalls finishThread(Thread& thread, const Document& document);
+
+    const Recording& m_recording;
+    Calls& m_calls;
+    bool m_isUftrace;
+    bool m_hasKernelCalls = false;
+    std::vector<TypeId> m_types;
+    /// By type, an index into the next.
+    std::vector<uint16_t> m_decoderIndices;
+    std::vector<Decoder> m_decoders{1};
+
+    NumberMap m_userFunctions;
+    NumberMap m_kernelFunctions;
+    std::map<std::pair<Pid, std::optional<Cpu>>, Thread> m_threads;
+    /// By stream.
+    std::vector<Thread*> m_lastThreads;
+    std::vector<std::string> m_warnings;
+};
+
+} // namespace tracefin::calls

@@ -1,0 +1,133 @@
+#include "plugins/calls/call_lanes.h"
+
+#include "model/calls/call_cursor.h"
+#include "model/calls/call_text.h"
+
+#include <deque>
+
+namespace tracefin::calls {
+namespace {
+
+class CallLegend final : public SpanLegend {
+public:
+    CallLegend(std::shared_ptr<const Calls> calls, const Trace& trace, const ThreadCalls& thread)
+        : m_calls(std::move(calls)), m_thread(thread), m_text(trace, *m_calls, thread)
+    {
+    }
+
+    Look look(uint32_t label) const override
+    {
+        switch (FunctionId{label}) {
+        case FunctionId::Unknown:
+            return {Ink::Unknown};
+        case FunctionId::Sleep:
+            return {Ink::Stopped};
+        case FunctionId::Preemption:
+            return {Ink::Preempted};
+        default:
+            return {Ink::Keyed, raw(m_calls->functions.namesakes()[label])};
+        }
+    }
+
+    std::string caption(const Span& span) const override
+    {
+        switch (FunctionId{span.label}) {
+        case FunctionId::Sleep:
+            return "off the CPU";
+        case FunctionId::Preemption:
+            return "preempted";
+        case FunctionId::Note:
+            return m_calls->notes[span.detail];
+        default:
+            return m_calls->functions[FunctionId{span.label}].name;
+        }
+    }
+
+    Details details(const Span& span) const override
+    {
+        Details details{.title = caption(span), .subject = Place{span.range(), m_thread.thread}};
+        if (Call{span}.isAside())
+            return details;
+        const Function& function = m_calls->functions[FunctionId{span.label}];
+        const Duration offCpu = offCpuWithin(span.range());
+        details.facts = {{"Arguments", m_text.arguments(span)},
+                         {"Result", m_text.result(span)},
+                         {function.kind == Function::Library ? "Called from" : "Defined in",
+                          function.kind == Function::Kernel ? "the kernel" : function.origin},
+                         {"Off the CPU", offCpu > 0ns ? formatDuration(offCpu) : ""},
+                         {"Note", std::string(doubtAbout(span))}};
+        std::erase_if(details.facts, [](const Fact& fact) { return fact.value.empty(); });
+        return details;
+    }
+
+private:
+    Duration offCpuWithin(TimeRange range) const
+    {
+        const auto startOf = [](const Aside& aside) { return aside.span.start; };
+        Duration total{};
+        for (auto aside = std::ranges::lower_bound(m_thread.asides, range.start, {}, startOf);
+             aside != m_thread.asides.end() && aside->span.start < range.end; ++aside)
+            total += aside->span.duration;
+        return total;
+    }
+
+    std::shared_ptr<const Calls> m_calls;
+    const ThreadCalls& m_thread;
+    CallText m_text;
+};
+
+/// Spans that are laid out anew for one lane.
+struct Rows {
+    Arena arena;
+    std::deque<SpanList> byDepth;
+
+    void add(uint32_t depth, const Span& span)
+    {
+        if (depth >= byDepth.size())
+            byDepth.resize(depth + 1);
+        byDepth[depth].append(arena, span);
+    }
+};
+
+Lane laneOf(const std::shared_ptr<const Calls>& calls, const Trace& trace, const ThreadCalls& thread)
+{
+    Lane lane{.id = "calls", .title = "calls"};
+    const auto legend = std::make_shared<const CallLegend>(calls, trace, thread);
+    const auto rows = std::make_shared<Rows>();
+    if (const CallRules rules(calls->functions, calls->view().filter); rules.showsAll()) {
+        for (const auto& level : thread.levels)
+            lane.layers.push_back({level, legend, static_cast<int>(lane.layers.size())});
+        for (const Aside& aside :
+             std::span(thread.asides).first(rules.filter().noEvents ? 0 : thread.asides.size()))
+            rows->add(aside.level, aside.span);
+    } else {
+        CallCursor cursor(thread, {}, rules);
+        for (Call call; cursor.next(call);) {
+            if (call.isShown)
+                rows->add(call.depth, call.span);
+        }
+    }
+    for (int depth = 0; SpanList & row : rows->byDepth) {
+        row.seal(rows->arena);
+        if (!row.empty())
+            lane.layers.push_back({{rows, &row}, legend, depth});
+        ++depth;
+    }
+    return lane;
+}
+
+} // namespace
+
+std::vector<Lane> callLanes(const std::shared_ptr<const Calls>& calls, const Trace& trace, ThreadId thread)
+{
+    std::vector<Lane> lanes;
+    for (const ThreadCalls& each : calls->threads) {
+        // Markers have a lane of their own.
+        if (each.thread == thread && each.source != ThreadCalls::Source::Markers)
+            lanes.push_back(laneOf(calls, trace, each));
+    }
+    std::erase_if(lanes, [](const Lane& lane) { return lane.layers.empty(); });
+    return lanes;
+}
+
+} // namespace tracefin::calls

@@ -1,0 +1,121 @@
+// Brings every source of calls into one form, and presents that as lanes, a table and findings.
+
+#include "model/base/parallel.h"
+#include "model/plugin/counter_table.h"
+#include "plugins/calls/asides.h"
+#include "plugins/calls/call_collector.h"
+#include "plugins/calls/call_lanes.h"
+#include "plugins/calls/function_table.h"
+#include "plugins/calls/marker_calls.h"
+#include "plugins/calls/slow_calls.h"
+#include "plugins/calls/stack_collector.h"
+#include "plugins/sched/schedule.h"
+
+namespace tracefin {
+namespace {
+
+using namespace calls;
+
+/// Those with the most calls, in their own order.
+std::vector<ThreadId> busiestThreads(const Calls& calls)
+{
+    constexpr size_t kMostShown = 8;
+    std::vector<const ThreadCalls*> threads;
+    for (const ThreadCalls& thread : calls.threads) {
+        if (thread.source != ThreadCalls::Source::Markers)
+            threads.push_back(&thread);
+    }
+    std::ranges::stable_sort(threads, std::greater(), &ThreadCalls::size);
+    threads.resize(std::min(threads.size(), kMostShown));
+    std::ranges::sort(threads);
+    std::vector<ThreadId> ids;
+    std::ranges::transform(threads, std::back_inserter(ids), &ThreadCalls::thread);
+    return ids;
+}
+
+class CallAnalysis final : public Analysis {
+public:
+    explicit CallAnalysis(const Recording& recording)
+        : m_timed(recording, *m_calls), m_sampled(recording, *m_calls)
+    {
+    }
+
+    Subscription subscription() const override
+    {
+        Subscription wanted{m_sampled.types(), m_timed.needsGlobalOrder() ? Subscription::Order::Global
+                                                                          : Subscription::Order::Stream};
+        wanted.types.insert(wanted.types.end(), m_timed.types().begin(), m_timed.types().end());
+        return wanted;
+    }
+
+    void consume(std::span<const Event* const> events) override
+    {
+        m_timed.consume(events);
+        m_sampled.consume(events);
+    }
+
+    Results finish(const Document& document) override
+    {
+        Results results;
+        m_timed.finish(document, results);
+        m_sampled.finish(document);
+        if (const auto slices = document.shared<MarkerSlices>())
+            addMarkerCalls(*slices, document.threads(), *m_calls);
+        if (const auto schedule = document.shared<sched::Schedule>())
+            markOffCpu(*schedule);
+        if (!results.lanes.empty())
+            results.tables["counters"] = counterRows(results.lanes);
+        if (!m_calls->sourceNames().empty())
+            present(document, results);
+        return results;
+    }
+
+private:
+    void markOffCpu(const sched::Schedule& schedule)
+    {
+        parallelFor(m_calls->threads.size(), [&](size_t index) {
+            ThreadCalls& thread = m_calls->threads[index];
+            const auto isOffCpu = [](const Aside& aside) {
+                return aside.span.label != raw(FunctionId::Note);
+            };
+            if (thread.pid != kIdlePid && std::ranges::none_of(thread.asides, isOffCpu))
+                placeAsides(offCpuSpans(schedule, thread.thread, thread.range()), thread);
+        });
+    }
+
+    void present(const Document& document, Results& results) const
+    {
+        const std::shared_ptr<const Calls> calls = m_calls;
+        const auto table = std::make_shared<FunctionTable>(calls);
+        results.shared = calls;
+        results.tables["functions"].rows = std::bind_front(&FunctionTable::rows, table);
+        if (calls->threads.empty())
+            return;
+        results.tables["functions"].samples = std::bind_front(&FunctionTable::samples, table);
+        results.threadLanes = [calls, &document](ThreadId thread) {
+            return callLanes(calls, document.trace(), thread);
+        };
+        results.threadsShownAtFirst = busiestThreads(*calls);
+        results.findings = [calls, table, &document](const Scope& scope) {
+            return slowCalls(*calls, *table->stats(scope), document.threads());
+        };
+    }
+
+    std::shared_ptr<Calls> m_calls = std::make_shared<Calls>();
+    CallCollector m_timed;
+    StackCollector m_sampled;
+};
+
+} // namespace
+
+Plugin callsPlugin()
+{
+    return {.name = "calls",
+            .description = "Function calls from uftrace, function_graph, markers and sampled stacks",
+            .needs = {"sched", "markers"},
+            .tables = {FunctionTable::info(), countersTable()},
+            .runsDuringLoadOf = "uftrace",
+            .start = [](const Recording& recording) { return std::make_unique<CallAnalysis>(recording); }};
+}
+
+} // namespace tracefin

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/calls/calls.h"
+#include "model/store/threads.h"
+#include "plugins/markers/marker_slices.h"
+
+namespace tracefin::calls {
+
+/// Adds each thread's slices as calls.
+void addMarkerCalls(const MarkerSlices& slices, const ThreadTable& threads, Calls& calls);
+
+} // namespace tracefin::calls

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/calls/function_stats.h"
+#include "model/plugin/document.h"
+
+namespace tracefin::calls {
+
+/// The calls that took far longer than the others of their function.
+std::vector<Finding> slowCalls(const Calls& calls, const std::vector<FunctionStats>& table,
+                               const ThreadTable& threads);
+
+} // namespace tracefin::calls
