@@ -28,7 +28,12 @@ void MarkerBookWriter::add(const Marker& marker, Timestamp time, Pid writer, std
         return finishAsync(marker, time);
     case Marker::Kind::Instant:
     case Marker::Kind::Plain:
-        return own().instants.append(m_book->arena, {time, 0ns, labelOf(marker.name)});
+        // The event has the whole of a long text.
+        constexpr size_t kLongestName = 120;
+        const uint32_t label = marker.name.size() <= kLongestName
+                                   ? labelOf(marker.name)
+                                   : labelOf(std::string(marker.name.substr(0, kLongestName)) + "…");
+        return own().instants.append(m_book->arena, {time, 0ns, label});
     }
 }
 

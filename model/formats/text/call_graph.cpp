@@ -89,26 +89,21 @@ CallGraph::Task& CallGraph::task(const LineHead& head)
     return m_tasks[{head.pid, head.pid == kIdlePid ? head.cpu.value_or(Cpu{}) : Cpu{}}];
 }
 
-/// Without times, a call starts where the one before ended. That keeps every duration and nesting true.
-Timestamp CallGraph::startTime(const LineHead& head, const Task& task)
+// Without times, a call starts where its task's last one ended. That keeps every duration and nesting true.
+Timestamp CallGraph::timeOf(const LineHead& head)
 {
+    const Task& own = task(head);
+    const Timestamp reached = std::max(own.reached, m_cpuReached[head.cpu.value_or(Cpu{})]);
     if (head.clock == LineHead::Clock::None)
-        return task.stack.empty() ? std::max(task.reached, m_cpuReached[head.cpu.value_or(Cpu{})])
-                                  : task.reached;
-    return task.reached - head.time < kRounding ? std::max(head.time, task.reached) : head.time;
+        return own.stack.empty() ? reached : own.reached;
+    return reached - head.time < kRounding ? std::max(head.time, reached) : head.time;
 }
 
-Timestamp CallGraph::endTime(const LineHead& head, const Task& task, const Call* call,
-                             std::optional<Duration> duration)
+void CallGraph::advance(const LineHead& head)
 {
-    const bool hasTime = head.clock != LineHead::Clock::None;
-    Timestamp end = hasTime ? head.time : task.reached;
-    if (call && duration) {
-        const Timestamp byDuration = std::min(call->start + *duration, kDusk);
-        if (!hasTime || std::chrono::abs(byDuration - head.time) < kRounding)
-            end = byDuration;
-    }
-    return !hasTime || task.reached - end < kRounding ? std::max(end, task.reached) : end;
+    task(head).reached = head.time;
+    Timestamp& reached = m_cpuReached[head.cpu.value_or(Cpu{})];
+    reached = head.clock == LineHead::Clock::None ? std::max(reached, head.time) : head.time;
 }
 
 void CallGraph::writeEvent(const LineHead& head, Text type, Text name, int64_t depth, Text info)
@@ -122,8 +117,7 @@ void CallGraph::writeEvent(const LineHead& head, Text type, Text name, int64_t d
 
 void CallGraph::write(LineHead head, const GraphStep& step, Text info)
 {
-    Task& own = task(head);
-    auto& stack = own.stack;
+    auto& stack = task(head).stack;
     const bool leaves = step.kind == GraphStep::Kind::Leave;
     const int64_t depth = step.depth.value_or(stack.empty() ? 0 : stack.back().depth + (leaves ? 0 : 1));
     // Calls that are still open here have lost their ends.
@@ -131,29 +125,39 @@ void CallGraph::write(LineHead head, const GraphStep& step, Text info)
         stack.pop_back();
 
     if (!leaves) {
-        own.reached = head.time = startTime(head, own);
+        head.time = timeOf(head);
+        advance(head);
         writeEvent(head, "funcgraph_entry", step.name, depth, info);
         stack.push_back({std::string(step.name), depth, head.time});
-        if (step.kind == GraphStep::Kind::Enter)
-            return;
         head.time = std::min(head.time + step.duration.value_or(0ns), kDusk);
     }
+    if (step.kind != GraphStep::Kind::Enter)
+        leave(head, step, depth, info);
+}
 
-    const Call* call = !stack.empty() && stack.back().depth == depth ? &stack.back() : nullptr;
-    own.reached = head.time = endTime(head, own, call, step.duration);
+void CallGraph::leave(LineHead head, const GraphStep& step, int64_t depth, Text info)
+{
+    Task& own = task(head);
+    const Call* call = !own.stack.empty() && own.stack.back().depth == depth ? &own.stack.back() : nullptr;
+    const bool hasTime = head.clock != LineHead::Clock::None;
+    head.time = hasTime ? timeOf(head) : own.reached;
+    Timestamp end = head.time;
+    if (call && step.duration) {
+        const Timestamp byDuration = std::clamp(call->start + *step.duration, own.reached, kDusk);
+        end = !hasTime || std::chrono::abs(byDuration - head.time) < kRounding ? byDuration : end;
+        head.time = std::max(head.time, end);
+    }
+    advance(head);
+
     writeEvent(head, "funcgraph_exit", call && step.name.empty() ? call->name : step.name, depth, info);
     if (call || step.duration) {
-        m_piece.out.putSigned("calltime", nanos(step.duration ? head.time - *step.duration : call->start));
-        m_piece.out.putSigned("rettime", nanos(head.time));
+        m_piece.out.putSigned("calltime", nanos(step.duration ? end - *step.duration : call->start));
+        m_piece.out.putSigned("rettime", nanos(end));
     }
     if (step.result)
         m_piece.out.putSigned("retval", *step.result);
     if (call)
-        stack.pop_back();
-    if (head.clock == LineHead::Clock::None) {
-        Timestamp& reached = m_cpuReached[head.cpu.value_or(Cpu{})];
-        reached = std::max(reached, head.time);
-    }
+        own.stack.pop_back();
 }
 
 } // namespace tracefin::text

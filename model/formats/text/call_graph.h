@@ -28,8 +28,9 @@ public:
     explicit CallGraph(Piece& piece) : m_piece(piece) {}
 
     void write(LineHead head, const GraphStep& step, Text info);
-    /// How far the task of a line without a time has come.
-    Timestamp timeReached(const LineHead& head) { return task(head).reached; }
+    /// The time for a line: its own, unless it has none or a call that was printed before it ends just after
+    /// it.
+    Timestamp timeOf(const LineHead& head);
 
 private:
     struct Call {
@@ -43,9 +44,8 @@ private:
     };
 
     Task& task(const LineHead& head);
-    Timestamp startTime(const LineHead& head, const Task& task);
-    static Timestamp endTime(const LineHead& head, const Task& task, const Call* call,
-                             std::optional<Duration> duration);
+    void advance(const LineHead& head);
+    void leave(LineHead head, const GraphStep& step, int64_t depth, Text info);
     void writeEvent(const LineHead& head, Text type, Text name, int64_t depth, Text info);
 
     Piece& m_piece;

@@ -112,14 +112,12 @@ bool mayHaveEscapes(Text text)
 
 std::string withoutEscapes(Text line)
 {
-    // Further right, one may be part of a marker's text.
-    constexpr size_t kFirstColumns = 32;
-    const bool isPadded = line.find(kNoBreakSpace) < kFirstColumns;
+
     std::string plain;
     while (!line.empty()) {
         if (take(line, {&kEscape, 1})) {
             skipSequence(line);
-        } else if (isPadded && take(line, kNoBreakSpace)) {
+        } else if (take(line, kNoBreakSpace)) {
             plain += ' ';
         } else {
             plain += line[0];

@@ -8,8 +8,8 @@ namespace tracefin::text {
 
 /// Quick enough to ask of a whole buffer.
 bool mayHaveEscapes(Text text);
-/// Without colour codes and other terminal sequences. A line that a web page has padded with no-break spaces
-/// gets plain ones.
+/// Without colour codes and other terminal sequences, and with plain blanks for the no-break spaces of web
+/// pages.
 std::string withoutEscapes(Text line);
 
 /// Without blanks, line ends, a byte-order mark, a console's time stamp, a line number or a quotation mark.

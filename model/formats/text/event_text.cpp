@@ -141,11 +141,11 @@ bool EventText::writeAgain(const LineHead& head)
     return true;
 }
 
-/// A switch says who emitted it, where perf has forgotten a dying task or the latency format cut its name.
+/// A switch says who emitted it, where perf has forgotten a dying task or a narrow column has cut its name.
 bool EventText::writeSwitch(LineHead head, const Piece::Type& type, Text info)
 {
-    constexpr size_t kShortName = 8;
-    if (raw(head.pid) < 0 || head.task.size() == kShortName) [[unlikely]] {
+
+    if (raw(head.pid) < 0 || mayBeCutShort(head.task)) {
         const ParsedField* pid = findField(m_fields, "prev_pid");
         const ParsedField* name = findField(m_fields, "prev_comm");
         if (pid && raw(head.pid) < 0)

@@ -39,11 +39,14 @@ bool isUnit(Text text)
 bool looksLikePointer(Text token)
 {
     const bool isDecimal = token[0] != '0' && std::ranges::all_of(token, isDigit);
-    return (token.size() == 16 || token.size() == 8) && !isDecimal && std::ranges::all_of(token, isHexDigit);
+    return (token.size() == 16 || token.size() == 8) && !isDecimal &&
+           token.find_first_not_of("0123456789abcdef") == Text::npos;
 }
 
 std::optional<ParsedField> numberIn(Text name, Text token)
 {
+    if (token == "true" || token == "false")
+        return ParsedField{name, Kind::Signed, token == "true" ? 1 : 0};
     if (token.empty() || (!isHexDigit(token[0]) && token[0] != '-'))
         return std::nullopt;
     Text rest = token;

@@ -42,6 +42,10 @@ public:
             return m_frames && takeFrame(line);
         finish(true);
         skipTimeDifference(head.rest);
+        // Early systrace ended with a made-up event at time 0, which would stretch the trace back to the
+        // boot.
+        if (head.time == Timestamp{} && head.task == "dummy") [[unlikely]]
+            head.time = m_piece.lastTime().value_or(head.time);
         if (m_events.writeAgain(head) || startStack(head) || writeCall(head) ||
             !m_events.writeKernelText(head))
             return true;

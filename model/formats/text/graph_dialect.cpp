@@ -139,8 +139,7 @@ private:
     /// Other events show as comments, and so do markers, without the name of their writer.
     void writeComment(LineHead head, Text comment)
     {
-        if (head.clock == LineHead::Clock::None)
-            head.time = m_calls.timeReached(head);
+        head.time = m_calls.timeOf(head);
         head.rest = comment;
         if (Text rest = comment; !EventText::takeName(rest).empty() || comment.starts_with("sys_"))
             m_events.writeKernelText(head);

@@ -58,7 +58,7 @@ std::vector<KnownEvent> schedulerEvents()
          {"pid={pid} oldcomm={oldcomm:s} newcomm={newcomm:s} oom_score_adj={oom_score_adj}"}},
         {"power", "cpu_idle cpu_frequency", {"state={state} cpu_id={cpu_id}"}},
         {"rcu", "rcu_utilization", {"s={s:s}", "{s:s}"}},
-        {"lock", "contention_begin", {"{lock_addr:p} (flags={flags:s})"}},
+        {"lock", "contention_begin", {"{lock_addr:p} (flags={flags:+SPIN|READ|WRITE|RT|PERCPU|MUTEX})"}},
         {"lock", "contention_end", {"{lock_addr:p} (ret={ret})"}},
         {"signal",
          "signal_generate",
@@ -82,9 +82,9 @@ std::vector<KnownEvent> interruptEvents()
         {"timer",
          "hrtimer_start",
          {"hrtimer={hrtimer:p} function={function:v} expires={expires} softexpires={softexpires} "
-          "mode={mode:w} was_armed={was_armed}",
+          "mode={mode:+REL|PINNED|SOFT|HARD} was_armed={was_armed}",
           "hrtimer={hrtimer:p} function={function:v} expires={expires} softexpires={softexpires} "
-          "mode={mode:w}"}},
+          "mode={mode:+REL|PINNED|SOFT|HARD}"}},
         {"timer",
          "hrtimer_expire_entry",
          {"hrtimer={hrtimer:p} function={function:v} now={now}",

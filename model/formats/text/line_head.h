@@ -34,6 +34,12 @@ bool parseFtraceHead(Text line, LineHead& head, HeadMemo* memo = nullptr);
 /// `rest` starts with the period, if there is one, or else the event's name.
 bool parsePerfScriptHead(Text line, LineHead& head);
 
+/// Whether a name is as long as the latency format or function_graph cut names to.
+constexpr bool mayBeCutShort(Text name)
+{
+    return name.size() == 7 || name.size() == 8;
+}
+
 /// Reads "d.h1." and its longer and shorter forms.
 bool parseFlags(Text letters, LineHead& head);
 /// Reads "name-123".

@@ -26,8 +26,26 @@ std::optional<int64_t> takeState(Text& text)
     return number ? number : TaskStateCode::currentValueOf(takeToken(text));
 }
 
+std::optional<int64_t> takeBits(Text& text, Text names)
+{
+    if (const auto number = takeInteger(text))
+        return number;
+    int64_t bits = 0;
+    do {
+        const Text word = takeIdentifier(text);
+        Text rest = names;
+        for (int64_t bit = 1; !rest.empty(); bit *= 2) {
+            bits |= takeIdentifier(rest) == word ? bit : 0;
+            take(rest, "|");
+        }
+    } while (take(text, "|"));
+    return bits;
+}
+
 std::optional<int64_t> takeChoice(Text& text, Text choices)
 {
+    if (take(choices, "+"))
+        return takeBits(text, choices);
     for (int64_t index = 0; !choices.empty(); ++index) {
         if (take(text, takeUntil(choices, '|')))
             return index;

@@ -13,6 +13,7 @@ namespace tracefin::text {
 ///     dev        "254,16"                 state  a task's state, as letters or as a number
 ///     seconds    "1.5", as nanoseconds    bytes  "9f-00"
 ///     no|yes     the index of the word    words  "e7, 3c"
+///     +A|B|C     "A|C" as bits 0 and 2; other words add nothing
 ///
 /// A field without a name is passed over. Because all of a line must match, a task may be named "a pid=7".
 class Pattern {

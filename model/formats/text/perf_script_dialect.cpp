@@ -15,9 +15,10 @@ struct PerfLine {
 };
 
 /// The "u" of "cycles:u", as against the name in "sched:sched_switch".
-bool isModifier(Text text)
+bool isModifier(Text text, Text info)
 {
-    return text.size() <= 6 && text.find_first_not_of("ukhpPGHSDIWeb") == Text::npos;
+    const bool isSample = info.empty() || (takeHex(info) && (info.empty() || isBlank(info[0])));
+    return isSample && text.size() <= 6 && text.find_first_not_of("ukhpPGHSDIWeb") == Text::npos;
 }
 
 std::optional<PerfLine> parsePerfLine(Text text)
@@ -42,7 +43,7 @@ std::optional<PerfLine> parsePerfLine(Text text)
         return line;
     skipBlanks(rest);
     line.info = rest;
-    if (const size_t colon = name.find(':'); colon != Text::npos && !isModifier(name.substr(colon + 1)))
+    if (const size_t colon = name.find(':'); colon != Text::npos && !isModifier(name.substr(colon + 1), rest))
         line.system = takeUntil(name, ':');
     line.name = name;
     return line;
@@ -50,7 +51,7 @@ std::optional<PerfLine> parsePerfLine(Text text)
 
 class PerfScriptParser final : public LineParser {
 public:
-    explicit PerfScriptParser(Piece& piece) : m_piece(piece), m_events(piece) {}
+    PerfScriptParser(Piece& piece, bool hasTimes) : m_piece(piece), m_events(piece), m_hasTimes(hasTimes) {}
 
     bool parse(Text text) override
     {
@@ -59,7 +60,7 @@ public:
             return m_isOpen && m_chain.addWithAddress(text);
         const bool isTimeless = line->head.clock == LineHead::Clock::None;
         // Among lines with times, "Run 2 follows:" is prose.
-        if (isTimeless && m_piece.notes.hasClock[slot(LineHead::Clock::Seconds)])
+        if (isTimeless && m_hasTimes)
             return false;
         finish(true);
         if (isTimeless)
@@ -109,24 +110,29 @@ private:
 
     Piece& m_piece;
     EventText m_events;
+    bool m_hasTimes;
     CallChain m_chain;
     bool m_isOpen = false;
     bool m_lacksInfo = false;
 };
 
+template <bool HasTimes>
+constexpr Dialect perfScriptDialect()
+{
+    return {"perf script text",
+            [](Text text) {
+                const auto line = parsePerfLine(text);
+                return line && (line->head.clock != LineHead::Clock::None || !HasTimes);
+            },
+            [](Text) { return false; },
+            [](Piece& piece, const Source&) -> std::unique_ptr<LineParser> {
+                return std::make_unique<PerfScriptParser>(piece, HasTimes);
+            }};
+}
+
 } // namespace
 
-const Dialect kPerfScript{"perf script text",
-                          [](Text text) {
-                              const auto line = parsePerfLine(text);
-                              return line && line->head.clock != LineHead::Clock::None;
-                          },
-                          [](Text) { return false; },
-                          [](Piece& piece, const Source&) -> std::unique_ptr<LineParser> {
-                              return std::make_unique<PerfScriptParser>(piece);
-                          }};
-
-const Dialect kTimelessPerfScript{kPerfScript.name, [](Text text) { return parsePerfLine(text).has_value(); },
-                                  [](Text) { return true; }, kPerfScript.makeParser};
+const Dialect kPerfScript = perfScriptDialect<true>();
+const Dialect kTimelessPerfScript = perfScriptDialect<false>();
 
 } // namespace tracefin::text

@@ -3,9 +3,6 @@
 namespace tracefin::text {
 namespace {
 
-/// The latency format cuts names to this length.
-constexpr size_t kShortNameLength = 8;
-
 /// What the kernel and perf print for a task whose name they do not know.
 bool isPlaceholder(Text name)
 {
@@ -15,8 +12,7 @@ bool isPlaceholder(Text name)
 
 bool isNews(Text name, Text known)
 {
-    return name != known && !isPlaceholder(name) &&
-           !(name.size() == kShortNameLength && known.starts_with(name));
+    return name != known && !isPlaceholder(name) && !(mayBeCutShort(name) && known.starts_with(name));
 }
 
 } // namespace
@@ -73,11 +69,20 @@ void Piece::enter(const Line& line)
 Piece::Type& Piece::type(Text system, Text name)
 {
     const Text key = system.empty() ? name : m_qualifiedName.assign(system).append(1, ':').append(name);
-    if (const auto found = m_types.find(key); found != m_types.end()) [[likely]]
-        return found->second;
-    const KnownEvent* known = knownEvent(name);
-    const TypeKey type = out.type(system.empty() && known ? known->system : system, name);
-    return m_types.emplace(key, Type{type, known}).first->second;
+    auto& recent = m_recentTypes[(key.size() * 31 + slot(key[key.size() / 2]) * 7 + slot(key.back())) %
+                                 m_recentTypes.size()];
+    if (recent && recent->first == key) [[likely]]
+        return recent->second;
+    auto found = m_types.find(key);
+    if (found == m_types.end()) {
+        const KnownEvent* known = knownEvent(name);
+        found =
+            m_types
+                .emplace(key, Type{out.type(system.empty() && known ? known->system : system, name), known})
+                .first;
+    }
+    recent = &*found;
+    return found->second;
 }
 
 StreamKey Piece::stream(Text instance, std::optional<Cpu> cpu)

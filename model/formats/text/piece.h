@@ -58,7 +58,7 @@ public:
     void enter(const Line& line);
     const Line& line() const { return *m_line; }
 
-    /// An empty system is looked up.
+    /// An empty system is looked up. The name must not be empty.
     Type& type(Text system, Text name);
     /// Starts an event. `info` is part of the current line.
     void write(const LineHead& head, const Type& type, const Fields& fields, Text info);
@@ -77,20 +77,17 @@ public:
     PieceNotes& notes;
 
 private:
-    struct Hash : std::hash<Text> {
-        using is_transparent = void;
-    };
-
     StreamKey stream(Text instance, std::optional<Cpu> cpu);
     void noteTask(const LineHead& head);
 
     const Line* m_line = nullptr;
     std::optional<Timestamp> m_lastTime;
-    std::unordered_map<std::string, Type, Hash, std::equal_to<>> m_types;
+    std::map<std::string, Type, std::less<>> m_types;
     std::string m_qualifiedName;
     /// Of the top instance, by CPU.
     std::vector<std::optional<StreamKey>> m_streams;
-    /// Keeps nearly every line away from the map of tasks.
+    /// These keep nearly every line away from the maps.
+    std::array<std::pair<const std::string, Type>*, 1024> m_recentTypes{};
     std::array<const std::pair<const Pid, RecordedTask>*, 256> m_recentTasks{};
 };
 
