@@ -22,6 +22,26 @@ void unpackFields(const uint8_t* from, const uint8_t* end, uint8_t* payload)
     }
 }
 
+/// Reports and searches ask for one line after the other, and would otherwise make a system call for each.
+std::string_view readExcerpt(const std::shared_ptr<File>& file, Excerpt excerpt)
+{
+    constexpr size_t kReadAhead = 32 << 10;
+    thread_local struct {
+        std::weak_ptr<File> file;
+        uint64_t offset = 0;
+        std::string bytes;
+    } window;
+    const bool isSameFile = !window.file.owner_before(file) && !file.owner_before(window.file);
+    if (!isSameFile || excerpt.offset < window.offset ||
+        excerpt.offset + excerpt.length > window.offset + window.bytes.size()) {
+        window.file = file;
+        window.offset = excerpt.offset;
+        window.bytes.resize(std::max(excerpt.length, kReadAhead));
+        window.bytes.resize(file->read(window.offset, window.bytes.data(), window.bytes.size()));
+    }
+    return std::string_view(window.bytes).substr(excerpt.offset - window.offset, excerpt.length);
+}
+
 } // namespace
 
 void TranscodedRecording::read(StreamId stream, size_t index, Chunk& into) const
@@ -67,12 +87,8 @@ void TranscodedRecording::print(const Event& event, std::string& out) const
     if (!info.isIn(event))
         return Recording::print(event, out);
     out += asText(info.bytes(event));
-    if (const auto excerpt = Excerpt::unpack(static_cast<uint64_t>(info.integer(event)));
-        excerpt.length > 0) {
-        const size_t start = out.size();
-        out.resize(start + excerpt.length);
-        out.resize(start + source->read(excerpt.offset, &out[start], excerpt.length));
-    }
+    if (const auto excerpt = Excerpt::unpack(static_cast<uint64_t>(info.integer(event))); excerpt.length > 0)
+        out += readExcerpt(source, excerpt);
 }
 
 } // namespace tracefin

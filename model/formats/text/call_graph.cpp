@@ -3,8 +3,6 @@
 namespace tracefin::text {
 namespace {
 
-using Kind = ParsedField::Kind;
-
 /// Times are printed to a microsecond, and durations to a nanosecond. Within this much, durations decide.
 constexpr Duration kRounding = 2us;
 constexpr size_t kMostDepth = 1024;
@@ -92,6 +90,14 @@ CallGraph::Task& CallGraph::task(const LineHead& head)
 // Without times, a call starts where its task's last one ended. That keeps every duration and nesting true.
 Timestamp CallGraph::timeOf(const LineHead& head)
 {
+    if (auto waiting = m_waitingLeaves.extract(head.cpu.value_or(Cpu{}))) {
+        auto& [exit, entered] = waiting.mapped();
+        if (exit.end - head.time >= kRounding && entered - head.time < kRounding) {
+            exit.end = exit.head.time = std::max(entered, head.time);
+            advance(exit.head);
+        }
+        writeExit(exit);
+    }
     const Task& own = task(head);
     const Timestamp reached = std::max(own.reached, m_cpuReached[head.cpu.value_or(Cpu{})]);
     if (head.clock == LineHead::Clock::None)
@@ -106,13 +112,26 @@ void CallGraph::advance(const LineHead& head)
     reached = head.clock == LineHead::Clock::None ? std::max(reached, head.time) : head.time;
 }
 
-void CallGraph::writeEvent(const LineHead& head, Text type, Text name, int64_t depth, Text info)
+void CallGraph::finish()
 {
-    m_fields.clear();
-    if (!name.empty())
-        m_fields.push_back({"func", Kind::String, 0, name});
-    m_fields.push_back({"depth", Kind::Signed, depth});
-    m_piece.write(head, m_piece.type({}, type), m_fields, info);
+    for (const auto& [cpu, waiting] : std::exchange(m_waitingLeaves, {}))
+        writeExit(waiting.first);
+}
+
+void CallGraph::writeExit(const Exit& exit)
+{
+    EventWriter& out = m_piece.out;
+    m_piece.begin(exit.head, m_piece.type({}, "funcgraph_exit").key);
+    if (!exit.name.empty())
+        out.putText("func", exit.name);
+    out.putSigned("depth", exit.depth);
+    if (exit.duration) {
+        out.putSigned("calltime", nanos(exit.end - *exit.duration));
+        out.putSigned("rettime", nanos(exit.end));
+    }
+    if (exit.result)
+        out.putSigned("retval", *exit.result);
+    out.putInfo(exit.info);
 }
 
 void CallGraph::write(LineHead head, const GraphStep& step, Text info)
@@ -127,7 +146,9 @@ void CallGraph::write(LineHead head, const GraphStep& step, Text info)
     if (!leaves) {
         head.time = timeOf(head);
         advance(head);
-        writeEvent(head, "funcgraph_entry", step.name, depth, info);
+        m_piece.write(head, m_piece.type({}, "funcgraph_entry"), {}, info);
+        m_piece.out.putText("func", step.name);
+        m_piece.out.putSigned("depth", depth);
         stack.push_back({std::string(step.name), depth, head.time});
         head.time = std::min(head.time + step.duration.value_or(0ns), kDusk);
     }
@@ -144,18 +165,29 @@ void CallGraph::leave(LineHead head, const GraphStep& step, int64_t depth, Text 
     Timestamp end = head.time;
     if (call && step.duration) {
         const Timestamp byDuration = std::clamp(call->start + *step.duration, own.reached, kDusk);
-        end = !hasTime || std::chrono::abs(byDuration - head.time) < kRounding ? byDuration : end;
+        // An interrupt may come between a return and its line, so the line's time is only a limit.
+        end = !hasTime || byDuration - head.time < kRounding ? byDuration : end;
         head.time = std::max(head.time, end);
     }
     advance(head);
 
-    writeEvent(head, "funcgraph_exit", call && step.name.empty() ? call->name : step.name, depth, info);
-    if (call || step.duration) {
-        m_piece.out.putSigned("calltime", nanos(step.duration ? end - *step.duration : call->start));
-        m_piece.out.putSigned("rettime", nanos(end));
+    Exit exit{head,
+              std::string(call && step.name.empty() ? call->name : step.name),
+              std::string(info),
+              depth,
+              end,
+              step.duration,
+              step.result};
+    if (call && !step.duration)
+        exit.duration = end - call->start;
+    // The names in a head do not outlive its line.
+    if (step.kind == GraphStep::Kind::Leaf && hasTime && step.duration >= kRounding &&
+        head.instance.empty()) {
+        exit.head.task = {};
+        m_waitingLeaves.emplace(head.cpu.value_or(Cpu{}), std::pair(std::move(exit), call->start));
+    } else {
+        writeExit(exit);
     }
-    if (step.result)
-        m_piece.out.putSigned("retval", *step.result);
     if (call)
         own.stack.pop_back();
 }

@@ -31,6 +31,8 @@ public:
     /// The time for a line: its own, unless it has none or a call that was printed before it ends just after
     /// it.
     Timestamp timeOf(const LineHead& head);
+    /// After the last line.
+    void finish();
 
 private:
     struct Call {
@@ -43,16 +45,28 @@ private:
         Timestamp reached;
     };
 
+    struct Exit {
+        LineHead head;
+        std::string name;
+        std::string info;
+        int64_t depth;
+        Timestamp end;
+        std::optional<Duration> duration;
+        std::optional<int64_t> result;
+    };
+
     Task& task(const LineHead& head);
     void advance(const LineHead& head);
     void leave(LineHead head, const GraphStep& step, int64_t depth, Text info);
-    void writeEvent(const LineHead& head, Text type, Text name, int64_t depth, Text info);
+    void writeExit(const Exit& exit);
 
     Piece& m_piece;
     /// The idle task of each CPU has a stack of its own.
     std::map<std::pair<Pid, Cpu>, Task> m_tasks;
     std::map<Cpu, Timestamp> m_cpuReached;
-    Fields m_fields;
+    /// A leaf's line has the time at which its entry was logged, which an interrupt may have delayed. So its
+    /// exit waits, with that time, for the CPU's next line, which it must not pass.
+    std::map<Cpu, std::pair<Exit, Timestamp>> m_waitingLeaves;
 };
 
 } // namespace tracefin::text

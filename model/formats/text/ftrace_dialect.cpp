@@ -40,7 +40,7 @@ public:
         LineHead head = m_freshHead;
         if (!parseFtraceHead(line, head, &m_heads))
             return m_frames && takeFrame(line);
-        finish(true);
+        closeEvent(true);
         skipTimeDifference(head.rest);
         // Early systrace ended with a made-up event at time 0, which would stretch the trace back to the
         // boot.
@@ -56,12 +56,8 @@ public:
 
     void finish(bool eventFollows) override
     {
-        if (m_frames)
-            m_piece.out.putText("caller", *m_frames);
-        if (m_marker && eventFollows)
-            extendMarker();
-        m_frames.reset();
-        m_marker.reset();
+        closeEvent(eventFollows);
+        m_calls.finish();
     }
 
 private:
@@ -70,6 +66,16 @@ private:
         std::string info;
         int64_t straysBefore;
     };
+
+    void closeEvent(bool eventFollows)
+    {
+        if (m_frames)
+            m_piece.out.putText("caller", *m_frames);
+        if (m_marker && eventFollows)
+            extendMarker();
+        m_frames.reset();
+        m_marker.reset();
+    }
 
     bool takeFrame(Text line)
     {

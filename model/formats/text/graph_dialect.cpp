@@ -135,6 +135,8 @@ public:
         return true;
     }
 
+    void finish(bool /*eventFollows*/) override { m_calls.finish(); }
+
 private:
     /// Other events show as comments, and so do markers, without the name of their writer.
     void writeComment(LineHead head, Text comment)

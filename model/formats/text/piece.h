@@ -11,8 +11,9 @@
 
 namespace tracefin::text {
 
-/// What a stretch of the file tells, besides its events.
-struct PieceNotes {
+/// What a stretch of the file tells, besides its events. Neighbours are written by different cores, so they
+/// share no cache line.
+struct alignas(128) PieceNotes {
     int64_t lineCount = 0;
     int64_t eventCount = 0;
     std::vector<StrayLine> strayLines;

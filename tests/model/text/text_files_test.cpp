@@ -99,9 +99,10 @@ std::string differenceOf(const std::string& textFile, const std::string& datFile
     for (size_t index = 0; index < dat.size(); ++index) {
         const Listed& ours = text[index];
         const Listed& theirs = dat[index];
-        // The text of a leaf call says when it returned, but not when that was logged.
+        // The text of a call says how long it took, but for a leaf not when its exit was logged.
         const auto timeOf = [](const Listed& event) {
-            return event.name == "funcgraph_exit" ? std::stoll(event.fields.text("rettime")) : event.time;
+            const auto field = [&](const char* name) { return std::stoll(event.fields.text(name)); };
+            return event.name == "funcgraph_exit" ? field("rettime") - field("calltime") : event.time;
         };
         bool same =
             std::abs(timeOf(ours) + shift - timeOf(theirs)) <=

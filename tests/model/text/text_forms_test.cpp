@@ -167,6 +167,8 @@ private slots:
              "sh-5  =>  cat-6\n ------\n\n"
              " 0)   2.000 us |  other();\n 0)  cat-6  =>  sh-5\n 0) ! 500.000 us |  }\n",
              ".5:leaf@0+1000 6:other@1000+2000 5:outer@0+500000 "},
+            {"1.000000 | 1) sh-5 | 90.000 us |  late();\n1.000010 | 1) sh-5 | 1.000 us |  next();\n",
+             "5:late@999920000+90000 5:next@1000010000+1000 "},
             {"# tracer: function_graph\n outer() {\n   leaf();\n }\n", ".-1:leaf@0+0 -1:outer@0+0 "},
         };
         for (const auto& [text, calls] : cases)
