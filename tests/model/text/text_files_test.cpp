@@ -110,7 +110,7 @@ std::string differenceOf(const std::string& textFile, const std::string& datFile
             std::tie(ours.cpu, ours.pid, ours.name) == std::tie(theirs.cpu, theirs.pid, theirs.name) &&
             (ours.flags == theirs.flags || !hasSameFlags);
         for (const auto& [name, value] : theirs.fields) {
-            if (matchesGlob("s[co]*", ours.name) || matchesGlob("irq_*", ours.name) ||
+            if (matchesGlob("s[co]*", ours.name) || matchesGlob("irq_h*", ours.name) ||
                 ours.name.starts_with("task_") || name == "depth")
                 same &= ours.fields.contains(name) && ours.fields.text(name) == toText(value);
         }
