@@ -70,6 +70,25 @@ bool takeTimeOfDay(Text& text)
     return true;
 }
 
+/// "Dec 25 13:00:00", as `ts` writes it; syslog adds "host kernel:".
+bool takeSyslogTime(Text& text)
+{
+    Text rest = text;
+    if (rest.size() < 4 || rest[3] != ' ' ||
+        !contains("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec ", rest.substr(0, 4)))
+        return false;
+    rest.remove_prefix(4);
+    skipBlanks(rest);
+    if (takeDigits(rest).empty() || skipBlanks(rest) == 0 || !takeTimeOfDay(rest))
+        return false;
+    text = rest;
+    skipBlanks(rest);
+    takeToken(rest);
+    if (take(rest, " kernel:"))
+        text = rest;
+    return true;
+}
+
 /// As `cat -n` writes it.
 bool takeLineNumber(Text& text)
 {
@@ -94,7 +113,8 @@ bool takePrefix(Text& text)
     case '\xef':
         return take(text, "\xef\xbb\xbf");
     default:
-        return !text.empty() && isDigit(text[0]) && (takeTimeOfDay(text) || takeLineNumber(text));
+        return !text.empty() && isDigit(text[0]) ? takeTimeOfDay(text) || takeLineNumber(text)
+                                                 : takeSyslogTime(text);
     }
 }
 

@@ -77,7 +77,9 @@ bool EventText::parseFields(Piece::Type& type, Text info)
             m_fields.push_back({"buf", Kind::String, 0, info});
         takeProbePlace(info, m_fields);
         parseLooseFields(info, m_fields);
-        return true;
+        const bool lacksFields = type.fewestFields > m_fields.size();
+        type.fewestFields = std::min(type.fewestFields.value_or(SIZE_MAX), m_fields.size());
+        return !lacksFields || !m_piece.line().isUnfinished;
     }
 
     if (matchAny(*known, info, nullptr) || matchAny(*known, squeezed(info), nullptr))

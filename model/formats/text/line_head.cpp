@@ -2,13 +2,12 @@
 
 #include "model/store/recording.h"
 
-#include <array>
-
 namespace tracefin::text {
 namespace {
 
 /// No head is longer, even with an instance and one of Android's long names.
 constexpr size_t kMostHeadLength = 200;
+constexpr size_t kLongestName = 15;
 
 /// The usual "6.734801", with the six decimals checked and converted all at once.
 bool takeLastMicroseconds(Text& text, LineHead& head)
@@ -119,7 +118,10 @@ bool parseFtraceColumns(Text columns, LineHead& head)
     takeLastProcess(columns, head);
     if (!parseTask(columns, head))
         return false;
-    splitOffInstance(head, isLatencyFormat ? 8 : 15);
+    splitOffInstance(head, isLatencyFormat ? 8 : kLongestName);
+    // Android's longer names have no blanks, so this is the task's column with something before it.
+    if (head.task.size() > kLongestName && contains(head.task, " "))
+        head.task = trimmed(head.task.substr(head.task.size() - kLongestName - 1));
     return true;
 }
 
@@ -156,6 +158,8 @@ std::optional<Pid> takeLastPerfPid(Text& text)
 /// "name 12/34 [001]", of which the name, the process and the CPU are optional.
 bool parsePerfColumns(Text columns, LineHead& head)
 {
+    if (takeLast(columns, "[-01]"))
+        skipLastBlanks(columns);
     takeLastCpu(columns, head);
     const auto pid = takeLastPerfPid(columns);
     if (takeLast(columns, "/"))
@@ -206,42 +210,7 @@ bool parseTimelessHead(Text line, LineHead& head)
     return parsePerfColumns(columns, head) && !head.task.empty();
 }
 
-constexpr auto flagsByLetter(std::initializer_list<std::pair<char, int>> meanings)
-{
-    std::array<uint8_t, 256> table{};
-    for (const auto& [letter, flags] : meanings)
-        table[static_cast<uint8_t>(letter)] = static_cast<uint8_t>(flags);
-    return table;
-}
-
 } // namespace
-
-bool parseFlags(Text letters, LineHead& head)
-{
-    using enum Event::Flag;
-    static constexpr auto kMasking =
-        flagsByLetter({{'d', IrqsOff}, {'b', BottomHalvesOff}, {'D', IrqsOff | BottomHalvesOff}});
-    // Since Linux 6.13, b, B and L are n, N and p with a lazy request besides.
-    static constexpr auto kResched = flagsByLetter({{'n', NeedResched},
-                                                    {'b', NeedResched},
-                                                    {'p', PreemptResched},
-                                                    {'L', PreemptResched},
-                                                    {'N', NeedResched | PreemptResched},
-                                                    {'B', NeedResched | PreemptResched}});
-    static constexpr auto kContext = flagsByLetter(
-        {{'h', HardIrq}, {'s', SoftIrq}, {'H', HardIrq | SoftIrq}, {'z', Nmi}, {'Z', Nmi | HardIrq}});
-
-    if (letters.size() < 4 || letters.size() > 8 ||
-        !std::ranges::all_of(letters, [](char c) { return c == '.' || isWordCharacter(c); }))
-        return false;
-    // PREEMPT_RT adds a column for lazy preemption before the context, and another after the depth.
-    const size_t context = letters.size() >= 6 ? 3 : 2;
-    const auto letter = [&](size_t column) { return static_cast<uint8_t>(letters[column]); };
-    const int migration = letters.size() == 4 ? 0 : std::max(hexValue(letters.back()), 0);
-    head.flags = kMasking[letter(0)] | kResched[letter(1)] | kContext[letter(context)];
-    head.preemptCount = static_cast<uint8_t>(migration << 4 | std::max(hexValue(letters[context + 1]), 0));
-    return true;
-}
 
 bool parseTask(Text column, LineHead& head)
 {

@@ -69,7 +69,7 @@ public:
 
         if (Text record = line->head.rest; take(record, "PERF_RECORD_"))
             readRecord(line->head, record);
-        else if (line->name.empty() && m_piece.line().isUnfinished)
+        else if (m_piece.line().isUnfinished && (line->name.empty() || line->info.empty()))
             m_piece.skipShortLine();
         else if (line->system.empty())
             writeSample(*line);

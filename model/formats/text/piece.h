@@ -51,6 +51,7 @@ public:
         TypeKey key;
         const KnownEvent* known = nullptr;
         bool hasMatchedPattern = false;
+        std::optional<size_t> fewestFields;
     };
 
     Piece(EventWriter& writer, PieceNotes& pieceNotes) : out(writer), notes(pieceNotes) {}

@@ -53,6 +53,7 @@ std::map<std::string, Edit> waysOfSaving()
         {"printk's time", eachLine(around("[  123.456789][  T12] ", ""))},
         {"minicom's time", eachLine(around("[2026-01-02 03:04:05.678] ", ""))},
         {"a bare time", eachLine(around("03:04:05.678 -> ", ""))},
+        {"syslog", eachLine(around("Jan  2 03:04:05 board kernel: [  1.5] ", ""))},
         {"a prompt", around("\x1b]0;title\aroot@board:~# cat trace\n", "root@board:~# ")},
         {"a note", around("It stalls in run 2 here:\n\n```\n", "```\n\nSee line 5: a bad one\n")},
         {"a quotation", eachLine(around("> ", ""))},
@@ -202,6 +203,22 @@ private slots:
         VERIFY_CONTAINS(warningsOf(*document),
                         "1 line is not an event and was skipped: line 1, \"$ cat trace\"");
         VERIFY_CONTAINS(warningsOf(*document), "limit of 65,536 bytes");
+    }
+
+    void skipsALastLineThatIsCutBeforeItsLastValue()
+    {
+        for (const std::string line :
+             {"  sh-1 [000] d..2. 1.000001: fan_step: level=3 rpm=",
+              "  sh-1 [000] d..2. 1.000001: sched_waking: comm=a pid=2 prio=120 target_cpu=",
+              "  sh 1 [000] 1.000001: irq:irq_handler_exit: irq=32 ret=",
+              " 1.000 sh/1 demo:step(a: 1, b: 2"}) {
+            const std::string whole = line + (line.ends_with('=') ? "1\n" : ")\n");
+            for (size_t length = 3; length < line.size(); ++length) {
+                const auto document = documentOf(whole + line.substr(0, length));
+                QVERIFY2(document->trace().eventCount() == 1 && !document->warnings().empty(),
+                         line.substr(0, length).c_str());
+            }
+        }
     }
 
     void keepsDamagedEventsFromTheAnalyses()
