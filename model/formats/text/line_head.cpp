@@ -26,7 +26,7 @@ bool takeLastMicroseconds(Text& text, LineHead& head)
     int64_t seconds = 0;
     for (int64_t scale = 1; end > 0 && isDigit(text[end - 1]) && scale <= kMostScale; scale *= 10)
         seconds += scale * (text[--end] - '0');
-    Text rest(text.data(), end);
+    Text rest = text.substr(0, end);
     if (end == text.size() - 7 || skipLastBlanks(rest) == 0)
         return false;
     head.time = Timestamp(1s * seconds + 1us * static_cast<int64_t>(digits));

@@ -13,7 +13,8 @@ bool takeCall(Text& text, TraceLine& line)
     line.name = takeWhile(rest, [](char c) { return isWordCharacter(c) || c == '-'; });
     if (take(rest, ":"))
         line.system = std::exchange(line.name, takeWhile(rest, isWordCharacter));
-    if (line.name.empty() || !(take(rest, "(") || (!line.system.empty() && take(rest, ":"))))
+    const bool opens = take(rest, "(") || (!line.system.empty() && take(rest, ":"));
+    if (line.name.empty() || !opens)
         return false;
     text = rest;
     return true;

@@ -21,8 +21,8 @@ inline constexpr auto kHexValues = [] {
     std::array<int16_t, 256> table{};
     table.fill(-1);
     for (int16_t value = 0; value < 16; ++value)
-        table[static_cast<size_t>("0123456789abcdef"[value])] =
-            table[static_cast<size_t>("0123456789ABCDEF"[value])] = value;
+        table[static_cast<uint8_t>("0123456789abcdef"[value])] =
+            table[static_cast<uint8_t>("0123456789ABCDEF"[value])] = value;
     return table;
 }();
 
@@ -48,7 +48,7 @@ constexpr Text takeWhile(Text& text, const Test& test)
     size_t length = 0;
     while (length < text.size() && test(text[length]))
         ++length;
-    const Text taken(text.data(), length);
+    const Text taken(text.begin(), text.begin() + length);
     text.remove_prefix(length);
     return taken;
 }

@@ -72,10 +72,11 @@ std::map<std::string, Edit> waysOfSaving()
 
 std::string firstLines(const std::string& sample, size_t count)
 {
-    std::string text;
-    for (const std::string& line : linesOf(sampleText(sample)))
-        text += count > 0 && count-- > 0 ? line + '\n' : "";
-    return text;
+    const std::string text = sampleText(sample);
+    size_t end = 0;
+    for (size_t line = 0; line < count; ++line)
+        end = text.find('\n', end) + 1;
+    return text.substr(0, end);
 }
 
 std::vector<std::string> samples()

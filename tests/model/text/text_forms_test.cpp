@@ -109,8 +109,7 @@ private slots:
         };
         for (const auto& [text, summary] : cases) {
             // The third time, the reader recalls the text instead of parsing it.
-            const std::string line = "  sh-1 [000] ..... 1.000000: " + text + '\n';
-            const auto list = listOf(line + line + line);
+            const auto list = listOf(fmt::format("{0}{0}{0}", "  sh-1 [000] ..... 1.000000: " + text + '\n'));
             QCOMPARE(list.at(0).summary(), summary);
             QVERIFY(list.at(2) == list[0]);
         }
