@@ -13,6 +13,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(model)
 add_subdirectory(plugins)
+add_subdirectory(widgets)
 add_subdirectory(app)
 if(TRACEFIN_TESTS)
     enable_testing()

@@ -3,10 +3,18 @@ add_subdirectory(record)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets)
+
+file(GLOB sources CONFIGURE_DEPENDS window/*)
+add_library(window STATIC ${sources} ../resources/resources.qrc)
+set_target_properties(window PROPERTIES AUTOMOC ON AUTORCC ON)
+tracefin_expose(window app)
+target_link_libraries(window PUBLIC widgets)
+
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
 file(GLOB shared CONFIGURE_DEPENDS *.cpp)
 add_executable(tracefin ${shared} ${commands})
-tracefin_expose(tracefin app)
+
 tracefin_registry(tracefin app/command.h CommandType knownCommands Command ${commands})
-set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS TRACEFIN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tracefin PRIVATE model plugins CLI11::CLI11 nlohmann_json::nlohmann_json)
+set_property(SOURCE main.cpp commands/window.cpp PROPERTY COMPILE_DEFINITIONS TRACEFIN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tracefin PRIVATE window model plugins CLI11::CLI11 nlohmann_json::nlohmann_json)

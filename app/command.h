@@ -47,6 +47,8 @@ class Command {
 public:
     virtual ~Command() = default;
 
+    /// For a command that hands its arguments, unparsed, to another program. `argv[0]` is its own name.
+    virtual void takeOver(char** /*argv*/) {}
     virtual void declare(Arguments& arguments) = 0;
     /// Throws UsageError or Failure.
     virtual ExitStatus run() = 0;

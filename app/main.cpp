@@ -79,6 +79,7 @@ int run(int argc, char** argv)
         chosen = std::ranges::find(commands, "", &CommandType::name);
     }
 
+    chosen->command->takeOver(argv + 1);
     CLI::App app(chosen->description, isNamed ? "tracefin " + first : "tracefin");
     app.set_version_flag("--version", "tracefin " TRACEFIN_VERSION);
     if (!isNamed) {

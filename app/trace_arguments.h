@@ -25,6 +25,7 @@ class SelectionArguments {
 public:
     void declare(Arguments& arguments);
 
+    bool hasTimes() const { return m_from || m_to; }
     /// All but the times. Throws UsageError, so call it before a long load too.
     Filter filter() const;
     TimeRange range(Timestamp traceStart) const;

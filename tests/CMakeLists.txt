@@ -26,4 +26,6 @@ function(tracefin_test_program name main)
 endfunction()
 
 tracefin_test_program(core-tests core_main.cpp model plugins app)
+tracefin_test_program(window-tests window_main.cpp widgets)
+target_link_libraries(window-tests PRIVATE window)
 add_subdirectory(record)

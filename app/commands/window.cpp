@@ -1,12 +1,61 @@
-#include "app/command.h"
+#include "app/window/main_window.h"
+#include "app/workspace_arguments.h"
+
+#include <QApplication>
 
 namespace tracefin {
 namespace {
 
 class Window final : public Command {
 public:
-    void declare(Arguments& /*arguments*/) override {}
-    ExitStatus run() override { throw UsageError("name a command. Try tracefin --help."); }
+    void declare(Arguments& arguments) override
+    {
+        arguments.repeated("FILE", "", m_files,
+                           "Traces to show on one timeline, or a saved view; - is standard input");
+        arguments.repeated("-i,-s", "FILE", m_inputs, "The same, as KernelShark takes a trace or a session");
+        arguments.repeated("-a", "FILE", m_appended, "A further trace");
+        m_selection.declare(arguments);
+        m_plugins.declare(arguments);
+    }
+
+    ExitStatus run() override
+    {
+        OpenRequest request;
+        for (const auto* paths : {&m_inputs, &m_files, &m_appended})
+            request.paths.insert(request.paths.end(), paths->begin(), paths->end());
+        if (!m_selection.filter().terms.empty() || m_selection.hasTimes())
+            request.adjust = [this](Workspace& workspace) { applySelection(m_selection, workspace); };
+        if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                                qEnvironmentVariableIsEmpty)) {
+            // A file that cannot be opened is the more useful thing to hear of.
+            if (!request.paths.empty())
+                openWorkspace(request.paths, m_plugins);
+            throw Failure("there is no display for the window. Use ssh -X, or a command such as tracefin "
+                          "explain or tracefin render.");
+        }
+
+        int count = 1;
+        std::string name = "tracefin";
+        std::array<char*, 2> words{name.data()};
+        const QApplication application(count, words.data());
+        QApplication::setApplicationVersion(TRACEFIN_VERSION);
+        MainWindow::prepareApplication();
+        MainWindow window(m_plugins.plugins());
+        window.restoreLayout();
+        if (!request.paths.empty())
+            QMetaObject::invokeMethod(&window, [&] { window.opener().open(request); }, Qt::QueuedConnection);
+        window.show();
+        QApplication::exec();
+        Background::drain();
+        return Done;
+    }
+
+private:
+    std::vector<std::string> m_files;
+    std::vector<std::string> m_inputs;
+    std::vector<std::string> m_appended;
+    SelectionArguments m_selection;
+    PluginArguments m_plugins;
 };
 
 } // namespace

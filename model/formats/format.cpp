@@ -50,7 +50,26 @@ Input Input::of(std::string path, std::shared_ptr<File> file)
     return {std::move(path), std::move(file), std::move(head)};
 }
 
-std::shared_ptr<Recording> openRecording(const std::string& path, Progress& progress, size_t mostChunks)
+std::shared_ptr<Recording> openPreview(const std::string& path, Progress& progress)
+{
+    constexpr uint64_t kLargeFile = 48 << 20;
+    constexpr size_t kPreviewChunks = 32;
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored) ||
+        std::filesystem::file_size(path, ignored) < kLargeFile)
+        return nullptr;
+    Input input = Input::of(path, File::open(path));
+    input.mostChunks = kPreviewChunks;
+    const auto format = isPacked(input.head) ? std::nullopt : bestFormat(input);
+    if (!format || !format->offersPreview)
+        return nullptr;
+    auto recording = format->open(input, progress);
+    for (StreamInfo& stream : recording->streams)
+        stream.cutShort |= stream.chunkCount >= kPreviewChunks;
+    return recording;
+}
+
+std::shared_ptr<Recording> openRecording(const std::string& path, Progress& progress)
 {
     std::error_code ignored;
     Input input{path};
@@ -60,7 +79,7 @@ std::shared_ptr<Recording> openRecording(const std::string& path, Progress& prog
         input = Input::of(path, spool(File::open(path)->descriptor(), progress));
     else if (!std::filesystem::is_directory(path, ignored))
         input = Input::of(path, File::open(path));
-    input.mostChunks = mostChunks;
+
     return openRecording(std::move(input), progress);
 }
 

@@ -31,13 +31,16 @@ struct Format {
     Match (*recognise)(const Input&);
     /// Throws Failure if nothing can be read, and otherwise puts what was skipped in the warnings.
     std::shared_ptr<Recording> (*open)(const Input&, Progress&);
+    /// Whether it heeds Input::mostChunks.
+    bool offersPreview = false;
 };
 
 std::vector<Format> knownFormats();
 
 /// Opens whatever is at `path`; "-" is standard input. Throws Failure.
-std::shared_ptr<Recording> openRecording(const std::string& path, Progress& progress,
-                                         size_t mostChunks = SIZE_MAX);
+std::shared_ptr<Recording> openRecording(const std::string& path, Progress& progress);
+/// The start of a file that is large enough to keep a user waiting. Null for any other.
+std::shared_ptr<Recording> openPreview(const std::string& path, Progress& progress);
 /// The same for content that is at hand, such as a trace within another. It may be compressed.
 std::shared_ptr<Recording> openRecording(Input input, Progress& progress);
 

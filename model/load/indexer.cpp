@@ -104,11 +104,10 @@ private:
     void warnOfLosses()
     {
         int64_t gaps = 0;
-        bool someCounted = false;
+        bool onlyAtStart = true;
         for (const Stream& stream : m_trace.streams()) {
             gaps += std::ssize(stream.gaps);
-            someCounted |=
-                std::ranges::any_of(stream.gaps, [](const Gap& gap) { return gap.lostEvents.has_value(); });
+            onlyAtStart &= stream.gaps.empty() || stream.gaps.back().range.start == kDawn;
         }
         const int64_t lost = m_trace.lostEventCount();
         const bool fileIsAtFault =
@@ -116,7 +115,10 @@ private:
         if (m_damagedBytes > 0)
             warn(fmt::format("{} of events are damaged and were skipped.",
                              counted(static_cast<int64_t>(m_damagedBytes), "byte")));
-        if (lost > 0 || someCounted || (gaps > 0 && !fileIsAtFault)) {
+        if (gaps > 0 && onlyAtStart && !fileIsAtFault) {
+            warn(fmt::format("The buffer wrapped: the oldest {} were overwritten, so some CPUs start late.",
+                             lost > 0 ? counted(lost, "event") : "events"));
+        } else if (lost > 0 || (gaps > 0 && !fileIsAtFault)) {
             warn(fmt::format("The kernel lost {}{}. Record with a larger buffer or fewer events.",
                              lost > 0 ? counted(lost, "event") : "events",
                              gaps > 0 ? ", in " + counted(gaps, "gap") : ""));

@@ -14,7 +14,7 @@ std::string Source::label() const
     case Kind::Nmi:
         return "NMI " + name;
     default:
-        return name;
+        return "interrupt " + name;
     }
 }
 

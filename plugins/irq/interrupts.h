@@ -13,7 +13,7 @@ struct Source {
     /// The irq line or the softirq's vector.
     std::optional<int64_t> number;
 
-    /// "irq 24 virtio0", "softirq TIMER", "local_timer"
+    /// "irq 24 virtio0", "softirq TIMER", "interrupt local_timer"
     std::string label() const;
     Look look() const { return {kind == Kind::Softirq ? Ink::SoftIrq : Ink::HardIrq}; }
 };

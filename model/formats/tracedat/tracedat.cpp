@@ -146,7 +146,7 @@ Format::Match recognise(const Input& input)
 
 Format tracedatFormat()
 {
-    return {"trace.dat", recognise, open};
+    return {"trace.dat", recognise, open, true};
 }
 
 } // namespace tracefin

@@ -1,0 +1,133 @@
+#include "app/window/main_window.h"
+#include "app/workspace_arguments.h"
+#include "model/base/text.h"
+#include "widgets/common/theme.h"
+#include "widgets/timeline/picture.h"
+
+#include <QApplication>
+#include <QPainter>
+#include <QThread>
+
+namespace tracefin {
+namespace {
+
+constexpr int kDefaultWidth = 1920;
+constexpr int kSmallestSide = 16;
+constexpr int kLargestSide = 16384;
+
+QSize sizeIn(std::string_view text)
+{
+    const std::string whole(text);
+    const auto width = parseInteger(takeUntil(text, 'x'));
+    const auto height = parseInteger(text);
+    if (!width || !height || std::min(*width, *height) < kSmallestSide ||
+        std::max(*width, *height) > kLargestSide)
+        throw UsageError("--size '" + whole + "': give width and height, from 16 to 16384, as in 1920x1080.");
+    return {static_cast<int>(*width), static_cast<int>(*height)};
+}
+
+void settle()
+{
+    do {
+        QApplication::processEvents();
+        QThread::msleep(1);
+    } while (!Background::busyOnes().empty());
+    QApplication::processEvents();
+}
+
+class Render final : public Command {
+public:
+    void declare(Arguments& arguments) override
+    {
+        arguments.repeated("FILE", "", m_files,
+                           "Traces, a saved view, or a view and the traces to apply it to");
+        arguments.required("-o,--output", "OUT.png|OUT.svg", m_output, "The picture to write");
+        arguments.choice("--view", {"timeline", "window"}, m_view, "What to draw");
+        arguments.optional("--size", "WxH", m_size,
+                           "In pixels; by default 1920 wide, and as high as the lanes need");
+        arguments.optional("--finding", "N", m_finding, "Go to this finding first, counting from 1");
+        arguments.choice("--theme", {"light", "dark"}, m_theme, "The colours");
+        m_selection.declare(arguments);
+        m_plugins.declare(arguments);
+    }
+
+    ExitStatus run() override
+    {
+        const QSize size = m_size ? sizeIn(*m_size) : QSize(kDefaultWidth, m_view == "window" ? 1080 : 0);
+        const QString output = QString::fromStdString(m_output).toLower();
+        if (m_files.empty())
+            throw UsageError("render needs a FILE. Try tracefin render --help.");
+        if (!output.endsWith(".png") && !output.endsWith(".svg") && !output.startsWith("/dev/"))
+            throw UsageError("-o '" + m_output + "': the name must end in .png or .svg.");
+        m_selection.filter();
+        Workspace workspace = openWorkspace(m_files, m_plugins);
+        applySelection(m_selection, workspace);
+
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        qputenv("QT_LOGGING_RULES", "*=false");
+        qunsetenv("QT_QPA_PLATFORMTHEME");
+        int count = 1;
+        std::string name = "tracefin";
+        std::array<char*, 2> words{name.data()};
+        const QApplication application(count, words.data());
+        Theme::choose(m_theme == "dark" ? Theme::Choice::Dark : Theme::Choice::Light);
+        const auto written = attempt(m_output, [&] {
+            m_view == "window" || m_finding ? drawSession(std::move(workspace), size)
+                                            : drawTimeline(workspace, size);
+        });
+        Background::drain();
+        if (!written)
+            throw Failure(written.error());
+        return Done;
+    }
+
+private:
+    void drawTimeline(const Workspace& workspace, QSize size, const std::vector<Link>& links = {},
+                      size_t linkTrace = 0) const
+    {
+        Progress progress;
+        std::vector<EventList::Part> parts;
+        for (const OpenTrace& trace : workspace.traces())
+            parts.push_back({trace.document,
+                             select(*trace.document, workspace.expression(parts.size()), progress),
+                             trace.offset});
+        writeTimelinePicture(m_output, size, workspace, EventList(std::move(parts)), links, linkTrace);
+    }
+
+    void drawSession(Workspace workspace, QSize size) const
+    {
+        MainWindow window({});
+        Session& session = window.session();
+        window.resize(size);
+        window.show();
+        session.reset(std::move(workspace));
+        settle();
+        if (m_finding)
+            session.goToFinding(*m_finding - 1);
+        settle();
+        if (m_view == "window")
+            writePicture(m_output, size, [&](QPainter& painter) { window.render(&painter); });
+        else
+            drawTimeline(session.workspace(), size,
+                         session.explanation() ? session.explanation()->chain : std::vector<Link>(),
+                         session.focus().trace);
+    }
+
+    std::vector<std::string> m_files;
+    std::string m_output;
+    std::string m_view = "timeline";
+    std::string m_theme = "light";
+    std::optional<std::string> m_size;
+    std::optional<size_t> m_finding;
+    SelectionArguments m_selection;
+    PluginArguments m_plugins;
+};
+
+} // namespace
+
+CommandType renderCommand()
+{
+    return {"render", "Draw a picture, with no display", std::make_shared<Render>()};
+}
+
+} // namespace tracefin

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "app/window/opener.h"
+
+#include <QMainWindow>
+
+class QStackedWidget;
+
+namespace tracefin {
+
+class FilterBar;
+class NoticeBar;
+class SearchBar;
+class StatusBar;
+class Timeline;
+class TrackList;
+
+/// Puts the widgets around one session. The menus are in main_window_menus.cpp.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    explicit MainWindow(std::vector<Plugin> plugins);
+    ~MainWindow() override;
+
+    Session& session() { return m_session; }
+    Opener& opener() { return m_opener; }
+    /// Brings back the user's size and docks, and keeps them at the end.
+    void restoreLayout();
+
+    /// The font, the icon and the user's theme. Call it once, before the first window.
+    static void prepareApplication();
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    void buildCentre();
+    void buildDocks();
+    void followTraces();
+    void openPaths(const QStringList& paths, bool appends = false);
+
+    QMenu* addMenu(const char* name, const QString& title);
+    QAction* add(QMenu* menu, const QString& text, const QString& keys, const std::function<void()>& action,
+                 bool needsTrace = true);
+    void buildFileMenu();
+    void buildViewMenu();
+    void buildGoMenu();
+    void buildHelpMenu();
+    void addFilterMenu(QMenu* parent);
+    void addSettingsMenus(QMenu* parent);
+
+    void browse(bool appends);
+    void paste();
+    void saveView(bool asksForName);
+    void applyView();
+    void exportPicture();
+    void typeOffset();
+    void lineUpMarkers();
+    void goToTime();
+    void stepFinding(int direction);
+    void addBookmark();
+    void chooseFilter(const std::string& keyword);
+
+    Session m_session;
+    Opener m_opener;
+    QStackedWidget* m_pages = nullptr;
+    NoticeBar* m_notice = nullptr;
+    SearchBar* m_search = nullptr;
+    Timeline* m_timeline = nullptr;
+    FilterBar* m_filter = nullptr;
+    TrackList* m_tracks = nullptr;
+    StatusBar* m_status = nullptr;
+    QToolBar* m_toolBar = nullptr;
+    std::vector<QDockWidget*> m_docks;
+    std::vector<QAction*> m_traceActions;
+    QByteArray m_defaultLayout;
+    /// The docks' state while the welcome page hides them.
+    QByteArray m_hiddenLayout;
+    bool m_keepsLayout = false;
+};
+
+} // namespace tracefin

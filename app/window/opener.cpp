@@ -1,0 +1,240 @@
+#include "app/window/opener.h"
+
+#include "model/formats/format.h"
+#include "model/view/view_file.h"
+#include "widgets/common/files.h"
+#include "widgets/common/theme.h"
+
+#include <QDir>
+#include <QFileDialog>
+#include <QStandardPaths>
+
+namespace tracefin {
+namespace {
+
+constexpr int kMostRecent = 10;
+const QString kRecent = "recent";
+
+std::string ownFile(QStandardPaths::StandardLocation base, const QString& folder, const std::string& name)
+{
+    const QString path = QStandardPaths::writableLocation(base) + "/tracefin/" + folder;
+    QDir().mkpath(path);
+    return path.toStdString() + '/' + name;
+}
+
+std::string lastViewPath(const OpenTrace& trace)
+{
+    return ownFile(QStandardPaths::GenericDataLocation, "last-views", trace.fingerprint + ".json");
+}
+
+void noteRecent(const std::string& path)
+{
+    const QString absolute = QFileInfo(QString::fromStdString(path)).absoluteFilePath();
+    QStringList recent = Opener::recentFiles();
+    recent.removeAll(absolute);
+    recent.prepend(absolute);
+    Settings().setValue(kRecent, recent.mid(0, kMostRecent));
+}
+
+OpenTrace loadTrace(const std::string& path, const std::shared_ptr<File>& pasted,
+                    const std::vector<Plugin>& plugins, Progress& progress)
+{
+    const auto trace = attempt(path == "-" ? "standard input" : path, [&] {
+        auto recording =
+            pasted ? openRecording(Input::of(path, pasted), progress) : openRecording(path, progress);
+        return OpenTrace{std::make_shared<Document>(path, std::move(recording), plugins, progress),
+                         {},
+                         pasted ? "" : fingerprintOf(path)};
+    });
+    if (!trace)
+        throw Failure(trace.error());
+    return *trace;
+}
+
+} // namespace
+
+Opener::Opener(Session& session, std::vector<Plugin> plugins, QWidget& window)
+    : m_session(session), m_plugins(std::move(plugins)), m_window(window), m_loading({})
+{
+    connect(&m_loading, &Background::abandoned, this, &Opener::endPreview);
+    connect(&m_loading, &Background::failed, this, [this](const QString& message) {
+        endPreview();
+        Q_EMIT failed(message);
+    });
+    connect(&m_watcher, &QFileSystemWatcher::fileChanged, this,
+            [this](const QString& path) { Q_EMIT changedOnDisk(QFileInfo(path).fileName()); });
+}
+
+QStringList Opener::recentFiles()
+{
+    return Settings().value(kRecent).toStringList();
+}
+
+std::string Opener::examplePath()
+{
+    QFile example(":/example.dat");
+    const std::string path = ownFile(QStandardPaths::GenericCacheLocation, ".", "example.dat");
+    if (example.open(QFile::ReadOnly) && QFileInfo(QString::fromStdString(path)).size() != example.size())
+        attempt(path, [&] { replaceFile(path, example.readAll().toStdString()); });
+    return QDir::cleanPath(QString::fromStdString(path)).toStdString();
+}
+
+void Opener::open(OpenRequest request)
+{
+    std::optional<SavedView> view;
+    if (!resolveView(request, view))
+        return;
+    if (!request.paths.empty())
+        return load(request, view);
+    if (!view || m_session.isEmpty())
+        return Q_EMIT failed(tr("That file holds filters only. Open a trace first, and then the filters."));
+    m_session.edit([&](Workspace& current) { view->applyTo(current); });
+}
+
+bool Opener::resolveView(OpenRequest& request, std::optional<SavedView>& view)
+{
+    const auto found = std::ranges::find_if(request.paths, isViewFile);
+    if (found == request.paths.end())
+        return true;
+    const std::string path = *found;
+    const auto read = readView(path);
+    if (!read) {
+        Q_EMIT failed(QString::fromStdString(read.error()));
+        return false;
+    }
+    view = *read;
+    request.paths.erase(found);
+    if (!request.paths.empty())
+        return true;
+    for (const SavedView::Source& source : view->sources) {
+        const QString name = QFileInfo(QString::fromStdString(source.path)).fileName();
+        const auto located = locateSource(source, path);
+        request.paths.push_back(
+            located ? *located
+                    : QFileDialog::getOpenFileName(&m_window, tr("Where is %1?").arg(name),
+                                                   QFileInfo(QString::fromStdString(path)).path())
+                          .toStdString());
+        if (request.paths.back().empty()) {
+            Q_EMIT failed(
+                tr("%1: its trace, %2, is not there any more.").arg(shown(path), shown(source.path)));
+            return false;
+        }
+    }
+    if (m_remembers && !view->sources.empty())
+        noteRecent(path);
+    // A KernelShark session is not ours to save over.
+    request.viewPath = view->sources.empty() || view->sources.front().fingerprint.empty() ? "" : path;
+    return true;
+}
+
+void Opener::load(const OpenRequest& request, const std::optional<SavedView>& view)
+{
+    endPreview();
+    m_loading.setActivity(
+        tr("Opening %1").arg(QFileInfo(QString::fromStdString(request.paths.front())).fileName()));
+    m_loading.start([this, request, view, plugins = m_plugins,
+                     previews = m_remembers && !view &&
+                                !request.appends](Progress& progress, const Background::Deliver& deliver) {
+        const std::string& first = request.paths.front();
+        // Whatever is wrong with the file, the full load will say.
+        if (const auto head = attempt(
+                first, [&] { return previews && !request.pasted ? openPreview(first, progress) : nullptr; });
+            head && *head)
+            deliver([this, trace = OpenTrace{.document =
+                                                 std::make_shared<Document>(first, *head, plugins, progress),
+                                             .isPreview = true}] { showPreview(trace); });
+        std::vector<OpenTrace> traces;
+        traces.reserve(request.paths.size());
+        for (const std::string& path : request.paths)
+            traces.push_back(loadTrace(path, request.pasted, plugins, progress));
+        deliver([this, traces, request, view] { adopt(traces, request, view); });
+    });
+}
+
+void Opener::showPreview(const OpenTrace& trace)
+{
+    remember();
+    m_beforePreview = m_session.workspace();
+    Workspace workspace;
+    workspace.add(trace);
+    m_previewArrangement = workspace.arrangement;
+    m_session.reset(std::move(workspace));
+}
+
+void Opener::endPreview()
+{
+    if (m_beforePreview)
+        m_session.reset(*std::exchange(m_beforePreview, std::nullopt));
+}
+
+void Opener::adopt(const std::vector<OpenTrace>& traces, const OpenRequest& request,
+                   std::optional<SavedView> view)
+{
+    remember();
+    Workspace workspace = request.appends ? m_session.workspace() : Workspace();
+    QStringList warnings;
+    for (const OpenTrace& trace : traces) {
+        const TimeRange others = workspace.range();
+        workspace.add(trace);
+        if (workspace.traces().size() > 1 && !trace.document->trace().range().overlaps(others))
+            warnings << tr("%1 does not overlap the others in time. Line it up under File.")
+                            .arg(shown(trace.name()));
+        for (const std::string& warning : trace.document->warnings())
+            warnings << (workspace.traces().size() > 1 || traces.size() > 1 ? shown(trace.name()) + ": "
+                                                                            : "") +
+                            shown(warning);
+        if (m_remembers && !trace.fingerprint.empty() && request.viewPath.empty())
+            noteRecent(trace.document->path());
+    }
+    if (std::exchange(m_beforePreview, std::nullopt) &&
+        m_session.workspace().arrangement != m_previewArrangement)
+        view = SavedView::of(m_session.workspace());
+    if (!view && m_remembers && !request.adjust && workspace.traces().size() == 1 &&
+        !traces.front().fingerprint.empty()) {
+        if (const auto last = readView(lastViewPath(traces.front())))
+            view = *last;
+    }
+    for (const std::string& problem : view ? view->applyTo(workspace) : std::vector<std::string>())
+        warnings << shown(problem);
+    if (const auto adjusted =
+            attempt("The command line", [&] { request.adjust ? request.adjust(workspace) : void(); });
+        !adjusted)
+        warnings << shown(adjusted.error());
+    if (!request.appends)
+        viewPath = QString::fromStdString(request.viewPath);
+    m_session.reset(std::move(workspace));
+    watchFiles();
+    Q_EMIT opened(warnings);
+}
+
+void Opener::watchFiles()
+{
+    if (!m_watcher.files().isEmpty())
+        m_watcher.removePaths(m_watcher.files());
+    for (const OpenTrace& trace : m_session.traces()) {
+        if (const QString path = QString::fromStdString(trace.document->path());
+            !trace.fingerprint.empty() && QFileInfo(path).isFile())
+            m_watcher.addPath(path);
+    }
+}
+
+void Opener::reload()
+{
+    SavedView view = SavedView::of(m_session.workspace());
+    OpenRequest request{.viewPath = viewPath.toStdString()};
+    for (SavedView::Source& source : view.sources) {
+        if (std::exchange(source.fingerprint, {}).empty())
+            return Q_EMIT failed(tr("What came from a pipe or the clipboard cannot be read again."));
+        request.paths.push_back(source.path);
+    }
+    if (!request.paths.empty())
+        load(request, view);
+}
+
+void Opener::remember() const
+{
+    if (m_remembers && m_session.traces().size() == 1 && !m_session.traces().front().fingerprint.empty())
+        writeView(SavedView::of(m_session.workspace()), lastViewPath(m_session.traces().front()));
+}
+
+} // namespace tracefin

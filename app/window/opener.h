@@ -1,0 +1,72 @@
+#pragma once
+
+#include "model/base/file.h"
+#include "model/view/saved_view.h"
+#include "widgets/session/session.h"
+
+#include <QFileSystemWatcher>
+
+namespace tracefin {
+
+struct OpenRequest {
+    /// Traces, and at most one view, which applies to them. A view alone names its own traces.
+    std::vector<std::string> paths;
+    /// In place of paths: text from the clipboard.
+    std::shared_ptr<File> pasted;
+    /// Keeps the traces that are open, and adds these.
+    bool appends = false;
+    /// What the command line asks for. The last view of the file does not come back if this is set.
+    std::function<void(Workspace&)> adjust;
+    /// The view file that the paths came from.
+    std::string viewPath;
+};
+
+/// Opens files into a session, in the background. Until one has opened, the session stays as it is.
+class Opener : public QObject {
+    Q_OBJECT
+
+public:
+    Opener(Session& session, std::vector<Plugin> plugins, QWidget& window);
+
+    void open(OpenRequest request);
+    /// Opens the same files again, and keeps the view.
+    void reload();
+    /// Stores the view, to come back when the file is next opened.
+    void remember() const;
+    /// For pictures, which must not depend on what the user did last.
+    void forgetViews() { m_remembers = false; }
+    bool isBusy() const { return m_loading.isBusy(); }
+
+    /// The view file that was opened or last saved.
+    QString viewPath;
+
+    static QStringList recentFiles();
+    /// The built-in example, as a file.
+    static std::string examplePath();
+
+Q_SIGNALS:
+    void failed(const QString& message);
+    void opened(const QStringList& warnings);
+    void changedOnDisk(const QString& name);
+
+private:
+    bool resolveView(OpenRequest& request, std::optional<SavedView>& view);
+    void load(const OpenRequest& request, const std::optional<SavedView>& view);
+    void showPreview(const OpenTrace& trace);
+    void adopt(const std::vector<OpenTrace>& traces, const OpenRequest& request,
+               std::optional<SavedView> view);
+    void endPreview();
+    void watchFiles();
+
+    Session& m_session;
+    std::vector<Plugin> m_plugins;
+    QWidget& m_window;
+    bool m_remembers = true;
+    Background m_loading;
+    /// What to return to if the file that is being previewed fails to open.
+    std::optional<Workspace> m_beforePreview;
+    Arrangement m_previewArrangement;
+    QFileSystemWatcher m_watcher;
+};
+
+} // namespace tracefin

@@ -1,0 +1,63 @@
+#include "app/workspace_arguments.h"
+
+#include "app/console.h"
+#include "model/query/vocabulary.h"
+#include "model/view/view_file.h"
+
+namespace tracefin {
+
+void applySelection(const SelectionArguments& selection, Workspace& workspace)
+{
+    std::vector<const Document*> documents;
+    std::ranges::transform(workspace.traces(), std::back_inserter(documents),
+                           [](const OpenTrace& trace) { return trace.document.get(); });
+    const Filter filter = selection.filter();
+    if (const auto checked = checkFields(filter.expression(), documents); !checked)
+        throw UsageError("--filter: " + checked.error().message);
+    for (const FilterError& error : unmatchedNames(filter.expression(), documents))
+        warn(documents.front()->path(), error.message);
+    if (!filter.terms.empty())
+        workspace.arrangement.filter = filter.text();
+    workspace.chooseLanes(filter.expression());
+    if (!selection.hasTimes())
+        return;
+    const TimeRange range = selection.range(workspace.range().start).clippedTo(workspace.range());
+    if (range.empty())
+        warn(documents.front()->path(), "--from and --to leave nothing of the trace.");
+    workspace.arrangement.zoom = range.empty() ? workspace.boundedZoom(range) : range;
+}
+
+Workspace openWorkspace(std::vector<std::string> paths, const PluginArguments& plugins)
+{
+    std::optional<SavedView> view;
+    std::string viewPath;
+    if (const auto found = std::ranges::find_if(paths, isViewFile); found != paths.end()) {
+        const auto read = readView(viewPath = *found);
+        if (!read)
+            throw Failure(read.error());
+        view = *read;
+        paths.erase(found);
+    }
+    for (const SavedView::Source& source :
+         view&& paths.empty() ? view->sources : std::vector<SavedView::Source>()) {
+        const auto located = locateSource(source, viewPath);
+        if (!located)
+            throw Failure(viewPath + ": its trace, " + source.path +
+                          ", is not there any more. Name the trace after the view.");
+        paths.push_back(*located);
+    }
+    if (paths.empty())
+        throw Failure(viewPath + ": it holds filters only. Name a trace after it.");
+
+    Workspace workspace;
+    for (const std::string& path : paths) {
+        const auto document = plugins.open(path);
+        analyse(*document);
+        workspace.add({document, {}, view ? fingerprintOf(path) : ""});
+    }
+    for (const std::string& problem : view ? view->applyTo(workspace) : std::vector<std::string>())
+        warn(viewPath, problem);
+    return workspace;
+}
+
+} // namespace tracefin

@@ -1,0 +1,195 @@
+#include "model/view/view_file.h"
+
+#include "model/base/file.h"
+#include "model/view/kernelshark.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+
+namespace tracefin {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view kFormatKey = "tracefin_view";
+constexpr size_t kLargestView = 16 << 20;
+constexpr int kDeepestNesting = 32;
+constexpr std::array<std::string_view, 4> kTimeModes{"absolute", "start", "marker", "previous"};
+constexpr int kTallestLane = 4000;
+
+fs::path folderOf(const std::string& path)
+{
+    return fs::weakly_canonical(fs::absolute(path)).parent_path();
+}
+
+Json jsonOf(const std::optional<TimeRange>& range)
+{
+    return range ? Json{nanos(range->start), nanos(range->end)} : Json();
+}
+
+Json jsonOf(const SavedView::LaneRef& lane)
+{
+    Json json{{"trace", lane.trace}, {"id", lane.id}};
+    if (lane.pid)
+        json.update({{"task", lane.task}, {"pid", raw(*lane.pid)}});
+    if (lane.birth != kDawn)
+        json["birth_ns"] = nanos(lane.birth);
+    return json;
+}
+
+Json jsonOf(const SavedView& view, const fs::path& folder)
+{
+    Json json{{kFormatKey, SavedView::kVersion},
+              {"traces", Json::array()},
+              {"zoom_ns", jsonOf(view.zoom)},
+              {"range_ns", jsonOf(view.selectedRange)},
+              {"filter", view.filter.value_or("")},
+              {"filter_tasks", view.filterTasks},
+              {"times", kTimeModes[slot(view.timeMode)]},
+              {"columns", view.columns},
+              {"lanes", Json::array()},
+              {"styles", Json::array()},
+              {"bookmarks", Json::array()}};
+    for (const SavedView::Source& source : view.sources)
+        json["traces"].push_back({{"path", fs::proximate(source.path, folder).string()},
+                                  {"hash", source.fingerprint},
+                                  {"offset_ns", nanos(source.offset)}});
+    for (const auto& marker : view.markers)
+        json["markers_ns"].push_back(marker ? Json(nanos(*marker)) : Json());
+    for (const Bookmark& bookmark : view.bookmarks)
+        json["bookmarks"].push_back({{"ts_ns", nanos(bookmark.time)}, {"note", bookmark.note}});
+    for (const SavedView::LaneRef& lane : view.lanes.value_or(std::vector<SavedView::LaneRef>()))
+        json["lanes"].push_back(jsonOf(lane));
+    for (const auto& [lane, style, host] : view.styles) {
+        json["styles"].push_back({{"lane", jsonOf(lane)},
+                                  {"shown", style.shown ? Json(*style.shown) : Json()},
+                                  {"pinned", style.pinned},
+                                  {"folded", style.folded},
+                                  {"height", style.height},
+                                  {"shares_with", host ? jsonOf(*host) : Json()}});
+    }
+    return json;
+}
+
+Timestamp timeIn(const Json& json)
+{
+    return std::clamp(timestamp(json.get<int64_t>()), kDawn, kDusk);
+}
+
+std::optional<TimeRange> rangeIn(const Json& json)
+{
+    return json.is_null() ? std::nullopt
+                          : std::optional(TimeRange{timeIn(json.at(0)), timeIn(json.at(1))}.clippedTo({}));
+}
+
+SavedView::LaneRef laneIn(const Json& json)
+{
+    return {json.value("trace", size_t{0}), json.at("id").get<std::string>(),
+            json.contains("pid") ? std::optional(Pid{json["pid"].get<int32_t>()}) : std::nullopt,
+            json.value("task", ""), timeIn(json.value("birth_ns", Json(nanos(kDawn))))};
+}
+
+SavedView viewIn(const Json& json, const fs::path& folder)
+{
+    if (const int version = json.at(kFormatKey).get<int>(); version > SavedView::kVersion)
+        throw Failure(fmt::format("it is a view of version {}, saved by a newer Tracefin; this one reads up "
+                                  "to {}. Update Tracefin.",
+                                  version, SavedView::kVersion));
+    const auto member = [&](const char* key) { return json.value(key, Json()); };
+    SavedView view{.zoom = rangeIn(member("zoom_ns")),
+                   .filter = json.value("filter", ""),
+                   .filterTasks = json.value("filter_tasks", std::map<std::string, std::string>()),
+                   .lanes = std::vector<SavedView::LaneRef>(),
+                   .selectedRange = rangeIn(member("range_ns")),
+                   .columns = json.value("columns", std::vector<std::string>())};
+    view.timeMode = static_cast<TimeMode>(
+        static_cast<size_t>(std::ranges::find(kTimeModes, json.value("times", "")) - kTimeModes.begin()) %
+        kTimeModes.size());
+    for (const Json& trace : json.at("traces"))
+        view.sources.push_back({(folder / trace.at("path").get<std::string>()).lexically_normal(),
+                                trace.value("hash", ""),
+                                timeIn(trace.value("offset_ns", Json(0))).time_since_epoch()});
+    if (view.sources.empty())
+        throw Failure("the view is damaged: it names no trace.");
+    const Json markers = member("markers_ns");
+    for (size_t index = 0; index < std::min(markers.size(), view.markers.size()); ++index)
+        view.markers[index] =
+            markers.at(index).is_null() ? std::nullopt : std::optional(timeIn(markers.at(index)));
+    for (const Json& bookmark : member("bookmarks"))
+        view.bookmarks.push_back({timeIn(bookmark.at("ts_ns")), bookmark.value("note", "")});
+    for (const Json& lane : json.at("lanes"))
+        view.lanes->push_back(laneIn(lane));
+    for (const Json& style : member("styles")) {
+        const Json shown = style.value("shown", Json());
+        const Json host = style.value("shares_with", Json());
+        view.styles.push_back(
+            {laneIn(style.at("lane")),
+             {shown.is_null() ? std::nullopt : std::optional(shown.get<bool>()), style.value("pinned", false),
+              style.value("folded", false), std::clamp(style.value("height", 0), 0, kTallestLane)},
+             host.is_null() ? std::nullopt : std::optional(laneIn(host))});
+    }
+    return view;
+}
+
+} // namespace
+
+bool isViewFile(const std::string& path)
+{
+    std::error_code ignored;
+    if (!fs::is_regular_file(path, ignored) || fs::file_size(path, ignored) > kLargestView)
+        return false;
+    const std::string head = attempt(path, [&] { return File::open(path)->read(0, 64 << 10); }).value_or("");
+    const size_t start = head.find_first_not_of(" \t\r\n\xef\xbb\xbf");
+    return start != std::string::npos && head[start] == '{' &&
+           (head.find(fmt::format("\"{}\"", kFormatKey)) != std::string::npos ||
+            head.find("\"kshark.config.") != std::string::npos);
+}
+
+Result<SavedView> readView(const std::string& path)
+{
+    return attempt(path, [&] {
+        try {
+            const Json json = Json::parse(
+                File::open(path)->read(0, kLargestView), [](int depth, Json::parse_event_t, const Json&) {
+                    return depth < kDeepestNesting
+                               ? true
+                               : throw Failure("the view is damaged: it is nested too deeply.");
+                });
+            if (!json.contains(kFormatKey) && !json.contains("type"))
+                throw Failure("it is not a saved view.");
+            return json.contains(kFormatKey) ? viewIn(json, folderOf(path)) : importKernelShark(json);
+        } catch (const Json::exception& error) {
+            const std::string_view what = error.what();
+            throw Failure(fmt::format("the view is damaged: {}. It was left as it is.",
+                                      what.substr(what.find(']') + 2)));
+        }
+    });
+}
+
+Result<void> writeView(const SavedView& view, const std::string& path)
+{
+    if (const auto old = isViewFile(path) ? readView(path) : SavedView(); !old)
+        return tl::unexpected(old.error() + " Save under another name.");
+    return attempt(path, [&] {
+        replaceFile(path,
+                    jsonOf(view, folderOf(path)).dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+    });
+}
+
+std::optional<std::string> locateSource(const SavedView::Source& source, const std::string& viewPath)
+{
+    const std::string beside = folderOf(viewPath) / fs::path(source.path).filename();
+    std::error_code ignored;
+    for (const bool mustMatch : {true, false}) {
+        for (const std::string& path : {source.path, beside}) {
+            if (fs::exists(path, ignored) && (!mustMatch || fingerprintOf(path) == source.fingerprint))
+                return path;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace tracefin

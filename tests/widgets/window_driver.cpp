@@ -1,0 +1,150 @@
+#include "tests/widgets/window_driver.h"
+
+#include "plugins/plugins.h"
+
+#include <QApplication>
+#include <QLineEdit>
+#include <QMenu>
+#include <QTabBar>
+#include <QTabWidget>
+#include <QTimer>
+
+namespace tracefin::testing {
+namespace {
+
+QWidget* keyTarget(QWidget& window)
+{
+    QWidget* top = QApplication::activeModalWidget() ? QApplication::activeModalWidget() : &window;
+    return QApplication::activePopupWidget() ? QApplication::activePopupWidget()
+           : top->focusWidget()              ? top->focusWidget()
+                                             : top;
+}
+
+void activate(QWidget& window)
+{
+    if (!QApplication::activeModalWidget() && !QApplication::activePopupWidget() &&
+        !window.isActiveWindow()) {
+        window.activateWindow();
+        QVERIFY(QTest::qWaitForWindowActive(&window));
+    }
+}
+
+} // namespace
+
+WindowDriver::WindowDriver(const std::vector<std::string>& paths)
+    : window((MainWindow::prepareApplication(), builtInPlugins()))
+{
+    window.opener().forgetViews();
+    window.resize(1280, 720);
+    window.show();
+    activate(window);
+    if (!paths.empty())
+        open(paths);
+}
+
+void WindowDriver::open(const std::vector<std::string>& paths, bool appends)
+{
+    window.opener().open({.paths = paths, .appends = appends});
+    settle();
+}
+
+void WindowDriver::settle()
+{
+    constexpr int kPatienceMs = 120'000;
+    QApplication::processEvents();
+    QVERIFY(QTest::qWaitFor([] { return Background::busyOnes().empty(); }, kPatienceMs));
+    QApplication::processEvents();
+}
+
+void WindowDriver::press(const QString& keys)
+{
+    activate(window);
+    const QKeyCombination key = QKeySequence(keys)[0];
+    QTest::keyClick(keyTarget(window), key.key(), key.keyboardModifiers());
+    settle();
+}
+
+void WindowDriver::type(const QString& text)
+{
+    for (const QChar letter : text)
+        QTest::keyClicks(keyTarget(window), letter);
+    settle();
+}
+
+void WindowDriver::click(QWidget& widget, QPoint point, Qt::KeyboardModifiers modifiers)
+{
+    QTest::mouseClick(&widget, Qt::LeftButton, modifiers, point);
+    settle();
+}
+
+void WindowDriver::drag(QWidget& widget, QPoint from, QPoint to, Qt::MouseButton button)
+{
+    QTest::mousePress(&widget, button, {}, from);
+    for (const QPoint point : {(from + to) / 2, to}) {
+        QMouseEvent move(QEvent::MouseMove, point, widget.mapToGlobal(point), Qt::NoButton, button, {});
+        QApplication::sendEvent(&widget, &move);
+    }
+    QTest::mouseRelease(&widget, button, {}, to);
+    settle();
+}
+
+void WindowDriver::wheel(QWidget& widget, QPoint point, int notches, Qt::KeyboardModifiers modifiers)
+{
+    QWheelEvent turn(point, widget.mapToGlobal(point), {}, {0, 120 * notches}, Qt::NoButton, modifiers,
+                     Qt::NoScrollPhase, false);
+    QApplication::sendEvent(&widget, &turn);
+    settle();
+}
+
+void WindowDriver::choose(QWidget& widget, QPoint point, const QString& entry)
+{
+    QContextMenuEvent request(QContextMenuEvent::Mouse, point, widget.mapToGlobal(point));
+    QApplication::sendEvent(&widget, &request);
+    auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget());
+    QVERIFY(menu);
+    const auto actions = menu->actions();
+    const auto found = std::ranges::find_if(
+        actions, [&](const QAction* action) { return action->iconText().startsWith(entry); });
+    QVERIFY2(found != actions.end(), qPrintable(entry));
+    click(*menu, menu->actionGeometry(*found).center());
+}
+
+void WindowDriver::command(const QString& name)
+{
+    press("Ctrl+K");
+    type(name);
+    press("Return");
+    settle();
+}
+
+bool WindowDriver::showTab(const QString& title)
+{
+    auto& tabs = find<QTabWidget>("Tables");
+    for (int index = 0; index < tabs.count(); ++index) {
+        if (tabs.tabText(index) == title) {
+            QTabBar& bar = *tabs.tabBar();
+            bar.rect().contains(bar.tabRect(index)) ? click(bar, bar.tabRect(index).center())
+                                                    : tabs.setCurrentIndex(index);
+            settle();
+        }
+    }
+    return tabs.tabText(tabs.currentIndex()) == title;
+}
+
+void WindowDriver::answerNextDialog(const QString& text)
+{
+    auto* timer = new QTimer(&window);
+    QObject::connect(timer, &QTimer::timeout, [timer, text] {
+        QWidget* dialog = QApplication::activeModalWidget();
+        auto* edit =
+            dialog && dialog->windowTitle() != "Commands" ? dialog->findChild<QLineEdit*>() : nullptr;
+        if (!edit)
+            return;
+        timer->stop();
+        edit->setText(text);
+        QTest::keyClick(edit, Qt::Key_Return);
+    });
+    timer->start(5);
+}
+
+} // namespace tracefin::testing

@@ -1,0 +1,127 @@
+#include "widgets/docks/findings_list.h"
+
+#include "model/base/text.h"
+#include "model/query/summary.h"
+#include "widgets/common/theme.h"
+#include "widgets/session/session.h"
+
+#include <QPainter>
+#include <QStyledItemDelegate>
+
+namespace tracefin {
+namespace {
+
+enum Role : int { Length = Qt::UserRole, Kind };
+constexpr int kPadding = 6;
+
+/// The length in bold with the kind beside it, then the title.
+class FindingDelegate final : public QStyledItemDelegate {
+public:
+    explicit FindingDelegate(QListWidget& list) : QStyledItemDelegate(&list), m_list(list) {}
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override
+    {
+        const QRect room(0, 0, m_list.viewport()->width() - 2 * kPadding - 3, 0);
+        return {
+            0, option.fontMetrics.height() +
+                   option.fontMetrics.boundingRect(room, Qt::TextWordWrap, index.data().toString()).height() +
+                   2 * kPadding};
+    }
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override
+    {
+        const Theme& theme = Theme::current();
+        const bool isSelected = option.state.testFlag(QStyle::State_Selected);
+        painter->save();
+        painter->fillRect(option.rect, isSelected ? option.palette.highlight().color()
+                                       : option.state & QStyle::State_MouseOver ? theme.stripe
+                                                                                : theme.base);
+        painter->fillRect(option.rect.left(), option.rect.bottom(), option.rect.width(), 1, theme.grid);
+        if (index.row() == 0)
+            painter->fillRect(option.rect.left(), option.rect.top(), 3, option.rect.height() - 1,
+                              theme.alarm);
+        const QRect text = option.rect.adjusted(kPadding + 3, kPadding - 1, -kPadding, 0);
+        painter->setPen(theme.text);
+        painter->drawText(text.adjusted(0, option.fontMetrics.height() + 1, 0, 0), Qt::TextWordWrap,
+                          index.data().toString());
+        QFont bold = option.font;
+        bold.setBold(true);
+        painter->setFont(bold);
+        painter->drawText(text, Qt::AlignTop, index.data(Length).toString());
+        const int room =
+            text.width() - painter->fontMetrics().horizontalAdvance(index.data(Length).toString()) - kPadding;
+        painter->setFont(smallFont());
+        painter->setPen(theme.faintText);
+        painter->drawText(
+            text.adjusted(0, 1, 0, 0), Qt::AlignTop | Qt::AlignRight,
+            painter->fontMetrics().elidedText(index.data(Kind).toString(), Qt::ElideLeft, room));
+        painter->restore();
+    }
+
+private:
+    const QListWidget& m_list;
+};
+
+QString kindOf(const Finding& finding)
+{
+    const std::map<std::string, QString> names{{"late_wakeup", FindingsList::tr("late wake-up")},
+                                               {"long_preemption", FindingsList::tr("preempted")},
+                                               {"priority_inversion", FindingsList::tr("inversion")},
+                                               {"uninterruptible_wait", FindingsList::tr("blocked")},
+                                               {"long_interrupt", FindingsList::tr("interrupt")}};
+    const QString name =
+        names.contains(finding.kind) ? names.at(finding.kind) : shown(finding.kind).replace('_', ' ');
+    return finding.count > 1 ? QString("%1 ×%2").arg(name, shown(withCommas(finding.count))) : name;
+}
+
+} // namespace
+
+FindingsList::FindingsList(Session& session, QWidget* parent) : QListWidget(parent), m_session(session)
+{
+    setAccessibleName(tr("Findings"));
+    setFrameShape(NoFrame);
+    setItemDelegate(new FindingDelegate(*this));
+    setResizeMode(Adjust);
+    setWordWrap(true);
+    setMouseTracking(true);
+    setVerticalScrollMode(ScrollPerPixel);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    connect(&session, &Session::findingsChanged, this, &FindingsList::refresh);
+    for (const auto signal : {&QListWidget::clicked, &QListWidget::activated})
+        connect(this, signal, this, [this](const QModelIndex& index) {
+            m_session.goToFinding(static_cast<size_t>(index.row()));
+        });
+}
+
+void FindingsList::refresh()
+{
+    const auto& findings = m_session.findings();
+    if (!findings)
+        clear();
+    for (auto index = static_cast<size_t>(count()); findings && index < findings->size(); ++index) {
+        const Finding& finding = (*findings)[index].finding;
+        auto* item = new QListWidgetItem(shown(finding.title), this);
+        item->setData(Length, shown(formatDuration(finding.place.range.length())));
+        item->setData(Kind, kindOf(finding));
+        item->setData(Qt::AccessibleTextRole, shown(finding.summary));
+        item->setToolTip("<p>" + escaped(finding.summary) + "</p>");
+    }
+    setCurrentRow(m_session.currentFinding() ? static_cast<int>(*m_session.currentFinding()) : -1);
+    viewport()->update();
+}
+
+void FindingsList::paintEvent(QPaintEvent* event)
+{
+    QListWidget::paintEvent(event);
+    if (count() > 0 || m_session.isEmpty())
+        return;
+    const Scope& scope = m_session.scope(0);
+    QPainter painter(viewport());
+    painter.setPen(Theme::current().faintText);
+    painter.drawText(viewport()->rect().adjusted(10, 10, -10, -10), Qt::TextWordWrap,
+                     !m_session.findings() ? tr("Looking for spikes…")
+                     : scope != Scope{} ? tr("Nothing stands out within the filter and the selected range.")
+                                        : shown(cleanBillOfHealth(*m_session.documents().front())));
+}
+
+} // namespace tracefin

@@ -1,0 +1,229 @@
+#include "widgets/docks/text_panes.h"
+
+#include "model/query/event_details.h"
+#include "widgets/common/theme.h"
+#include "widgets/session/menus.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QContextMenuEvent>
+#include <QMenu>
+
+namespace tracefin {
+namespace {
+
+constexpr size_t kMostCulprits = 12;
+constexpr size_t kBytesPerLine = 8;
+constexpr size_t kMostBytes = 1024;
+
+QString faint(const QString& html)
+{
+    return QString("<span style='color:%1'>%2</span>").arg(Theme::current().faintText.name(), html);
+}
+
+QString anchor(const QString& target, const QString& html, const QColor& colour = Theme::current().accent)
+{
+    return QString("<a href='%1' style='text-decoration:none; color:%2'>%3</a>")
+        .arg(target, colour.name(), html);
+}
+
+QString splitBar(const Explanation& explanation)
+{
+    QString cells;
+    for (const Culprit& culprit : explanation.culprits) {
+        if (const double percent = 100 * share(culprit.time, explanation.place.range.length()); percent >= 1)
+            cells += QString("<td width='%1%' bgcolor='%2' style='font-size:7px'>&nbsp;</td>")
+                         .arg(percent, 0, 'f', 0)
+                         .arg(Theme::current().colour(culprit.look).name());
+    }
+    return "<table width='100%' cellspacing='1' cellpadding='0'><tr>" + cells + "</tr></table>";
+}
+
+QString dumpOf(const ByteDump& dump)
+{
+    QString lines;
+    const size_t size = std::min(dump.bytes.size(), kMostBytes);
+    for (size_t start = 0; start < size; start += kBytesPerLine) {
+        QString hex;
+        QString ascii;
+        for (size_t at = start; at < start + kBytesPerLine; ++at) {
+            const auto marked = [&](const QString& text) {
+                return at < dump.marked.size() && dump.marked[at]
+                           ? QString("<b style='color:%1'>%2</b>").arg(Theme::current().alarm.name(), text)
+                           : text;
+            };
+            const uint8_t byte = at < size ? dump.bytes[at] : ' ';
+            hex += at < size ? marked(QString("%1").arg(byte, 2, 16, QChar('0'))) + ' ' : "   ";
+            ascii += marked(QString(QChar(byte >= ' ' && byte < 0x7f ? byte : '.')).toHtmlEscaped());
+        }
+        lines += (start ? "\n" : "") + hex + faint(ascii);
+    }
+    return QString("<p style='margin-top:6px; margin-bottom:0'>%1 %2</p><pre style='margin:0; "
+                   "font-family:\"%3\"; font-size:%4pt'>%5</pre>")
+        .arg(escaped(dump.name), faint(escaped(dump.note)), fixedFont().family(),
+             QString::number(fixedFont().pointSizeF()), lines);
+}
+
+QString factRow(const QString& name, const QString& value)
+{
+    return "<tr><td style='padding-right:8px'><nobr>" + name + "</nobr></td><td>" + value + "</td></tr>";
+}
+
+QString sectionOf(const Details& details, const QString& lead, bool linksFields)
+{
+    QString html = "<p style='margin-bottom:3px'><b>" + escaped(details.title) +
+                   "</b></p><table cellspacing='0'>" + lead;
+    for (const auto& [name, value] : details.facts) {
+        QString text = escaped(value.substr(0, 1 << 14)).replace("\\n", "<br>");
+        const QString target = "field:" + QString::fromLatin1(QByteArray::fromStdString(name).toHex());
+        html += linksFields ? factRow(anchor(target, escaped(name), Theme::current().faintText),
+                                      anchor(target, text, Theme::current().text))
+                            : factRow(faint(escaped(name)), text);
+    }
+    html += "</table>";
+    for (const ByteDump& dump : details.dumps)
+        html += dumpOf(dump);
+    return html;
+}
+
+} // namespace
+
+TextPane::TextPane(Session& session, const QString& name) : m_session(session)
+{
+    setAccessibleName(name);
+    setFrameShape(NoFrame);
+    setOpenLinks(false);
+    document()->setDocumentMargin(8);
+}
+
+void TextPane::changeEvent(QEvent* event)
+{
+    if (event->type() == QEvent::PaletteChange && isVisible())
+        refresh();
+    QTextBrowser::changeEvent(event);
+}
+
+WhyPane::WhyPane(Session& session) : TextPane(session, tr("Why"))
+{
+    for (const auto signal : {&Session::explanationChanged, &Session::tracesChanged})
+        connect(&session, signal, this, [this] { refresh(); });
+    connect(this, &QTextBrowser::anchorClicked, this, &WhyPane::follow);
+}
+
+QString WhyPane::html() const
+{
+    const auto& explanation = m_session.explanation();
+    if (!explanation)
+        return faint(tr("Click a finding, or a wait in a task's lane, to see who caused it."));
+    const ThreadTable& threads = m_session.traces()[m_session.focus().trace].document->threads();
+    QString html = "<p style='margin-bottom:6px'>" +
+                   escaped(explanation->summary).replace(" ms", "&nbsp;ms").replace(" µs", "&nbsp;µs") + ' ' +
+                   anchor("copy", tr("Copy")) + "</p>" + splitBar(*explanation) +
+                   "<table width='100%' cellspacing='0' style='margin-top:4px'>";
+    for (size_t index = 0; index < std::min(explanation->culprits.size(), kMostCulprits); ++index) {
+        const Culprit& culprit = explanation->culprits[index];
+        const QString name =
+            culprit.thread
+                ? anchor(QString("thread:%1").arg(raw(*culprit.thread)),
+                         escaped(culprit.name) + QString("-%1").arg(raw(threads[*culprit.thread].pid)))
+                : escaped(culprit.name);
+        const std::string& note = culprit.kind == "task"         ? culprit.priority
+                                  : culprit.kind == culprit.name ? ""
+                                                                 : culprit.kind;
+        html += QString("<tr><td width='14' style='color:%1'>■</td><td>%2 %3</td><td "
+                        "align='right'><nobr>%4</nobr></td></tr>")
+                    .arg(Theme::current().colour(culprit.look).name(), name,
+                         faint(escaped(note).replace(' ', "&nbsp;")), escaped(formatDuration(culprit.time)));
+    }
+    if (explanation->culprits.size() > kMostCulprits) {
+        Duration rest{};
+        for (const Culprit& culprit : std::span(explanation->culprits).subspan(kMostCulprits))
+            rest += culprit.time;
+        html += QString("<tr><td></td><td>%1</td><td align='right'>%2</td></tr>")
+                    .arg(faint(tr("%1 others").arg(explanation->culprits.size() - kMostCulprits)),
+                         escaped(formatDuration(rest)));
+    }
+    return html + "</table><p>" + faint(escaped(explanation->advice)) + "</p>";
+}
+
+void WhyPane::follow(const QUrl& link)
+{
+    if (link.scheme() == "thread") {
+        const LaneKey key = LaneKey::of(m_session.focus().trace, ThreadId{link.path().toUInt()});
+        m_session.edit([&](Workspace& workspace) { workspace.show(key); });
+        Q_EMIT m_session.laneWanted(key);
+    } else if (m_session.explanation()) {
+        QApplication::clipboard()->setText(shown(m_session.explanation()->summary));
+    }
+}
+
+DetailsPane::DetailsPane(Session& session) : TextPane(session, tr("Details"))
+{
+    for (const auto signal : {&Session::focusChanged, &Session::tracesChanged})
+        connect(&session, signal, this, [this] { refresh(); });
+    connect(this, &QTextBrowser::anchorClicked, this, &DetailsPane::follow);
+}
+
+QString DetailsPane::html() const
+{
+    const Focus& focus = m_session.focus();
+    if (!focus.span && !focus.event)
+        return faint(tr("Click an event or a span."));
+    QString html;
+    if (focus.span) {
+        const Span& span = focus.span->span;
+        html =
+            sectionOf(focus.details,
+                      factRow(faint(tr("Start")),
+                              escaped(formatSeconds(span.start + m_session.traces()[focus.trace].offset))) +
+                          factRow(faint(tr("Duration")), escaped(formatDuration(span.duration))),
+                      false);
+        QStringList jumps;
+        for (const auto& [place, target, text] : {std::tuple{&focus.details.cause, "cause", tr("Waker")},
+                                                  {&focus.details.previous, "previous", tr("Previous")},
+                                                  {&focus.details.next, "next", tr("Next")}}) {
+            if (*place)
+                jumps << anchor(target, text);
+        }
+        html += jumps.isEmpty() ? "" : "<p style='margin-top:4px'>" + jumps.join(" · ") + "</p>";
+    }
+    if (const EventList& events = m_session.rows().events(); focus.event)
+        html +=
+            sectionOf(detailsOf(events.documentOf(*focus.event), *events.read(*focus.event)),
+                      factRow(faint(tr("Time")), escaped(formatSeconds(events.timeOf(*focus.event)))), true);
+    return html;
+}
+
+void DetailsPane::follow(const QUrl& link)
+{
+    const Focus focus = m_session.focus();
+    if (link.scheme() == "field")
+        showFieldMenu(link.toString(), mapToGlobal(cursorRect().bottomLeft()));
+    else if (const auto& place = link.path() == "cause"  ? focus.details.cause
+                                 : link.path() == "next" ? focus.details.next
+                                                         : focus.details.previous)
+        m_session.stepTo(focus.trace, *place);
+}
+
+void DetailsPane::contextMenuEvent(QContextMenuEvent* event)
+{
+    showFieldMenu(anchorAt(event->pos()), event->globalPos());
+}
+
+void DetailsPane::showFieldMenu(const QString& link, const QPoint& point)
+{
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    connect(&m_session, &Session::tracesChanged, menu, &QMenu::close);
+    if (const auto& event = m_session.focus().event)
+        addEventActions(*menu, m_session, *event,
+                        QByteArray::fromHex(link.section(':', 1).toLatin1()).toStdString());
+    menu->addSeparator();
+    menu->addAction(tr("Copy Details"), [this] {
+        QApplication::clipboard()->setText(textCursor().hasSelection() ? textCursor().selectedText()
+                                                                       : toPlainText());
+    });
+    menu->popup(point);
+}
+
+} // namespace tracefin

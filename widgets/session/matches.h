@@ -1,0 +1,36 @@
+#pragma once
+
+#include "model/view/workspace.h"
+#include "widgets/common/background.h"
+
+namespace tracefin {
+
+/// The events that match an expression, found in the background from a point in time outwards.
+/// The list grows as the scan goes on.
+class Matches : public QObject {
+    Q_OBJECT
+
+public:
+    explicit Matches(const QString& activity);
+
+    /// One expression for each trace.
+    void find(const std::vector<OpenTrace>& traces, const std::vector<Expression>& expressions,
+              Timestamp focus);
+    void clear();
+
+    const EventList& events() const { return m_events; }
+    /// False while the scan runs, and for good if the user has stopped it.
+    bool isComplete() const { return m_isComplete; }
+
+Q_SIGNALS:
+    void changed();
+
+private:
+    void adopt(EventList events, bool isComplete);
+
+    EventList m_events;
+    bool m_isComplete = true;
+    Background m_background;
+};
+
+} // namespace tracefin

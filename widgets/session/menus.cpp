@@ -1,0 +1,82 @@
+#include "widgets/session/menus.h"
+
+#include "widgets/common/theme.h"
+
+#include <QMenu>
+
+namespace tracefin {
+namespace {
+
+void addOnlyAndHide(QMenu& menu, Session& session, const QString& what, const std::string& term)
+{
+    menu.addAction(Session::tr("Only %1").arg(what), [&session, term] { session.narrowFilter(term); });
+    menu.addAction(Session::tr("Hide %1").arg(what), [&session, term] { session.narrowFilter('-' + term); });
+}
+
+void addFieldActions(QMenu& menu, Session& session, const Event& event, const Field& field)
+{
+    const Value value = field.value(event);
+    const std::string term = field.name + " == " + shorthand("", toText(value)).substr(1);
+    if (numberIn(value) || std::holds_alternative<std::string>(value))
+        menu.addAction(Session::tr("Only %1").arg(menuText(term.substr(0, 60))),
+                       [&session, term] { session.narrowFilter(term); });
+    if (std::ranges::count(session.workspace().columns, field.name) == 0) {
+        menu.addAction(Session::tr("Make %1 a Column").arg(menuText(field.name)),
+                       [&session, name = field.name] {
+                           session.edit([&](Workspace& workspace) {
+                               workspace.columns.insert(std::ranges::find(workspace.columns, "Info"), name);
+                           });
+                       });
+    }
+    menu.addSeparator();
+}
+
+} // namespace
+
+std::string taskTerm(const ThreadTable& threads, ThreadId thread)
+{
+    const std::string name(threads[thread].name());
+    return shorthand("task", threads[thread].idleOf                          ? "0"
+                             : threads.matching(name) == std::vector{thread} ? name
+                                                                             : threads[thread].label());
+}
+
+void addTaskActions(QMenu& menu, Session& session, size_t trace, ThreadId thread)
+{
+    const ThreadTable& threads = session.traces()[trace].document->threads();
+    addOnlyAndHide(menu, session, Session::tr("Task %1").arg(menuText(threads[thread].label())),
+                   taskTerm(threads, thread));
+    if (const LaneKey key = LaneKey::of(trace, thread); !session.workspace().isShown(key)) {
+        menu.addAction(Session::tr("Show Its Lane"), [&session, key] {
+            session.edit([&](Workspace& workspace) { workspace.show(key); });
+            Q_EMIT session.laneWanted(key);
+        });
+    }
+    menu.addSeparator();
+}
+
+void addCpuActions(QMenu& menu, Session& session, Cpu cpu)
+{
+    addOnlyAndHide(menu, session, Session::tr("CPU %1").arg(raw(cpu)), "cpu:" + std::to_string(raw(cpu)));
+    menu.addSeparator();
+}
+
+void addEventActions(QMenu& menu, Session& session, const EventRef& event, const std::string& field)
+{
+    const Document& document = *session.traces()[event.part].document;
+    const EventHandle read = session.rows().events().read(event);
+    const EventType& type = document.trace().schema()[read->type];
+    const auto cpu = document.trace().cpuOf(event.stream);
+    if (const Field* clicked = type.find(field))
+        addFieldActions(menu, session, *read, *clicked);
+    if (const auto thread = document.threads().find(read->pid, read->time, cpu))
+        addTaskActions(menu, session, event.part, *thread);
+    if (cpu)
+        addCpuActions(menu, session, *cpu);
+    addOnlyAndHide(menu, session, Session::tr("Event %1").arg(menuText(type.name())),
+                   shorthand("event", type.name()));
+    menu.addSeparator();
+    Q_EMIT session.eventMenuOpening(&menu, event, type.find(field) ? field : "");
+}
+
+} // namespace tracefin

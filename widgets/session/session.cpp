@@ -1,0 +1,232 @@
+// The workspace, its history, and what follows from it. session_focus.cpp has selecting and going places.
+
+#include "widgets/session/session.h"
+
+#include "model/query/table_query.h"
+#include "model/query/vocabulary.h"
+
+namespace tracefin {
+namespace {
+
+constexpr size_t kLongestHistory = 200;
+constexpr int kGesturePauseMs = 600;
+
+} // namespace
+
+Session::Session()
+    : m_rows(tr("Filtering")),
+      m_hits(tr("Searching")),
+      m_analysing(tr("Analysing")),
+      m_finding(tr("Looking for spikes")),
+      m_explaining(tr("Explaining"))
+{
+    for (const Background* work : {&m_analysing, &m_finding, &m_explaining})
+        connect(work, &Background::failed, this, &Session::noticed);
+}
+
+std::vector<const Document*> Session::documents() const
+{
+    std::vector<const Document*> all;
+    std::ranges::transform(traces(), std::back_inserter(all),
+                           [](const OpenTrace& trace) { return trace.document.get(); });
+    return all;
+}
+
+void Session::reset(Workspace workspace)
+{
+    // Freeing gigabytes takes longer than a frame.
+    static Background disposal{QString()};
+    const auto old = std::make_shared<Workspace>(std::exchange(m_workspace, std::move(workspace)));
+    m_past.clear();
+    m_future.clear();
+    m_focus = {};
+    m_markedEvents = {};
+    m_explaining.cancel();
+    m_explanation.reset();
+    m_lanes.clear();
+    m_scopes.assign(traces().size(), {});
+    // The old rows refer to the old traces, and filtering the new ones takes a moment.
+    const QSignalBlocker quiet[]{QSignalBlocker(m_rows), QSignalBlocker(m_hits)};
+    m_hits.clear();
+    m_rows.find(traces(), {}, kDawn);
+    refreshAll();
+    reanalyse();
+    disposal.start([old](Progress&, const Background::Deliver&) { *old = Workspace(); });
+}
+
+void Session::reanalyse()
+{
+    m_analysing.run(
+        [traces = traces()](Progress& progress) {
+            for (const OpenTrace& trace : traces)
+                trace.document->analyse(progress);
+            return true;
+        },
+        [this](bool) {
+            m_workspace.refreshLanes();
+            refreshAll();
+        });
+}
+
+void Session::refreshAll()
+{
+    m_lanes = m_workspace.shownLanes();
+    refreshScope();
+    Q_EMIT tracesChanged();
+}
+
+void Session::refreshScope()
+{
+    std::vector<Expression> expressions;
+    for (size_t trace = 0; trace < traces().size(); ++trace)
+        m_scopes[trace] =
+            scopeOf(expressions.emplace_back(m_workspace.expression(trace)), *traces()[trace].document);
+    m_rows.find(traces(), expressions, m_workspace.markers[0].value_or(zoom().start));
+    refreshHits();
+
+    m_findings.reset();
+    m_currentFinding.reset();
+    Q_EMIT findingsChanged();
+    m_finding.run(
+        [traces = traces(), scopes = m_scopes](Progress&) {
+            std::vector<TraceFinding> all;
+            for (size_t trace = 0; trace < traces.size(); ++trace) {
+                for (Finding& finding : traces[trace].isPreview
+                                            ? std::vector<Finding>()
+                                            : traces[trace].document->findings(scopes[trace]))
+                    all.push_back({trace, std::move(finding)});
+            }
+            std::ranges::stable_sort(all, std::greater(),
+                                     [](const TraceFinding& each) { return each.finding.importance; });
+            return all;
+        },
+        [this](std::vector<TraceFinding> all) {
+            if (!isEmpty() && !traces().front().isPreview)
+                m_findings = std::move(all);
+            Q_EMIT findingsChanged();
+        });
+}
+
+void Session::edit(const std::function<void(Workspace&)>& change, const char* gesture)
+{
+    const Arrangement before = m_workspace.arrangement;
+    const bool continues = gesture && gesture == m_gesture && !m_sinceGesture.hasExpired(kGesturePauseMs);
+    apply([&](Workspace& workspace) {
+        change(workspace);
+        if (workspace.arrangement == before)
+            return;
+        if (!continues)
+            m_past.push_back(before);
+        if (m_past.size() > kLongestHistory)
+            m_past.erase(m_past.begin());
+        m_future.clear();
+        m_gesture = gesture;
+        m_sinceGesture.start();
+    });
+}
+
+void Session::step(int direction)
+{
+    if (!canStep(direction))
+        return;
+    auto& from = direction < 0 ? m_past : m_future;
+    (direction < 0 ? m_future : m_past).push_back(m_workspace.arrangement);
+    m_gesture = nullptr;
+    apply([&](Workspace& workspace) {
+        workspace.arrangement = std::move(from.back());
+        from.pop_back();
+    });
+}
+
+void Session::apply(const std::function<void(Workspace&)>& change)
+{
+    if (isEmpty())
+        return;
+    const auto offsets = [&] {
+        std::vector<Duration> all;
+        std::ranges::transform(traces(), std::back_inserter(all), &OpenTrace::offset);
+        return all;
+    };
+    const auto marks = [&] {
+        return std::tuple(m_workspace.markers, m_workspace.bookmarks, m_workspace.timeMode,
+                          m_workspace.columns);
+    };
+    const auto offsetsBefore = offsets();
+    const auto marksBefore = marks();
+    const Arrangement before = m_workspace.arrangement;
+    const auto rangeBefore = m_workspace.selectedRange;
+    change(m_workspace);
+
+    const Arrangement& now = m_workspace.arrangement;
+    if (offsets() != offsetsBefore)
+        return refreshAll();
+    if (now.order != before.order || now.styles != before.styles) {
+        m_lanes = m_workspace.shownLanes();
+        Q_EMIT lanesChanged();
+    }
+    if (now.filter != before.filter || m_workspace.selectedRange != rangeBefore) {
+        refreshScope();
+        Q_EMIT scopeChanged();
+    }
+    if (now.zoom != before.zoom)
+        Q_EMIT zoomChanged();
+    if (marks() != marksBefore)
+        Q_EMIT marksChanged();
+}
+
+void Session::setZoom(TimeRange range, const char* gesture)
+{
+    edit([&](Workspace& workspace) { workspace.arrangement.zoom = workspace.boundedZoom(range); }, gesture);
+}
+
+FilterResult<void> Session::setFilter(const std::string& text)
+{
+    return Filter::parse(text).and_then([&](const Filter& filter) {
+        auto checked = checkFields(filter.expression(), documents());
+        if (checked)
+            edit([&](Workspace& workspace) { workspace.arrangement.filter = filter.text(); });
+        return checked;
+    });
+}
+
+void Session::narrowFilter(const std::string& term)
+{
+    Filter filter = Filter::parse(m_workspace.arrangement.filter).value_or(Filter());
+    const auto added = Filter::parse(term);
+    if (!added || added->terms.empty())
+        return;
+    const Expression::Kind kind = added->terms.front().expression.kind;
+    const bool isAlternative =
+        kind == Expression::Kind::Task || kind == Expression::Kind::Cpus || kind == Expression::Kind::Event;
+    std::erase_if(filter.terms, [&](const Filter::Term& each) {
+        return each.text == term || (isAlternative && each.expression.kind == kind);
+    });
+    setFilter(filter.text() + ' ' + term);
+}
+
+void Session::search(const std::string& text)
+{
+    m_search = text;
+    refreshHits();
+}
+
+void Session::refreshHits()
+{
+    if (m_search.empty() || isEmpty())
+        return m_hits.clear();
+    // "pid=12" is text that rows contain; "pid == 12" can only be meant as a filter.
+    const auto filter = Filter::parse(m_search);
+    const bool isRowText = m_search.find('=') != std::string::npos &&
+                           m_search.find_first_of("<>!~") == std::string::npos &&
+                           m_search.find("==") == std::string::npos;
+    const bool isFilter = filter && !isRowText && checkFields(filter->expression(), documents()) &&
+                          unmatchedNames(filter->expression(), documents()).empty();
+    std::vector<Expression> expressions;
+    for (size_t trace = 0; trace < traces().size(); ++trace)
+        expressions.emplace_back(m_workspace.expression(trace))
+            .operands.push_back(isFilter ? filter->expression()
+                                         : Expression{.kind = Expression::Kind::Text, .literal = m_search});
+    m_hits.find(traces(), expressions, m_workspace.markers[0].value_or(zoom().start));
+}
+
+} // namespace tracefin

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "widgets/panel.h"
+
+#include <QTabWidget>
+
+#include <map>
+
+namespace tracefin {
+
+/// The tabs below the timeline: the known panels, and a table for each plugin that has rows.
+class PanelTabs : public QTabWidget {
+    Q_OBJECT
+
+public:
+    explicit PanelTabs(Session& session, QWidget* parent = nullptr);
+
+    QSize sizeHint() const override { return {800, 230}; }
+    QSize minimumSizeHint() const override { return {200, 100}; }
+
+private:
+    void rebuild();
+    void fillCurrent();
+
+    Session& m_session;
+    std::vector<PanelType> m_shown;
+    /// By title. A page is made when its tab first appears, and filled when that is first chosen.
+    std::map<QString, QWidget*> m_pages;
+};
+
+} // namespace tracefin

@@ -1,0 +1,64 @@
+#include "widgets/tables/row_model.h"
+
+#include "model/query/table_query.h"
+#include "widgets/common/theme.h"
+
+#include <QCoreApplication>
+
+namespace tracefin {
+namespace {
+
+QVariant alignmentOf(const Column& column)
+{
+    return static_cast<int>(Qt::AlignVCenter |
+                            (column.kind == Column::Text ? Qt::AlignLeft : Qt::AlignRight));
+}
+
+} // namespace
+
+void RowModel::reset(std::vector<Column> columns, std::vector<Entry> entries)
+{
+    beginResetModel();
+    m_columns = std::move(columns);
+    m_entries = std::move(entries);
+    endResetModel();
+}
+
+bool RowModel::isBlank(int column) const
+{
+    return !m_entries.empty() && std::ranges::all_of(m_entries, [&](const Entry& entry) {
+        const Value& cell = entry.row.cells[static_cast<size_t>(column)];
+        return std::holds_alternative<std::monostate>(cell) ||
+               (cell == Value(int64_t{0}) && m_columns[static_cast<size_t>(column)].kind != Column::Id &&
+                m_columns[static_cast<size_t>(column)].kind != Column::Real);
+    });
+}
+
+QVariant RowModel::data(const QModelIndex& index, int role) const
+{
+    const Column& column = m_columns[static_cast<size_t>(index.column())];
+    const TableRow& row = m_entries[static_cast<size_t>(index.row())].row;
+    const Value& cell = row.cells[static_cast<size_t>(index.column())];
+    if (role == Qt::DisplayRole)
+        return QString::fromStdString(displayText(cell, column.kind));
+    if (role == Qt::ToolTipRole && column.kind == Column::Text && toText(cell).size() > 30)
+        return "<p>" + escaped(toText(cell)) + "</p>";
+    if (role == Qt::TextAlignmentRole)
+        return alignmentOf(column);
+    // The maximum is where a click on the row leads.
+    return role == Qt::ForegroundRole && column.name == "max_ns" && row.place
+               ? QVariant(Theme::current().accent)
+               : QVariant();
+}
+
+QVariant RowModel::headerData(int section, Qt::Orientation orientation, int role) const
+{
+    if (orientation != Qt::Horizontal || section >= columnCount())
+        return {};
+    const Column& column = m_columns[static_cast<size_t>(section)];
+    return role == Qt::DisplayRole ? QVariant(QCoreApplication::translate("Tables", column.title.c_str()))
+           : role == Qt::TextAlignmentRole ? alignmentOf(column)
+                                           : QVariant();
+}
+
+} // namespace tracefin

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "model/tracks/sketch.h"
+#include "model/view/workspace.h"
+
+#include <QRect>
+
+namespace tracefin {
+
+/// Where one lane is in the picture.
+struct LaneBox {
+    const ShownLane* shown = nullptr;
+    /// Across the whole width, names included.
+    QRect rect;
+    /// The part that is not scrolled out of sight.
+    QRect visible;
+    int depths = 0;
+    int tickHeight = 0;
+
+    /// Top and bottom of the spans of one depth. In a lane too low for a row each, deeper ones overlap the
+    /// others.
+    std::pair<double, double> row(int depth) const;
+    /// The shallowest and the deepest that cover `y`.
+    std::pair<int, int> depthsAt(double y) const;
+    bool isInTicks(double y) const { return y >= rect.bottom() - tickHeight; }
+};
+
+/// Places the ruler, the names and the lanes in a picture of some size.
+struct TimelineLayout {
+    static constexpr int kLowestLane = 8;
+
+    /// `squeezes` lowers the lanes until all fit, for pictures that cannot scroll.
+    TimelineLayout(const std::vector<ShownLane>& lanes, TimeRange zoom, QSize size, int scroll,
+                   bool squeezes = false);
+    TimelineLayout() = default;
+
+    QRect ruler;
+    /// Right of the names and below the ruler.
+    QRect plot;
+    Viewport viewport;
+    std::vector<LaneBox> boxes;
+    /// Where the lanes that scroll begin, and how high they are together.
+    int scrollTop = 0;
+    int scrollHeight = 0;
+
+    /// Kept near the picture, since painters overflow on far coordinates.
+    double x(Timestamp time) const
+    {
+        return plot.left() + std::clamp(viewport.x(time), -1e4, plot.width() + 1e4);
+    }
+    Timestamp time(double x) const { return viewport.time(x - plot.left()); }
+    const LaneBox* boxAt(double y) const;
+    const LaneBox* boxOf(const LaneKey& key) const;
+    /// The most specific lane of the place that is shown.
+    const LaneBox* boxOf(size_t trace, const Place& place) const;
+};
+
+} // namespace tracefin
