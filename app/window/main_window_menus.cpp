@@ -8,7 +8,7 @@
 #include "widgets/docks/track_list.h"
 #include "widgets/timeline/timeline.h"
 
-#include <QActionGroup>
+#include <QCoreApplication>
 #include <QDockWidget>
 #include <QFileDialog>
 #include <QMenuBar>
