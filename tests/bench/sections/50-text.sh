@@ -36,6 +36,7 @@ if [[ ! -f $text_log ]]; then
     # traceshark passes over every line that has the flag columns.
     LC_ALL=C sed 's/\] ..... /] /' "$text_log.part" >"$work/kernel-no-flags.log"
     mv "$text_log.part" "$text_log"
+    sync
 fi
 text_megabytes=$(($(stat -c %s "$text_log") / 1000000))
 
