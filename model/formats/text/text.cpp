@@ -143,9 +143,11 @@ std::shared_ptr<TextRecording> openText(const Input& input, Progress& progress, 
     if (!survey.dialect)
         refuse(survey);
 
+    constexpr size_t kChunksPerPiece = 4;
     const uint64_t wholePieces = (file.size() + pieceSize - 1) / pieceSize;
-    const Source source{file, progress,
-                        std::min<uint64_t>(wholePieces, std::max<size_t>(input.mostChunks, 1)) * pieceSize};
+    const Source source{
+        file, progress,
+        std::min<uint64_t>(wholePieces, std::max<size_t>(input.mostChunks / kChunksPerPiece, 1)) * pieceSize};
     const uint64_t step = survey.needsHistory ? source.end : pieceSize;
     std::vector<PieceNotes> pieces(source.end / step);
     std::atomic<uint64_t> done = 0;
@@ -175,7 +177,8 @@ Format textFormat()
     return {"the text of ftrace, trace-cmd report, perf and atrace", recognise,
             [](const Input& input, Progress& progress) -> std::shared_ptr<Recording> {
                 return openText(input, progress);
-            }};
+            },
+            true};
 }
 
 } // namespace tracefin

@@ -246,7 +246,7 @@ private slots:
     void previewsTheBeginning()
     {
         Input input = inputOf(sampleText("small"));
-        input.mostChunks = 2;
+        input.mostChunks = 8;
         Progress progress;
         const auto preview = listOf(openDocument(openText(input, progress, 4096)));
         QVERIFY(preview.size() > 20 && preview.size() < 100);
