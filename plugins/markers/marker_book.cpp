@@ -47,6 +47,7 @@ void MarkerBookWriter::append(SpanList& row, const OpenSlice& slice, Timestamp e
 
 void MarkerBookWriter::begin(Writer& writer, const Marker& marker, Timestamp time)
 {
+    writer.latest = time;
     if (writer.stack.size() == kMostDepth) {
         ++writer.beyondMostDepth;
         ++m_book->tooDeep;
@@ -58,6 +59,7 @@ void MarkerBookWriter::begin(Writer& writer, const Marker& marker, Timestamp tim
 
 void MarkerBookWriter::end(Writer& writer, Timestamp time, bool hasEnded)
 {
+    writer.latest = time;
     if (writer.beyondMostDepth > 0) {
         --writer.beyondMostDepth;
     } else if (writer.stack.empty()) {
@@ -132,8 +134,11 @@ MarkerBookWriter::byThread(SpanList&& spans, const WriterKey& writer, const Thre
 std::shared_ptr<const MarkerBook> MarkerBookWriter::finish(const ThreadTable& threads, Timestamp end)
 {
     for (auto& [key, writer] : m_writers) {
+        const auto thread = threads.find(key.first, writer.latest, key.second);
+        const Timestamp last =
+            std::max(std::min(thread ? threads[*thread].life.end : end, end), writer.latest);
         while (!writer.stack.empty())
-            this->end(writer, end, false);
+            this->end(writer, last, false);
         for (SpanList& row : writer.rows) {
             for (const auto& [thread, spans] : byThread(std::move(row), key, threads))
                 m_book->slices.byThread[thread].push_back(spans);

@@ -51,6 +51,8 @@ private:
     struct Writer {
         std::vector<OpenSlice> stack;
         size_t beyondMostDepth = 0;
+        /// Of its last begin or end.
+        Timestamp latest;
         std::vector<SpanList> rows;
         SpanList instants;
     };
