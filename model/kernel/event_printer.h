@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/kernel/kernel_recording.h"
 #include "model/kernel/format_parser.h"
+#include "model/kernel/kernel_recording.h"
 #include "model/kernel/print_expression.h"
 #include "model/kernel/printf_format.h"
 
