@@ -1,0 +1,284 @@
+#include "plugins/spi/tables.h"
+
+#include "model/base/statistics.h"
+
+#include <queue>
+
+namespace tracefin::spi {
+namespace {
+
+using Visit = std::function<void(const DeviceReading&, size_t)>;
+
+Value lengthOf(std::optional<TimeRange> range)
+{
+    return range ? Value(nanos(range->length())) : Value();
+}
+
+/// Finding a thread costs a look-up, which most scopes do not need.
+template <typename Item>
+bool isIn(const Scope& scope, const DeviceReading& reading, const Item& item)
+{
+    return (!scope.cpus && !scope.threads) || scope.has(reading.placeOf(item));
+}
+
+/// Visits the transfers or the messages of all devices in time order.
+template <typename Item>
+void forEach(const Reading& reading, const Scope& scope, std::vector<Item> Device::* items,
+             const Visit& visit)
+{
+    using Next = std::tuple<Timestamp, const DeviceReading*, size_t>;
+    std::priority_queue<Next, std::vector<Next>, std::greater<>> queue;
+    const auto offer = [&](const DeviceReading& each, size_t index) {
+        if (index < (each.device.*items).size() && (each.device.*items)[index].time() < scope.range.end)
+            queue.emplace((each.device.*items)[index].time(), &each, index);
+    };
+    for (const DeviceReading& each : reading.devices)
+        offer(each, indicesIn(each.device.*items, scope.range).first);
+    while (!queue.empty()) {
+        const auto [time, each, index] = queue.top();
+        queue.pop();
+        if (isIn(scope, *each, (each->device.*items)[index]))
+            visit(*each, index);
+        offer(*each, index + 1);
+    }
+}
+
+TableRow withTask(std::initializer_list<Value> cells, Place place, const ThreadTable& threads)
+{
+    TableRow row;
+    row.cells.reserve(cells.size() + 3);
+    row.cells.assign(cells);
+    const Thread* thread = place.thread ? &threads[*place.thread] : nullptr;
+    row.cells.push_back(thread ? Value(int64_t{raw(thread->pid)}) : Value());
+    row.cells.push_back(thread ? Value(std::string(thread->nameAt(place.range.start))) : Value());
+    row.cells.push_back(place.cpu ? Value(int64_t{raw(*place.cpu)}) : Value());
+    row.place = std::move(place);
+    return row;
+}
+
+TableRow transferRow(const DeviceReading& reading, size_t index)
+{
+    const Transfer& transfer = reading.device.transfers[index];
+    return withTask({nanos(transfer.time()),
+                     transfer.outcome == Outcome::Complete ? lengthOf(transfer.range) : Value(),
+                     reading.device.name, int64_t{transfer.length}, hexOf(transfer.tx), hexOf(transfer.rx),
+                     reading.decoded(index), std::string(statusOf(transfer)), int64_t{isCut(transfer)},
+                     transfer.message == kNone ? Value() : Value(int64_t{transfer.message} + 1)},
+                    reading.placeOf(transfer), reading.threads);
+}
+
+TableRow messageRow(const DeviceReading& reading, size_t index)
+{
+    const Message& message = reading.device.messages[index];
+    const auto ifKnown = [](bool isKnown, const Value& value) { return isKnown ? value : Value(); };
+    return withTask({nanos(message.time()), ifKnown(!message.crossesLoss, lengthOf(message.wait())),
+                     ifKnown(!message.crossesLoss, lengthOf(message.run())), reading.device.name,
+                     static_cast<int64_t>(index + 1), int64_t{message.transferCount},
+                     ifKnown(message.done.has_value(), int64_t{message.asked}),
+                     ifKnown(message.done.has_value(), int64_t{message.moved}), reading.decoded(message),
+                     std::string(statusOf(message))},
+                    reading.placeOf(message), reading.threads);
+}
+
+struct Tally {
+    int64_t transfers = 0;
+    int64_t messages = 0;
+    int64_t bytes = 0;
+    int64_t txBytes = 0;
+    int64_t rxBytes = 0;
+    int64_t incomplete = 0;
+    TimeRange extent{kDusk, kDawn};
+    Duration busy{};
+    const Transfer* slowest = nullptr;
+    std::vector<Duration> durations;
+    std::vector<Duration> waits;
+    /// Of messages; without those, of frames.
+    std::vector<Timestamp> starts;
+
+    void add(const Transfer& transfer)
+    {
+        ++transfers;
+        bytes += transfer.length;
+        txBytes += transfer.tx.empty() ? 0 : transfer.length;
+        rxBytes += transfer.receives ? transfer.length : 0;
+        extent = {std::min(extent.start, transfer.range.start), std::max(extent.end, transfer.range.end)};
+        if (transfer.outcome != Outcome::Complete) {
+            ++incomplete;
+            return;
+        }
+        busy += durations.emplace_back(transfer.range.length());
+        if (!slowest || transfer.range.length() > slowest->range.length())
+            slowest = &transfer;
+    }
+
+    void add(const Message& message)
+    {
+        ++messages;
+        starts.push_back(message.time());
+        if (message.wait() && !message.crossesLoss)
+            waits.push_back(message.wait()->length());
+    }
+};
+
+Tally tallyOf(const DeviceReading& reading, const Scope& scope)
+{
+    const Device& device = reading.device;
+    Tally tally;
+    for (auto [index, end] = indicesIn(device.transfers, scope.range); index < end; ++index) {
+        if (!isIn(scope, reading, device.transfers[index]))
+            continue;
+        tally.add(device.transfers[index]);
+        if (device.messages.empty() && reading.frameStart(index) == index)
+            tally.starts.push_back(device.transfers[index].time());
+    }
+    for (auto [index, end] = indicesIn(device.messages, scope.range); index < end; ++index) {
+        if (isIn(scope, reading, device.messages[index]))
+            tally.add(device.messages[index]);
+        if (isIn(scope, reading, device.messages[index]) && device.transfers.empty())
+            tally.bytes += device.messages[index].moved;
+    }
+    return tally;
+}
+
+/// The median interval, and the standard deviation of the intervals.
+std::pair<Value, Value> periodAndJitter(const std::vector<Timestamp>& starts)
+{
+    if (starts.size() < 2)
+        return {};
+    std::vector<Duration> intervals;
+    const double mean = share(starts.back() - starts.front(), Duration(starts.size() - 1));
+    double squares = 0;
+    for (size_t index = 1; index < starts.size(); ++index) {
+        intervals.push_back(starts[index] - starts[index - 1]);
+        squares += std::pow(static_cast<double>(nanos(intervals.back())) - mean, 2);
+    }
+    const int64_t deviation = std::llround(std::sqrt(squares / static_cast<double>(intervals.size())));
+    return {nanos(percentile(intervals, 50)), intervals.size() > 1 ? Value(deviation) : Value()};
+}
+
+TableRow deviceRow(const DeviceReading& reading, Tally& tally)
+{
+    const auto rank = [](std::vector<Duration>& values, double percent) {
+        return values.empty() ? Value() : Value(nanos(percentile(values, percent)));
+    };
+    const auto [period, jitter] = periodAndJitter(tally.starts);
+    const Value throughput =
+        tally.extent.empty()
+            ? Value()
+            : Value(std::round(1e3 * static_cast<double>(tally.bytes) / share(tally.extent.length(), 1s)) /
+                    1e3);
+    return {{reading.device.name, reading.protocol(), tally.messages, tally.transfers, tally.bytes,
+             tally.txBytes, tally.rxBytes, throughput, nanos(tally.busy), rank(tally.durations, 0),
+             rank(tally.durations, 50), rank(tally.durations, 99), rank(tally.durations, 100),
+             rank(tally.waits, 50), rank(tally.waits, 100), period, jitter, tally.incomplete},
+            tally.slowest ? std::optional(reading.placeOf(*tally.slowest)) : std::nullopt};
+}
+
+void writeDevices(const Reading& reading, const Scope& scope, const TableSource::RowSink& sink)
+{
+    for (const DeviceReading& each : reading.devices) {
+        if (Tally tally = tallyOf(each, scope); tally.transfers + tally.messages > 0)
+            sink(deviceRow(each, tally));
+    }
+}
+
+/// `device` may be null, for all.
+void writeDurations(const Reading& reading, const Scope& scope, const Value* device,
+                    const TableSource::SampleSink& sink)
+{
+    forEach(reading, scope, &Device::transfers, [&](const DeviceReading& each, size_t index) {
+        const Transfer& transfer = each.device.transfers[index];
+        if (transfer.outcome == Outcome::Complete &&
+            (!device || std::get<std::string>(*device) == each.device.name))
+            sink(
+                {transfer.range, each.threads.find(transfer.actor.pid, transfer.time()), transfer.actor.cpu});
+    });
+}
+
+std::vector<Column> withTaskColumns(std::vector<Column> columns)
+{
+    columns.insert(columns.end(),
+                   {{"pid", "PID", Column::Id}, {"comm", "Task", Column::Text}, {"cpu", "CPU", Column::Id}});
+    return columns;
+}
+
+} // namespace
+
+std::vector<TableInfo> tableInfos()
+{
+    const Column time{"ts_ns", "Time", Column::Time};
+    const Column duration{"duration_ns", "Duration", Column::Length};
+    const Column device{"device", "Device", Column::Text};
+    const Column length{"len", "Bytes"};
+    const Column decoded{"decoded", "Decoded", Column::Text};
+    const Column status{"status", "Status", Column::Text};
+    const Column message{"message", "Message", Column::Id};
+    const Column transfers{"transfers", "Transfers"};
+    return {{"spi", "SPI", "an SPI transfer",
+             withTaskColumns({time,
+                              duration,
+                              device,
+                              length,
+                              {"tx", "tx", Column::Text},
+                              {"rx", "rx", Column::Text},
+                              decoded,
+                              status,
+                              {"truncated", "Cut", Column::Id},
+                              message})},
+            {"spi_messages", "SPI messages", "an SPI message, from its submission",
+             withTaskColumns({time,
+                              {"wait_ns", "Queue wait", Column::Length},
+                              duration,
+                              device,
+                              message,
+                              transfers,
+                              length,
+                              {"actual", "Moved"},
+                              decoded,
+                              status})},
+            {"spi_devices",
+             "SPI devices",
+             "an SPI device",
+             {device,
+              {"protocol", "Protocol", Column::Text},
+              {"messages", "Messages"},
+              transfers,
+              {"bytes", "Bytes"},
+              {"tx_bytes", "Sent"},
+              {"rx_bytes", "Received"},
+              {"bytes_per_s", "Bytes/s", Column::Real},
+              {"total_ns", "Total", Column::Length},
+              {"min_ns", "Minimum", Column::Length},
+              {"median_ns", "Median", Column::Length},
+              {"p99_ns", "99%", Column::Length},
+              {"max_ns", "Maximum", Column::Length},
+              {"wait_median_ns", "Median wait", Column::Length},
+              {"wait_max_ns", "Longest wait", Column::Length},
+              {"period_ns", "Period", Column::Length},
+              {"jitter_ns", "Jitter", Column::Length},
+              {"incomplete", "Incomplete"}}}};
+}
+
+std::map<std::string, TableSource> tableSources(const std::shared_ptr<const Reading>& reading)
+{
+    const auto rows = [reading](auto items, auto rowOf) -> TableSource {
+        return {[=](const Scope& scope, const TableSource::RowSink& sink) {
+            forEach(*reading, scope, items,
+                    [&](const DeviceReading& each, size_t index) { sink(rowOf(each, index)); });
+        }};
+    };
+    std::map<std::string, TableSource> sources{{"spi", rows(&Device::transfers, transferRow)}};
+    if (std::ranges::any_of(reading->devices,
+                            [](const DeviceReading& each) { return !each.device.messages.empty(); }))
+        sources["spi_messages"] = rows(&Device::messages, messageRow);
+    sources["spi_devices"] = {
+        [reading](const Scope& scope, const TableSource::RowSink& sink) {
+            writeDevices(*reading, scope, sink);
+        },
+        [reading](const Scope& scope, const TableRow* row, const TableSource::SampleSink& sink) {
+            writeDurations(*reading, scope, row ? row->cells.data() : nullptr, sink);
+        }};
+    return sources;
+}
+
+} // namespace tracefin::spi
