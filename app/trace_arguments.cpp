@@ -1,9 +1,8 @@
 #include "app/trace_arguments.h"
 
 #include "app/console.h"
-#include "model/formats/format.h"
+
 #include "model/query/vocabulary.h"
-#include "plugins/plugins.h"
 
 #include <fmt/format.h>
 
@@ -20,27 +19,6 @@ Filter parsed(const std::string& flag, const std::string& text)
 }
 
 } // namespace
-
-void PluginArguments::declare(Arguments& /*arguments*/) {}
-
-std::vector<Plugin> PluginArguments::plugins() const
-{
-    return builtInPlugins();
-}
-
-std::shared_ptr<Document> PluginArguments::open(const std::string& path) const
-{
-    Progress progress;
-    const std::vector<Plugin> all = plugins();
-    const std::string name = path == "-" ? "standard input" : path;
-    const auto document = attempt(
-        name, [&] { return std::make_shared<Document>(path, openRecording(path, progress), all, progress); });
-    if (!document)
-        throw Failure(document.error());
-    for (const std::string& warning : (*document)->warnings())
-        warn(name, warning);
-    return *document;
-}
 
 void analyse(Document& document, const std::optional<std::string>& table)
 {

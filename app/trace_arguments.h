@@ -4,6 +4,7 @@
 #include "model/plugin/document.h"
 #include "model/query/expression.h"
 #include "model/query/row_text.h"
+#include "model/rules/extensions.h"
 
 namespace tracefin {
 
@@ -11,10 +12,14 @@ namespace tracefin {
 class PluginArguments {
 public:
     void declare(Arguments& arguments);
+    /// With the shipped rules, the user's own, and --rules and --plugin. Throws Failure.
     std::vector<Plugin> plugins() const;
 
     /// Loads a trace, and writes its warnings to standard error. Throws Failure.
     std::shared_ptr<Document> open(const std::string& path) const;
+
+private:
+    ExtensionFiles m_files;
 };
 
 /// Runs the plugins that have not run yet, or only those that a table needs, and writes any new warnings.

@@ -2,6 +2,7 @@
 #include "app/console.h"
 #include "app/trace_arguments.h"
 #include "model/base/text.h"
+#include "model/query/byte_pattern.h"
 #include "model/query/table_query.h"
 
 #include <fmt/format.h>
@@ -33,6 +34,8 @@ public:
         arguments.optional("--sort", "COLUMN", m_sort, "Largest first");
         arguments.optional("--limit", "N", m_limit, "At most this many rows");
         m_calls.declare(arguments);
+        arguments.optional("--bytes", "PATTERN", m_bytes,
+                           "Of table spi, only transfers that hold this: '9f ?? 25'");
         m_format.declare(arguments);
         m_plugins.declare(arguments);
     }
@@ -58,12 +61,16 @@ private:
         if (m_sort)
             query.sortColumn = &named(table.columns, *m_sort, "column") - table.columns.data();
         m_selection.filter();
+        const auto bytes = m_bytes ? parseBytePattern(*m_bytes) : Expression();
+        if (!bytes)
+            throw UsageError(fmt::format("--bytes '{}': {}", *m_bytes, bytes.error().message));
         m_calls.filter();
         const auto document = m_plugins.open(*m_path);
         analyse(*document, table.name);
         m_calls.apply(*document);
 
-        const Expression expression = m_selection.tableExpression(*document);
+        Expression expression = m_selection.tableExpression(*document);
+        expression.operands.push_back(*bytes);
         const auto test = bindToColumns(expression, table.columns, *document);
         if (!test)
             throw UsageError(test.error().message);
@@ -84,6 +91,7 @@ private:
     SelectionArguments m_selection;
     std::optional<std::string> m_sort;
     std::optional<size_t> m_limit;
+    std::optional<std::string> m_bytes;
     CallArguments m_calls;
     FormatArgument m_format;
     PluginArguments m_plugins;

@@ -1,7 +1,9 @@
 #include "plugins/spi/tables.h"
 
 #include "model/base/statistics.h"
+#include "model/plugin/task_columns.h"
 
+#include <numeric>
 #include <queue>
 
 namespace tracefin::spi {
@@ -43,41 +45,28 @@ void forEach(const Reading& reading, const Scope& scope, std::vector<Item> Devic
     }
 }
 
-TableRow withTask(std::initializer_list<Value> cells, Place place, const ThreadTable& threads)
-{
-    TableRow row;
-    row.cells.reserve(cells.size() + 3);
-    row.cells.assign(cells);
-    const Thread* thread = place.thread ? &threads[*place.thread] : nullptr;
-    row.cells.push_back(thread ? Value(int64_t{raw(thread->pid)}) : Value());
-    row.cells.push_back(thread ? Value(std::string(thread->nameAt(place.range.start))) : Value());
-    row.cells.push_back(place.cpu ? Value(int64_t{raw(*place.cpu)}) : Value());
-    row.place = std::move(place);
-    return row;
-}
-
 TableRow transferRow(const DeviceReading& reading, size_t index)
 {
     const Transfer& transfer = reading.device.transfers[index];
-    return withTask({nanos(transfer.time()),
-                     transfer.outcome == Outcome::Complete ? lengthOf(transfer.range) : Value(),
-                     reading.device.name, int64_t{transfer.length}, hexOf(transfer.tx), hexOf(transfer.rx),
-                     reading.decoded(index), std::string(statusOf(transfer)), int64_t{isCut(transfer)},
-                     transfer.message == kNone ? Value() : Value(int64_t{transfer.message} + 1)},
-                    reading.placeOf(transfer), reading.threads);
+    return rowWithTask({nanos(transfer.time()),
+                        transfer.outcome == Outcome::Complete ? lengthOf(transfer.range) : Value(),
+                        reading.device.name, int64_t{transfer.length}, hexOf(transfer.tx), hexOf(transfer.rx),
+                        reading.decoded(index), std::string(statusOf(transfer)), int64_t{isCut(transfer)},
+                        transfer.message == kNone ? Value() : Value(int64_t{transfer.message} + 1)},
+                       reading.placeOf(transfer), reading.threads);
 }
 
 TableRow messageRow(const DeviceReading& reading, size_t index)
 {
     const Message& message = reading.device.messages[index];
     const auto ifKnown = [](bool isKnown, const Value& value) { return isKnown ? value : Value(); };
-    return withTask({nanos(message.time()), ifKnown(!message.crossesLoss, lengthOf(message.wait())),
-                     ifKnown(!message.crossesLoss, lengthOf(message.run())), reading.device.name,
-                     static_cast<int64_t>(index + 1), int64_t{message.transferCount},
-                     ifKnown(message.done.has_value(), int64_t{message.asked}),
-                     ifKnown(message.done.has_value(), int64_t{message.moved}), reading.decoded(message),
-                     std::string(statusOf(message))},
-                    reading.placeOf(message), reading.threads);
+    return rowWithTask({nanos(message.time()), ifKnown(!message.crossesLoss, lengthOf(message.wait())),
+                        ifKnown(!message.crossesLoss, lengthOf(message.run())), reading.device.name,
+                        static_cast<int64_t>(index + 1), int64_t{message.transferCount},
+                        ifKnown(message.done.has_value(), int64_t{message.asked}),
+                        ifKnown(message.done.has_value(), int64_t{message.moved}), reading.decoded(message),
+                        std::string(statusOf(message))},
+                       reading.placeOf(message), reading.threads);
 }
 
 struct Tally {
@@ -92,8 +81,15 @@ struct Tally {
     const Transfer* slowest = nullptr;
     std::vector<Duration> durations;
     std::vector<Duration> waits;
-    /// Of messages; without those, of frames.
-    std::vector<Timestamp> starts;
+    /// Between messages; without those, between frames.
+    std::vector<Duration> intervals;
+    std::optional<Timestamp> lastBeat;
+
+    void beat(Timestamp time)
+    {
+        if (const auto last = std::exchange(lastBeat, time))
+            intervals.push_back(time - *last);
+    }
 
     void add(const Transfer& transfer)
     {
@@ -114,7 +110,7 @@ struct Tally {
     void add(const Message& message)
     {
         ++messages;
-        starts.push_back(message.time());
+        beat(message.time());
         if (message.wait() && !message.crossesLoss)
             waits.push_back(message.wait()->length());
     }
@@ -129,31 +125,34 @@ Tally tallyOf(const DeviceReading& reading, const Scope& scope)
             continue;
         tally.add(device.transfers[index]);
         if (device.messages.empty() && reading.frameStart(index) == index)
-            tally.starts.push_back(device.transfers[index].time());
+            tally.beat(device.transfers[index].time());
     }
     for (auto [index, end] = indicesIn(device.messages, scope.range); index < end; ++index) {
-        if (isIn(scope, reading, device.messages[index]))
-            tally.add(device.messages[index]);
-        if (isIn(scope, reading, device.messages[index]) && device.transfers.empty())
+        if (!isIn(scope, reading, device.messages[index]))
+            continue;
+        tally.add(device.messages[index]);
+        if (device.transfers.empty())
             tally.bytes += device.messages[index].moved;
     }
     return tally;
 }
 
-/// The median interval, and the standard deviation of the intervals.
-std::pair<Value, Value> periodAndJitter(const std::vector<Timestamp>& starts)
+Value jitterOf(const std::vector<Duration>& intervals)
 {
-    if (starts.size() < 2)
+    if (intervals.size() < 2)
         return {};
-    std::vector<Duration> intervals;
-    const double mean = share(starts.back() - starts.front(), Duration(starts.size() - 1));
+    const double mean = share(std::reduce(intervals.begin(), intervals.end()), Duration(intervals.size()));
     double squares = 0;
-    for (size_t index = 1; index < starts.size(); ++index) {
-        intervals.push_back(starts[index] - starts[index - 1]);
-        squares += std::pow(static_cast<double>(nanos(intervals.back())) - mean, 2);
-    }
-    const int64_t deviation = std::llround(std::sqrt(squares / static_cast<double>(intervals.size())));
-    return {nanos(percentile(intervals, 50)), intervals.size() > 1 ? Value(deviation) : Value()};
+    for (const Duration interval : intervals)
+        squares += std::pow(static_cast<double>(nanos(interval)) - mean, 2);
+    return static_cast<int64_t>(std::round(std::sqrt(squares / static_cast<double>(intervals.size()))));
+}
+
+Value throughputOf(const Tally& tally)
+{
+    if (tally.extent.empty())
+        return {};
+    return std::round(1e3 * static_cast<double>(tally.bytes) / share(tally.extent.length(), 1s)) / 1e3;
 }
 
 TableRow deviceRow(const DeviceReading& reading, Tally& tally)
@@ -161,16 +160,11 @@ TableRow deviceRow(const DeviceReading& reading, Tally& tally)
     const auto rank = [](std::vector<Duration>& values, double percent) {
         return values.empty() ? Value() : Value(nanos(percentile(values, percent)));
     };
-    const auto [period, jitter] = periodAndJitter(tally.starts);
-    const Value throughput =
-        tally.extent.empty()
-            ? Value()
-            : Value(std::round(1e3 * static_cast<double>(tally.bytes) / share(tally.extent.length(), 1s)) /
-                    1e3);
     return {{reading.device.name, reading.protocol(), tally.messages, tally.transfers, tally.bytes,
-             tally.txBytes, tally.rxBytes, throughput, nanos(tally.busy), rank(tally.durations, 0),
+             tally.txBytes, tally.rxBytes, throughputOf(tally), nanos(tally.busy), rank(tally.durations, 0),
              rank(tally.durations, 50), rank(tally.durations, 99), rank(tally.durations, 100),
-             rank(tally.waits, 50), rank(tally.waits, 100), period, jitter, tally.incomplete},
+             rank(tally.waits, 50), rank(tally.waits, 100), rank(tally.intervals, 50),
+             jitterOf(tally.intervals), tally.incomplete},
             tally.slowest ? std::optional(reading.placeOf(*tally.slowest)) : std::nullopt};
 }
 
@@ -193,13 +187,6 @@ void writeDurations(const Reading& reading, const Scope& scope, const Value* dev
             sink(
                 {transfer.range, each.threads.find(transfer.actor.pid, transfer.time()), transfer.actor.cpu});
     });
-}
-
-std::vector<Column> withTaskColumns(std::vector<Column> columns)
-{
-    columns.insert(columns.end(),
-                   {{"pid", "PID", Column::Id}, {"comm", "Task", Column::Text}, {"cpu", "CPU", Column::Id}});
-    return columns;
 }
 
 } // namespace

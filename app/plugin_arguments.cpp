@@ -1,0 +1,61 @@
+#include "app/console.h"
+#include "app/trace_arguments.h"
+#include "model/formats/format.h"
+#include "plugins/plugins.h"
+
+namespace tracefin {
+namespace {
+
+/// What is wrong with a plugin or a rule is said when it loads, and is among each document's warnings too.
+class Problems {
+public:
+    void say(const std::string& problem)
+    {
+        const std::scoped_lock lock(m_mutex);
+        if (m_said.insert(problem).second)
+            complain("warning: " + problem);
+    }
+    bool wasSaid(const std::string& problem)
+    {
+        const std::scoped_lock lock(m_mutex);
+        return m_said.contains(problem);
+    }
+
+private:
+    std::mutex m_mutex;
+    std::set<std::string> m_said;
+};
+
+Problems problems;
+
+} // namespace
+
+void PluginArguments::declare(Arguments& arguments)
+{
+    arguments.repeated("--rules", "FILE", m_files.rules, "Also use the rules of this TOML file");
+    arguments.repeated("--plugin", "FILE", m_files.plugins, "Also run the plugin in this shared object");
+}
+
+std::vector<Plugin> PluginArguments::plugins() const
+{
+    return withExtensions(builtInPlugins(), m_files,
+                          [](const std::string& problem) { problems.say(problem); });
+}
+
+std::shared_ptr<Document> PluginArguments::open(const std::string& path) const
+{
+    Progress progress;
+    const std::vector<Plugin> all = plugins();
+    const std::string name = path == "-" ? "standard input" : path;
+    const auto document = attempt(
+        name, [&] { return std::make_shared<Document>(path, openRecording(path, progress), all, progress); });
+    if (!document)
+        throw Failure(document.error());
+    for (const std::string& warning : (*document)->warnings()) {
+        if (!problems.wasSaid(warning))
+            warn(name, warning);
+    }
+    return *document;
+}
+
+} // namespace tracefin

@@ -1,0 +1,122 @@
+#include "model/rules/binding.h"
+
+#include "model/base/text.h"
+#include "model/query/vocabulary.h"
+
+#include <fmt/format.h>
+
+namespace tracefin::rules {
+namespace {
+
+std::string suggestion(const std::string& word, const std::vector<std::string>& known)
+{
+    const auto nearest = nearestWord(word, known);
+    return nearest ? "; did you mean " + *nearest + "?" : "";
+}
+
+} // namespace
+
+Binding::Binding(Rule source, const Recording& recording) : rule(std::move(source)), recording(recording)
+{
+    for (const auto* triggers : {&rule.starts, &rule.ends}) {
+        for (const Trigger& trigger : *triggers) {
+            for (const EventType* type : recording.schema.types()) {
+                const auto pattern = std::ranges::find_if(
+                    trigger.events, [&](const std::string& each) { return type->matches(each); });
+                if (pattern != trigger.events.end())
+                    bind(trigger, *type, *pattern, triggers == &rule.starts);
+            }
+        }
+    }
+    for (size_t index = 0; index < m_types.size(); ++index) {
+        if (!m_types[index].starts.empty() || !m_types[index].ends.empty())
+            m_wanted.push_back(static_cast<TypeId>(index));
+    }
+}
+
+void Binding::bind(const Trigger& trigger, const EventType& type, const std::string& pattern, bool isStart)
+try {
+    const bool isCounter = rule.kind == Rule::Kind::Counter;
+    BoundTrigger bound;
+    if (!trigger.filter.empty())
+        bound.condition = bindCondition(parseCondition(trigger.filter).value(), recording, type);
+    for (const std::string& field : trigger.key)
+        bound.key.emplace_back(recording, type, field);
+    if (isStart) {
+        bound.subject.emplace(recording, type, isCounter ? rule.value : rule.task);
+        bound.track.emplace(rule.track, recording, type, pattern);
+        bound.label.emplace(isCounter ? rule.lane : rule.label, recording, type, pattern);
+    }
+    m_types.resize(std::max(m_types.size(), slot(type.id()) + 1));
+    Uses& uses = m_types[slot(type.id())];
+    (isStart ? uses.starts : uses.ends).push_back(std::move(bound));
+} catch (const MissingField& missing) {
+    m_misfits[type.id()] = complaint(fmt::format("{} has no field \"{}\"{}", type.name(), missing.name,
+                                                 suggestion(missing.name, Operand::namesFor(type))),
+                                     trigger.line);
+}
+
+std::string Binding::complaint(const std::string& reason, unsigned line) const
+{
+    return fmt::format("{}:{}: rule {}: {}", rule.file, line ? line : rule.line, rule.name, reason);
+}
+
+std::vector<std::string> Binding::complaints(const Trace& trace, bool ofEvents) const
+{
+    std::vector<std::string> all;
+    for (const auto& [type, misfit] : m_misfits) {
+        if (all.empty() && trace.typeCounts().contains(type))
+            all.push_back(misfit);
+    }
+    const auto occurs = [&](const Trigger& trigger) {
+        return std::ranges::any_of(trace.typeCounts(), [&](const auto& entry) {
+            return std::ranges::any_of(trigger.events, [&](const std::string& each) {
+                return trace.schema()[entry.first].matches(each);
+            });
+        });
+    };
+    for (const auto* triggers : {&rule.starts, &rule.ends}) {
+        if (!ofEvents || triggers->empty() || std::ranges::any_of(*triggers, occurs))
+            continue;
+        const std::string& event = triggers->front().events.front();
+        all.push_back(complaint("the trace has no " + event + suggestion(event, eventNames(trace)),
+                                triggers->front().line));
+    }
+    return all;
+}
+
+uint32_t Names::add(uint64_t identity, const TextTemplate& form, const Event& event)
+{
+    std::string text = form.text(event);
+    if (const auto known = m_byText.find(text); known != m_byText.end())
+        return m_byIdentity[identity] = known->second;
+    if (m_texts.size() >= m_most) {
+        m_texts.resize(m_most + 1, "(others)");
+        return static_cast<uint32_t>(m_most);
+    }
+    m_texts.push_back(text);
+    return m_byIdentity[identity] = m_byText[std::move(text)] = static_cast<uint32_t>(m_texts.size() - 1);
+}
+
+Lane laneFor(const Rule& rule, const std::string& track, std::optional<Cpu> cpu, size_t rank)
+{
+    constexpr size_t kMostShown = 16;
+    Lane lane{.id = "rule/" + rule.name + (track.empty() ? "" : "/" + track),
+              .title = track.empty() ? rule.title : track,
+              .group = rule.group.empty() ? rule.title : rule.group,
+              .cpu = cpu,
+              .shownAtFirst = rule.isShown && (cpu || rank < kMostShown)};
+    if (cpu) {
+        lane.parent = cpuLaneId(*cpu);
+        lane.id = lane.parent + "/" + lane.id;
+        lane.group = "CPUs";
+    }
+    return lane;
+}
+
+bool precedesNaturally(const std::string& left, const std::string& right)
+{
+    return strverscmp(left.c_str(), right.c_str()) < 0;
+}
+
+} // namespace tracefin::rules

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "model/plugin/plugin.h"
+#include "model/rules/condition.h"
+#include "model/rules/rule.h"
+#include "model/rules/text_template.h"
+
+#include <tsl/robin_map.h>
+
+namespace tracefin::rules {
+
+/// A trigger as it applies to one event type.
+struct BoundTrigger {
+    /// Empty if it takes every event.
+    Condition condition;
+    std::vector<Operand> key;
+    /// These are for starts only. The subject is a counter's value, or a span's task.
+    std::optional<Operand> subject;
+    std::optional<TextTemplate> track;
+    /// A span's label, or a counter's lane.
+    std::optional<TextTemplate> label;
+
+    uint64_t keyOf(const Event& event) const
+    {
+        uint64_t digest = mixed(0, key.size());
+        for (const Operand& each : key)
+            digest = mixed(digest, each.identity(event));
+        return digest;
+    }
+};
+
+/// A rule as it applies to one recording, so that nothing is looked up by name for each event.
+class Binding {
+public:
+    Binding(Rule rule, const Recording& recording);
+
+    const Rule rule;
+    const Recording& recording;
+
+    /// Null if the event is none.
+    const BoundTrigger* startFor(const Event& event) const
+    {
+        return firstFit(m_types[slot(event.type)].starts, event);
+    }
+    const BoundTrigger* endFor(const Event& event) const
+    {
+        return firstFit(m_types[slot(event.type)].ends, event);
+    }
+    bool concerns(TypeId type) const { return std::ranges::binary_search(m_wanted, type); }
+    Subscription subscription() const { return {m_wanted}; }
+    std::optional<Cpu> cpuOf(const Event& event) const { return recording.streams[slot(event.stream)].cpu; }
+
+    /// Fields that the trace's events lack; with `ofEvents`, also events that it lacks.
+    std::vector<std::string> complaints(const Trace& trace, bool ofEvents) const;
+    /// "FILE:LINE: reason"
+    std::string complaint(const std::string& reason, unsigned line = 0) const;
+
+private:
+    struct Uses {
+        std::vector<BoundTrigger> starts;
+        std::vector<BoundTrigger> ends;
+    };
+
+    static const BoundTrigger* firstFit(const std::vector<BoundTrigger>& triggers, const Event& event)
+    {
+        for (const BoundTrigger& each : triggers) {
+            if (!each.condition || each.condition(event))
+                return &each;
+        }
+        return nullptr;
+    }
+    void bind(const Trigger& trigger, const EventType& type, const std::string& pattern, bool isStart);
+
+    std::vector<Uses> m_types;
+    std::vector<TypeId> m_wanted;
+    std::map<TypeId, std::string> m_misfits;
+};
+
+/// Numbers the texts that a template gives.
+class Names {
+public:
+    /// Texts beyond the first `most` share one number.
+    explicit Names(size_t most) : m_most(most) {}
+
+    uint32_t numberOf(const TextTemplate& form, const Event& event)
+    {
+        const uint64_t identity = form.identity(event);
+        const auto found = m_byIdentity.find(identity);
+        return found != m_byIdentity.end() ? found->second : add(identity, form, event);
+    }
+    bool isOverflow(uint32_t number) const { return number == m_most; }
+    bool hasOverflowed() const { return m_texts.size() > m_most; }
+    const std::vector<std::string>& texts() const { return m_texts; }
+
+private:
+    uint32_t add(uint64_t identity, const TextTemplate& form, const Event& event);
+
+    size_t m_most;
+    tsl::robin_map<uint64_t, uint32_t> m_byIdentity;
+    std::unordered_map<std::string, uint32_t> m_byText;
+    std::vector<std::string> m_texts;
+};
+
+constexpr size_t kMostTracks = 4096;
+
+/// An empty lane for one of a rule's tracks. Only the first few are shown unasked.
+Lane laneFor(const Rule& rule, const std::string& track, std::optional<Cpu> cpu, size_t rank);
+/// Puts "CPU 2" before "CPU 10".
+bool precedesNaturally(const std::string& left, const std::string& right);
+
+} // namespace tracefin::rules

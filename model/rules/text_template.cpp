@@ -1,0 +1,117 @@
+#include "model/rules/text_template.h"
+
+#include "model/base/text.h"
+#include "model/kernel/syscall_names.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace tracefin::rules {
+namespace {
+
+using Style = TemplatePiece::Style;
+constexpr std::array<std::string_view, 4> kStyles{"", "x", "dev", "syscall"};
+
+/// What the stars of a glob such as "syscalls:sys_enter_*" stand for in a name.
+std::string_view starredPart(std::string_view name, std::string_view pattern)
+{
+    pattern.remove_prefix(pattern.find_first_of(":/") + 1);
+    const size_t first = pattern.find('*');
+    if (first == std::string_view::npos)
+        return name;
+    if (name.starts_with(pattern.substr(0, first)))
+        name.remove_prefix(first);
+    if (const auto suffix = pattern.substr(pattern.rfind('*') + 1); name.ends_with(suffix))
+        name.remove_suffix(suffix.size());
+    return name;
+}
+
+} // namespace
+
+Result<std::vector<TemplatePiece>> parseTemplate(std::string_view text)
+{
+    std::vector<TemplatePiece> pieces(1);
+    while (!text.empty()) {
+        if (const bool isDoubled = text.starts_with("{{") || text.starts_with("}}");
+            isDoubled || text[0] != '{') {
+            pieces.back().text += text[0];
+            text.remove_prefix(isDoubled ? 2 : 1);
+            continue;
+        }
+        if (text.find('}') == std::string_view::npos)
+            return tl::unexpected<std::string>("a { is not closed; write {{ for the character itself");
+        std::string_view inside = takeUntil(text, '}').substr(1);
+        pieces.back().field = takeUntil(inside, ':');
+        const auto* style = std::ranges::find(kStyles, inside);
+        if (pieces.back().field.empty() || style == kStyles.end())
+            return tl::unexpected<std::string>(
+                "a field is written {name}, {name:x}, {name:dev} or {name:syscall}");
+        pieces.back().style = static_cast<Style>(style - kStyles.begin());
+        pieces.emplace_back();
+    }
+    return pieces;
+}
+
+std::string literalTemplate(std::string_view text)
+{
+    std::string doubled;
+    for (const char c : text)
+        doubled.append(c == '{' || c == '}' ? 2 : 1, c);
+    return doubled;
+}
+
+TextTemplate::TextTemplate(std::string_view text, const Recording& recording, const EventType& type,
+                           std::string_view pattern)
+    : m_recording(&recording)
+{
+    const auto pieces = parseTemplate(text).value();
+    for (const TemplatePiece& piece : pieces) {
+        m_end += piece.text;
+        if (piece.field == "*")
+            m_end += starredPart(type.name(), pattern);
+        else if (piece.field == "event")
+            m_end += type.name();
+        else if (!piece.field.empty())
+            m_slots.push_back({std::exchange(m_end, {}), Operand(recording, type, piece.field), piece.style});
+        if (piece.style == Style::Syscall)
+            m_syscalls = syscallNames(recording);
+    }
+    m_seed = mixed(std::hash<std::string_view>()(pattern), slot(type.id()));
+}
+
+std::string TextTemplate::text(const Event& event) const
+{
+    std::string all;
+    for (const Slot& each : m_slots)
+        all += each.before + fill(each, event);
+    return all + m_end;
+}
+
+std::string TextTemplate::fill(const Slot& slot, const Event& event) const
+{
+    constexpr unsigned kMinorBits = 20;
+    const Value value = slot.operand.value(event);
+    if (value.index() != 0 && !numberIn(value))
+        return std::string(trimmed(toText(value)));
+    const uint64_t number = slot.operand.identity(event);
+    switch (slot.style) {
+    case Style::Hex:
+        return fmt::format("{:x}", number);
+    case Style::Device:
+        return fmt::format("{},{}", number >> kMinorBits, number % (1 << kMinorBits));
+    case Style::Syscall: {
+        const auto name = m_syscalls.find(static_cast<int64_t>(number));
+        return name == m_syscalls.end() ? "syscall " + std::to_string(static_cast<int64_t>(number))
+                                        : std::string(name->second);
+    }
+    case Style::Plain:
+        break;
+    }
+    if (!slot.operand.field() || !slot.operand.field()->isAddress)
+        return value.index() == 0 ? "0" : toText(value);
+    const std::string_view symbol = m_recording->symbol(number);
+    return symbol.empty() ? fmt::format("{:#x}", number) : std::string(symbol);
+}
+
+} // namespace tracefin::rules
