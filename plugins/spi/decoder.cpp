@@ -112,10 +112,10 @@ std::vector<uint32_t> findFrames(std::span<const Transfer> transfers, const Deco
     for (uint32_t index = 0; index < transfers.size(); ++index) {
         const Transfer& next = transfers[index];
         const Frame frame{index == 0 ? transfers.first(0) : transfers.first(index).subspan(starts.back())};
-        const bool continues =
-            next.framing == Framing::Unknown
-                ? decoder && frame.transfers.size() < kLongestGuess && decoder->continues(frame, next)
-                : next.framing == Framing::Continues;
+        const bool continues = next.framing == Framing::Unknown
+                                   ? decoder && frame.transfers.size() < kLongestGuess &&
+                                         (next.length == 0 || decoder->continues(frame, next))
+                                   : next.framing == Framing::Continues;
         if (index == 0 || !continues)
             starts.push_back(index);
     }

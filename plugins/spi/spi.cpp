@@ -84,7 +84,7 @@ public:
         if (m_trackers.empty())
             return {};
         for (auto& [id, tracker] : m_trackers)
-            tracker.finish(document.trace().range().end - 1ns, document.trace().has("spi_transfer_stop"));
+            tracker.finish(document.trace().range().end, document.trace().has("spi_transfer_stop"));
         for (auto& [bus, spans] : m_traffic->busy)
             spans.seal(m_traffic->arena);
         const auto reading = std::make_shared<const Reading>(m_traffic, document);

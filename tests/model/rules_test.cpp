@@ -135,7 +135,8 @@ private slots:
             for (const Cells& row : rowsOf(*document, "job"))
                 found[row.number("ts_ns")] = row.number("duration_ns");
             RC_ASSERT(found == expected);
-            RC_ASSERT(found.empty() || laneNamed(document->lanes(), "rule/job").layers.size() <= 9U);
+            if (!found.empty())
+                RC_ASSERT(laneNamed(document->lanes(), "rule/job").layers.size() <= 9U);
         }));
     }
 
@@ -214,7 +215,7 @@ private slots:
         const auto document = openWithRules(log.path());
         for (const auto& [table, cells] :
              std::map<std::string, std::string>{{"i2c", "i2c-1 0x50 i2c_write 3000"},
-                                                {"smbus", "i2c-2 SMBus smbus_read 1000"},
+                                                {"smbus", "i2c-2 SMBus 0x48 smbus_read 1000"},
                                                 {"clock_gates", "spi_clk enabled spi_clk 1000"},
                                                 {"work", " free_work 3000"},
                                                 {"work_waits", "queued on events free_work 1000"},
