@@ -32,7 +32,7 @@ struct BoundTrigger {
 /// A rule as it applies to one recording, so that nothing is looked up by name for each event.
 class Binding {
 public:
-    Binding(Rule rule, const Recording& recording);
+    Binding(Rule source, const Recording& recording);
 
     const Rule rule;
     const Recording& recording;

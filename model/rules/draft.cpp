@@ -71,15 +71,15 @@ std::vector<std::string> numericFields(const EventType& type, const Event& examp
     return names;
 }
 
-const EventType& likelyEnd(const Trace& trace, const EventType& start)
+std::string likelyEnd(const Trace& trace, const EventType& start)
 {
     for (const auto& [word, opposite] : kOpposites) {
         std::string name = start.name();
         if (const size_t at = name.find(word);
             at != std::string::npos && trace.has(name.replace(at, word.size(), opposite)))
-            return *trace.schema().find(name);
+            return name;
     }
-    return start;
+    return start.name();
 }
 
 std::pair<std::vector<std::string>, std::vector<std::string>> likelyKeys(const EventType& start,
