@@ -154,8 +154,12 @@ void Feeder::deliver(Timestamp traceStart, Timestamp horizon)
 void Feeder::deliverByStream()
 {
     for (Queue& queue : m_queues) {
-        for (const auto& parcel : queue.parcels)
+        for (const auto& parcel : queue.parcels) {
+            // Another core unpacked these. Asking for them all at once overlaps the waits for them.
+            for (const Event* event : parcel->picks[m_lane])
+                __builtin_prefetch(event, 0, 2);
             m_analysis.consume(parcel->picks[m_lane]);
+        }
         queue.parcels.clear();
     }
 }

@@ -91,6 +91,12 @@ Block BlockBuilder::buildOne(std::span<const Event> events, ChunkIndex& into) co
     Palette<TypeId> types;
     Palette<Pid> pids;
 
+    // By type index: where the named pid is, if it can be read without a branch on the type.
+    constexpr uint32_t kNamesNone = 0;
+    constexpr uint32_t kNotPlain = 1 << 16;
+    std::array<uint32_t, kPaletteSize> namedOffsets;
+    size_t typesSeen = 0;
+
     const Timestamp first = events.front().time;
     unsigned anyTie = 0;
     size_t size = 0;
@@ -101,10 +107,24 @@ Block BlockBuilder::buildOne(std::span<const Event> events, ChunkIndex& into) co
             break;
         offsets[size] = static_cast<uint32_t>(offset);
         anyTie |= ties[size] = event.tie;
-        ++typeCounts[typeIndices[size] = types.indexOf(event.type)];
-        namedIndices[size] = pidIndices[size] = pids.indexOf(event.pid);
-        if (const Field* naming = m_namingFields[slot(event.type)])
-            namedIndices[size] = pids.indexOf(static_cast<Pid>(naming->integer(event, raw(event.pid))));
+        const uint8_t type = types.indexOf(event.type);
+        if (type == typesSeen) [[unlikely]] {
+            const Field* naming = m_namingFields[slot(event.type)];
+            const bool isPlain = naming && naming->kind == Field::Kind::Integer && naming->size == 4 &&
+                                 !naming->bigEndian && naming->offset > 0;
+            namedOffsets[typesSeen++] = !naming ? kNamesNone : isPlain ? naming->offset : kNotPlain;
+        }
+        const uint32_t namedOffset = namedOffsets[type];
+        Pid named = event.pid;
+        if (namedOffset + 4 <= event.size) [[likely]] {
+            const int32_t mask = -static_cast<int32_t>(namedOffset != kNamesNone);
+            named = Pid{(load<int32_t>(event.payload + namedOffset) & mask) | (raw(named) & ~mask)};
+        } else if (namedOffset != kNamesNone) {
+            named = static_cast<Pid>(m_namingFields[slot(event.type)]->integer(event, raw(named)));
+        }
+        ++typeCounts[typeIndices[size] = type];
+        pidIndices[size] = pids.indexOf(event.pid);
+        namedIndices[size] = pids.indexOf(named);
         ++size;
     }
 

@@ -24,7 +24,11 @@ void Nesting::enter(Timestamp time, size_t source, int64_t key)
     const Kind kind = m_interrupts.sources[source].kind;
     while (!m_stack.empty() && levelOf(m_stack.back().kind) >= levelOf(kind))
         m_stack.pop_back();
-    m_stack.push_back({m_latest = time, source, kind, key});
+    Frame& frame = m_stack.emplace_back();
+    frame.since = m_latest = time;
+    frame.source = source;
+    frame.kind = kind;
+    frame.key = key;
     if (const auto raised = kind == Kind::Softirq ? m_raised.find(source) : m_raised.end();
         raised != m_raised.end() && raised->second != kDusk) {
         tracks().raises[source].append(m_interrupts.arena, {raised->second, time - raised->second});

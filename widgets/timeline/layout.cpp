@@ -61,7 +61,7 @@ TimelineLayout::TimelineLayout(const std::vector<ShownLane>& lanes, TimeRange zo
 {
     const int names =
         std::min(std::clamp(size.width() / 7, 9 * rowHeight(), 13 * rowHeight()), size.width() / 2);
-    ruler = {0, 0, size.width(), rowHeight() + 10};
+    ruler = {0, 0, size.width(), 2 * rowHeight() + 1};
     plot = {names, ruler.height(), std::max(size.width() - names, 1),
             std::max(size.height() - ruler.height(), 0)};
     viewport = {zoom, plot.width()};
@@ -69,7 +69,11 @@ TimelineLayout::TimelineLayout(const std::vector<ShownLane>& lanes, TimeRange zo
     int wanted = 1;
     for (const ShownLane& shown : lanes)
         wanted += heightOf(shown);
-    const double scale = squeezes ? std::min(1.0, static_cast<double>(plot.height()) / wanted) : 1;
+    // A few lanes grow into the room that they have, in steps, so that adding one rarely moves the others.
+    const double fit = static_cast<double>(plot.height()) / wanted;
+    const bool isResized =
+        std::ranges::any_of(lanes, [](const ShownLane& shown) { return shown.style.height > 0; });
+    const double scale = squeezes ? std::min(1.0, fit) : fit >= 1.4 && !isResized ? 1.4 : 1;
     double bottom = plot.top();
     scrollTop = plot.top();
     for (const ShownLane& shown : lanes) {

@@ -13,7 +13,7 @@ namespace {
 constexpr double kNarrowestCaptioned = 36;
 constexpr double kNarrowestPatterned = 8;
 /// Of a row's height, so that one short spike can be seen.
-constexpr float kLeastFill = 0.18F;
+constexpr float kLeastFill = 0.25F;
 
 struct LaneSketch {
     std::vector<SpanSketch> layers;
@@ -62,7 +62,7 @@ public:
     void paintName(bool namesTrace) const
     {
         const ShownLane& shown = *m_box.shown;
-        const QRect rect(0, m_box.rect.top(), m_left - 6, std::min(m_box.rect.height(), 28));
+        const QRect rect(0, m_box.rect.top(), m_left - 6, std::min(m_box.rect.height(), 36));
         QPainter& painter = m_canvas.painter();
         QFont font = shown.isChild || rect.height() < 18 ? smallFont() : QFont();
         if (QFontMetrics(font).height() > rect.height() + 4)

@@ -88,7 +88,7 @@ std::vector<double> paintRuler(Canvas& canvas, const Workspace& workspace, const
     const bool fromA = workspace.timeMode == TimeMode::FromMarkerA && workspace.markers[0];
     const QString from = origin == Timestamp{} && !fromA ? "" : fromA ? "A " : QObject::tr("start ");
     painter.setPen(theme.text);
-    painter.drawText(QRect(0, 0, layout.plot.left() - 6, layout.ruler.height() - 4),
+    painter.drawText(QRect(0, 0, layout.plot.left() - 6, layout.ruler.height() / 2 + 2),
                      Qt::AlignRight | Qt::AlignVCenter,
                      from + (base == 0ns ? ""
                                          : (from.isEmpty() || base < 0ns ? "" : "+") +
@@ -112,7 +112,7 @@ std::vector<double> paintRuler(Canvas& canvas, const Workspace& workspace, const
                                   .arg(share(tick - base, unit.length), 0, 'g', 12)
                                   .arg(unit.name);
         if (x + 4 + painter.fontMetrics().horizontalAdvance(label) < layout.plot.right())
-            painter.drawText(QRectF(x + 4, 0, 200, layout.ruler.height() - 4), Qt::AlignVCenter, label);
+            painter.drawText(QRectF(x + 4, 0, 200, layout.ruler.height() / 2.0 + 2), Qt::AlignVCenter, label);
     }
     return ticks;
 }

@@ -45,7 +45,7 @@ void writeTimelinePicture(const std::string& path, QSize size, const Workspace& 
     constexpr int kLowest = 120;
     const std::vector<ShownLane> lanes = workspace.shownLanes();
     if (size.height() == 0) {
-        const TimelineLayout natural(lanes, workspace.arrangement.zoom, {size.width(), kTallest}, 0);
+        const TimelineLayout natural(lanes, workspace.arrangement.zoom, {size.width(), 0}, 0);
         size.setHeight(std::clamp(natural.scrollTop + natural.scrollHeight + 1, kLowest, kTallest));
     }
     const TimelineLayout layout(lanes, workspace.arrangement.zoom, size, 0, true);

@@ -1,0 +1,290 @@
+#include "model/view/view_file.h"
+#include "tests/widgets/window_driver.h"
+#include "widgets/bars/bars.h"
+#include "widgets/bars/filter_edit.h"
+#include "widgets/docks/findings_list.h"
+#include "widgets/docks/text_panes.h"
+#include "widgets/panels/events/event_table.h"
+#include "widgets/tables/distribution_chart.h"
+#include "widgets/timeline/timeline.h"
+
+#include <QApplication>
+#include <QClipboard>
+#include <QTableView>
+#include <QToolButton>
+
+#include <filesystem>
+#include <random>
+
+using namespace tracefin;
+using namespace tracefin::testing;
+
+namespace {
+
+// The example's worst delay, from its ground truth.
+constexpr TimeRange kWorst{timestamp(4'345'763'755), timestamp(4'365'785'849)};
+
+struct Example : WindowDriver {
+    explicit Example(const std::string& path = sourceFile("resources/example.dat")) : WindowDriver({path}) {}
+
+    Timeline& timeline = find<Timeline>();
+    QWidget& lanes = *timeline.viewport();
+    EventTable& table = find<EventTable>();
+    const Workspace& workspace = session().workspace();
+
+    QPoint at(const std::string& lane, Timestamp time) const
+    {
+        return {static_cast<int>(timeline.laneLayout().x(time)),
+                timeline.laneLayout().boxOf({0, lane})->rect.top() + 8};
+    }
+    void clickRow(size_t line, Qt::KeyboardModifiers modifiers = {})
+    {
+        click(*table.viewport(), table.cellRect(line, 3).center(), modifiers);
+    }
+    std::string why() { return find<WhyPane>().toPlainText().toStdString(); }
+};
+
+} // namespace
+
+class WindowTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void oneClickNamesTheCause()
+    {
+        Example ui;
+        auto& findings = ui.find<FindingsList>();
+        ui.click(*findings.viewport(), findings.visualItemRect(findings.item(0)).center());
+        QVERIFY(ui.workspace.markers[0] == kWorst.start && ui.workspace.markers[1] == kWorst.end);
+        QVERIFY(ui.session().zoom().clippedTo(kWorst) == kWorst &&
+                ui.session().zoom().length() < 2 * kWorst.length());
+        QCOMPARE(std::ranges::count(ui.session().lanes(), "cyclictest-123",
+                                    [](const ShownLane& each) { return each.lane.title; }),
+                 1);
+        VERIFY_CONTAINS(ui.why(), "hog-119 (FIFO 99)");
+
+        ui.press(",");
+        QCOMPARE(ui.session().focus().span->span.end(), kWorst.start);
+        VERIFY_CONTAINS(ui.find<DetailsPane>().toPlainText().toStdString(), "interrupt local_timer");
+        QCOMPARE(ui.session().focus().details.links.size(), 1U);
+        ui.press("K");
+        QCOMPARE(ui.session().focus().details.title, "interrupt local_timer");
+    }
+
+    void zoomsToANanosecondAndBack()
+    {
+        Example ui;
+        QVERIFY(ui.session().zoom() == ui.workspace.range());
+        const QPoint point = ui.at("cpu/1", kWorst.start);
+        const Timestamp under = ui.timeline.laneLayout().time(point.x());
+        ui.wheel(ui.lanes, point, 80);
+        QVERIFY(ui.session().zoom().length() < 10ns &&
+                std::chrono::abs(ui.session().zoom().start - under) < 10ns);
+        ui.press("Alt+Left");
+        QVERIFY(ui.session().zoom() == ui.workspace.range());
+        ui.press("W");
+        const TimeRange zoomed = ui.session().zoom();
+        ui.drag(ui.lanes, point, point - QPoint(40, 0), Qt::MiddleButton);
+        QVERIFY(ui.session().zoom().start > zoomed.start && ui.session().zoom().length() == zoomed.length());
+        ui.press("0");
+        QVERIFY(ui.session().zoom() == ui.workspace.range());
+    }
+
+    void filtersByRightClickAndByTyping()
+    {
+        Example ui;
+        ui.choose(ui.lanes, ui.at("cpu/1", kWorst.start + 10ms), "Only Task hog");
+        QVERIFY(ui.table.lines().size() > 3 && ui.session().rows().events().size() < 1000);
+        ui.click(ui.find<QToolButton>("Remove task:hog"), {5, 5});
+        QCOMPARE(ui.session().rows().events().size(), 38'101);
+
+        ui.press("Ctrl+L");
+        ui.type("nxt_pid == 119");
+        ui.press("Return");
+        QCOMPARE(ui.find<FilterEdit>().error()->suggestion, "next_pid");
+        QCOMPARE(ui.session().rows().events().size(), 38'101);
+        ui.press("Tab");
+        ui.press("Return");
+        QVERIFY(ui.table.lines().at(0).cells.last().contains("next_pid=119"));
+        ui.type("task:cyclic");
+        ui.press("Tab");
+        QCOMPARE(ui.find<FilterEdit>().text(), "task:cyclictest");
+    }
+
+    void measuresAndCopiesRows()
+    {
+        Example ui;
+        ui.clickRow(1);
+        ui.clickRow(4, Qt::ShiftModifier);
+        QCOMPARE(QString::fromStdString(formatSeconds(*ui.workspace.markers[1])),
+                 ui.table.lines()[4].cells[2]);
+        QVERIFY(ui.find<QLabel>("Markers").text().contains(
+            QString::fromStdString(formatDuration(*ui.workspace.markers[1] - *ui.workspace.markers[0]))));
+        ui.press("Ctrl+Shift+C");
+        QCOMPARE(QApplication::clipboard()->text().count('\n'), 5);
+        ui.press("End");
+        QCOMPARE(ui.table.lines().back().cells[0], "38100");
+        QTest::mouseDClick(&ui.lanes, Qt::LeftButton, {}, ui.at("cpu/1", kWorst.start + 10ms));
+        QCOMPARE(ui.workspace.markers[0], kWorst.start);
+    }
+
+    void aRangeLimitsEverything()
+    {
+        Example ui;
+        ui.drag(ui.lanes, ui.at("cpu/1", kWorst.start - 20ms), ui.at("cpu/1", kWorst.end + 20ms));
+        QVERIFY(ui.session().rows().events().size() < 2000);
+        QCOMPARE(ui.session().findings()->at(0).finding.count, 1);
+        QVERIFY(ui.showTab("Tasks"));
+        QCOMPARE(ui.find<QTableView>("Tasks").model()->index(0, 1).data().toString(), "hog");
+        ui.press("Z");
+        QVERIFY(ui.session().zoom() == ui.workspace.selectedRange);
+    }
+
+    void tablesAndChartsLeadToTheMaximum()
+    {
+        Example ui;
+        QVERIFY(ui.showTab("Latency"));
+        for (const char* name : {"Histogram", "Over time"}) {
+            auto& chart = ui.find<DistributionChart>(name);
+            ui.press("Esc");
+            ui.click(chart, chart.longestPoint());
+            QVERIFY(*ui.workspace.markers[1] - *ui.workspace.markers[0] >= kWorst.length());
+        }
+        QVERIFY(ui.showTab("Interrupts"));
+        auto& view = ui.find<QTableView>("Interrupts");
+        ui.click(*view.viewport(), view.visualRect(view.model()->index(0, 1)).center());
+        QCOMPARE(QString::fromStdString(formatDuration(*ui.workspace.markers[1] - *ui.workspace.markers[0])),
+                 view.model()->index(0, 7).data().toString());
+    }
+
+    void searchesRowText()
+    {
+        Example ui;
+        ui.press("Ctrl+F");
+        ui.type("next_comm=hog");
+        ui.press("Return");
+        ui.press("F3");
+        QVERIFY(ui.find<QLabel>("Hits").text().startsWith("2 of "));
+        VERIFY_CONTAINS(ui.find<DetailsPane>().toPlainText().toStdString(), "hog");
+    }
+
+    void arrangesLanes()
+    {
+        Example ui;
+        const auto name = [&](const std::string& lane) { return QPoint(60, ui.at(lane, kDawn).y()); };
+        ui.drag(ui.lanes, name("cpu/2"), name("cpu/0") - QPoint(0, 6));
+        QCOMPARE(ui.session().lanes().front().lane.title, "CPU 2");
+        ui.choose(ui.lanes, name("cpu/3"), "Pin");
+        QCOMPARE(ui.session().lanes().front().lane.title, "CPU 3");
+        const QRect before = ui.timeline.laneLayout().boxes.front().rect;
+        ui.drag(ui.lanes, {60, before.bottom()}, {60, before.bottom() + 30});
+        QVERIFY(ui.timeline.laneLayout().boxes.front().rect.height() > before.height() + 25);
+        ui.choose(ui.lanes, name("cpu/0"), "Hide Lane");
+        QVERIFY(!ui.workspace.isShown({0, "cpu/0"}));
+        ui.press("Alt+Left");
+        QVERIFY(ui.workspace.isShown({0, "cpu/0"}));
+        ui.press("Ctrl+T");
+        ui.type("hog");
+        ui.press("Return");
+        QCOMPARE(ui.session().lanes().back().lane.title, "hog-119");
+    }
+
+    void aSavedViewOpensElsewhere()
+    {
+        std::filesystem::create_directory(scratchFile("here"));
+        Example ui(writeScratch("here/trace.dat", readFile(sourceFile("resources/example.dat"))));
+        ui.press("N");
+        ui.answerNextDialog("the spike");
+        ui.press("M");
+        ui.answerNextDialog(QString::fromStdString(scratchFile("here/view.json")));
+        ui.press("Ctrl+S");
+        std::filesystem::rename(scratchFile("here"), scratchFile("there"));
+        const Example colleague(scratchFile("there/view.json"));
+        QVERIFY(colleague.workspace.arrangement.zoom == ui.workspace.arrangement.zoom &&
+                colleague.workspace.arrangement.order == ui.workspace.arrangement.order);
+        QCOMPARE(colleague.workspace.bookmarks.at(0).note, "the spike");
+    }
+
+    void theLastViewComesBack()
+    {
+        MainWindow window({});
+        const auto open = [&](const char* name) {
+            window.opener().open({{dataFile(name)}});
+            WindowDriver::settle();
+        };
+        open("dat/small.dat");
+        QVERIFY(window.session().setFilter("cpu:2"));
+        open("dat/lost.dat");
+        QCOMPARE(window.session().workspace().arrangement.filter, "");
+        open("dat/small.dat");
+        QCOMPARE(window.session().workspace().arrangement.filter, "cpu:2");
+    }
+
+    void linesUpTwoTraces()
+    {
+        Example ui;
+        ui.open({dataFile("dat/small.dat")}, true);
+        QCOMPARE(ui.session().rows().events().size(), 38'101 + 5871);
+        ui.clickRow(0);
+        ui.press("Shift+End");
+        ui.command("event at B");
+        QCOMPARE(ui.session().traces()[1].document->trace().range().end + ui.session().traces()[1].offset,
+                 ui.session().traces()[0].document->trace().range().start);
+    }
+
+    void aFailedOpenLeavesTheTraceInPlace()
+    {
+        Example ui;
+        ui.open({writeScratch("empty.dat", "")});
+        VERIFY_CONTAINS(ui.find<NoticeBar>().message().toStdString(), "empty.dat: the file is empty");
+        QCOMPARE(ui.session().rows().events().size(), 38'101);
+        QApplication::clipboard()->setText(
+            "  sh-7 [000] d..2 3.000000: sched_waking: comm=a pid=8 prio=120 target_cpu=000\n");
+        ui.press("Ctrl+V");
+        QCOMPARE(ui.table.lines().at(0).cells[3], "sh");
+    }
+
+    void recordsThroughTheRecorder()
+    {
+        // A stand-in that notes its arguments: tests never trace the machine they run on.
+        const std::string recorder = writeScratch(
+            "recorder",
+            "#!/bin/sh\nprintf '%s\\n' \"$@\" >\"$0.arguments\"\necho '{\"type\": \"saved\"}' >&2\n");
+        std::filesystem::permissions(recorder, std::filesystem::perms::owner_all);
+        qputenv("TRACEFIN_RECORDER", recorder.c_str());
+        WindowDriver ui;
+        ui.press("Ctrl+R");
+        ui.find<QLineEdit>("Board").setText("root@board");
+        ui.find<QLineEdit>("Command").setText("echo \"a; b\"");
+        ui.find<QLineEdit>("Save as").setText(QString::fromStdString(dataFile("dat/small.dat")));
+        QVERIFY(ui.find<QLineEdit>("Equal command line").text().endsWith("-- echo 'a; b'"));
+        ui.press("Return");
+        QTRY_VERIFY_WITH_TIMEOUT(!ui.session().isEmpty(), 60'000);
+        VERIFY_CONTAINS(readFile(recorder + ".arguments"), "--host\nroot@board\n--preset\nlatency\n");
+    }
+
+    void survivesRandomInput()
+    {
+        std::mt19937 random(11);
+        Example ui;
+        const QStringList keys =
+            QString("W W W S A D Z 0 N K , . R Esc Up Down Return Left Alt+Left Alt+Right Ctrl+Down F3 F5")
+                .split(' ');
+        const auto point = [&] {
+            return QPoint(static_cast<int>(random() % 780), static_cast<int>(random() % 300));
+        };
+        for (const char* name : {"lost", "inversion", "no-events", "instances.v6", "clock-tai"}) {
+            ui.window.opener().open({{dataFile("dat/") + name + ".dat"}});
+            for (int step = 0; step < 50; ++step) {
+                const auto choice = random() % 4;
+                choice == 0   ? ui.click(ui.lanes, point())
+                : choice == 1 ? ui.drag(ui.lanes, point(), point())
+                              : ui.press(keys[static_cast<int>(random() % static_cast<size_t>(keys.size()))]);
+                QVERIFY(!ui.session().zoom().empty());
+            }
+        }
+    }
+};
+
+TRACEFIN_SUITE(WindowTest)
+#include "window_test.moc"
