@@ -171,8 +171,8 @@ void FilterBar::refreshChips()
         addChip(tr("range of %1").arg(shown(formatDuration(range->length()))),
                 [this] { m_session.edit([](Workspace& workspace) { workspace.selectedRange.reset(); }); });
     m_edit->setPlaceholderText(
-        m_chips->isEmpty() ? tr("Filter:  task:NAME   cpu:1   event:irq_*   next_prio < 100   -task:NAME")
-                           : tr("and…"));
+        m_chips->count() == 0 ? tr("Filter:  task:NAME   cpu:1   event:irq_*   next_prio < 100   -task:NAME")
+                              : tr("and…"));
     refreshCount();
 }
 
@@ -183,7 +183,7 @@ void FilterBar::refreshCount()
         total += document->trace().eventCount();
     const QString all = shown(withCommas(total));
     const QString kept = shown(withCommas(m_session.rows().events().size()));
-    m_count->setText(m_chips->isEmpty()              ? tr("%1 events").arg(all)
+    m_count->setText(m_chips->count() == 0           ? tr("%1 events").arg(all)
                      : m_session.rows().isComplete() ? tr("%1 of %2 events").arg(kept, all)
                                                      : tr("%1 so far, of %2 events").arg(kept, all));
 }

@@ -44,6 +44,9 @@ TrackList::TrackList(Session& session, QWidget* parent)
     m_tree->setFrameShape(QFrame::NoFrame);
     m_tree->setUniformRowHeights(true);
     m_tree->setIndentation(12);
+    // The style's own empty box cannot be seen on a dark background.
+    m_tree->setStyleSheet(
+        "QTreeView::indicator:unchecked { border: 1px solid #8a929c; width: 11px; height: 11px }");
     m_tree->setContextMenuPolicy(Qt::CustomContextMenu);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});

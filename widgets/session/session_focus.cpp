@@ -195,9 +195,9 @@ void Session::explainWith(std::function<std::optional<Explanation>()> work, bool
                          apply([&](Workspace& workspace) {
                              for (const Link& link :
                                   showsChain&& m_explanation ? m_explanation->chain : std::vector<Link>()) {
-                                 if (link.from.thread && m_explanation->place.thread)
+                                 if (link.from.thread && link.to.thread)
                                      workspace.show(LaneKey::of(m_focus.trace, *link.from.thread),
-                                                    LaneKey::of(m_focus.trace, *m_explanation->place.thread));
+                                                    LaneKey::of(m_focus.trace, *link.to.thread));
                              }
                          });
                          Q_EMIT explanationChanged();

@@ -13,7 +13,7 @@ namespace {
 constexpr double kNarrowestCaptioned = 36;
 constexpr double kNarrowestPatterned = 8;
 /// Of a row's height, so that one short spike can be seen.
-constexpr float kLeastFill = 0.25F;
+constexpr float kLeastFill = 1.0F / 6;
 
 struct LaneSketch {
     std::vector<SpanSketch> layers;

@@ -88,6 +88,8 @@ EventTable::EventTable(Session& session, QWidget* parent)
     connect(&m_writing, &Background::failed, &session, &Session::noticed);
     connect(&session, &Session::tracesChanged, this, [this] {
         m_columns.clear();
+        if (m_session.zoom() != m_session.workspace().range() || !m_session.zoom().contains(m_anchor))
+            m_anchor = m_session.zoom().start;
         syncColumns();
     });
     connect(&session, &Session::marksChanged, this, &EventTable::syncColumns);

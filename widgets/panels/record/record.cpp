@@ -61,12 +61,13 @@ protected:
         m_log->setFixedHeight(5 * fontMetrics().height());
         auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
         m_start = buttons->addButton(tr("Record"), QDialogButtonBox::ActionRole);
-        m_start->setDefault(true);
+
         auto* layout = new QVBoxLayout(this);
         layout->addLayout(m_form, 1);
         for (QWidget* each : std::initializer_list<QWidget*>{m_commandLine, m_log, buttons})
             layout->addWidget(each);
 
+        m_start->setDefault(true);
         m_process.setProcessChannelMode(QProcess::MergedChannels);
         connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
         connect(m_start, &QPushButton::clicked, this,
