@@ -42,6 +42,7 @@ OpenTrace loadTrace(const std::string& path, const std::shared_ptr<File>& pasted
     const auto trace = attempt(path == "-" ? "standard input" : path, [&] {
         auto recording =
             pasted ? openRecording(Input::of(path, pasted), progress) : openRecording(path, progress);
+        recording->symbol(0); // Parses the symbols here, rather than at the first row that the window shows.
         return OpenTrace{std::make_shared<Document>(path, std::move(recording), plugins, progress),
                          {},
                          pasted ? "" : fingerprintOf(path)};

@@ -18,8 +18,11 @@ std::string portion(Duration part, Duration whole)
 
 std::string nameOf(const Narrator& narrator, const Ledger::Entry& entry)
 {
-    return entry.party == Party::Task ? narrator.task(ThreadId{entry.id}, entry.when)
-                                      : narrator.interrupts().sources[entry.id - 1].label();
+    if (entry.party == Party::Task)
+        return narrator.task(ThreadId{entry.id}, entry.when);
+    // An interrupt that holds the CPU starts its sentence; a device's does not.
+    return (entry.party == Party::Interrupt ? "The " : "") +
+           narrator.interrupts().sources[entry.id - 1].label();
 }
 
 /// Who had the largest share.

@@ -165,6 +165,13 @@ private Q_SLOTS:
         VERIFY_CONTAINS(cut->warnings().at(0), "closing table");
     }
 
+    void findsInstancesPastAnEmptyOne()
+    {
+        NEEDS_CORPUS();
+        const std::string whole = readFile(corpusFile("x86/instances.dat"));
+        QCOMPARE(openBytes(whole.substr(0, whole.size() - 200))->trace().eventCount(), 2402);
+    }
+
     void survivesRandomDamage()
     {
         std::mt19937 random(7);

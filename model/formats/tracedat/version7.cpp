@@ -171,12 +171,14 @@ private:
         const uint64_t end = m_recording.file->size();
         while (offset + kSectionHeaderSize <= end) {
             Section section = sectionAt(m_recording, offset);
-            // The size is written last.
-            if (section.size == 0 && section.id == Id::Buffer)
+            // The size is written last, so a buffer of size 0 is unfinished, unless a table says that it is
+            // empty.
+            const bool isKnown = m_known.contains(section.offset);
+            if (section.size == 0 && section.id == Id::Buffer && !isKnown)
                 section.size = end - section.offset;
-            if (section.size == 0 || section.size > uint64_t{1} << 50)
+            if ((section.size == 0 && !isKnown) || section.size > uint64_t{1} << 50)
                 break;
-            if (section.id == Id::Buffer && !m_known.contains(section.offset))
+            if (section.id == Id::Buffer && !isKnown)
                 buffers.push_back(section);
             else if (section.id >= Id::Headers && section.id <= Id::CommandLines)
                 m_blocks.try_emplace(section.id, section);
@@ -204,7 +206,7 @@ private:
             "and their CPU numbers are inferred.",
             m_missing > 0
                 ? ", and at least " + counted(static_cast<int64_t>(m_missing), "byte") + " of events"
-                : ", but no events are known to be"));
+                : ", though perhaps no events"));
     }
 
     DatRecording& m_recording;

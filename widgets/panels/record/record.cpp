@@ -60,14 +60,13 @@ protected:
         m_log->setMaximumBlockCount(500);
         m_log->setFixedHeight(5 * fontMetrics().height());
         auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
-        m_start = buttons->addButton(tr("Record"), QDialogButtonBox::ActionRole);
+        m_start = buttons->addButton(tr("Record"), QDialogButtonBox::AcceptRole);
 
         auto* layout = new QVBoxLayout(this);
         layout->addLayout(m_form, 1);
         for (QWidget* each : std::initializer_list<QWidget*>{m_commandLine, m_log, buttons})
             layout->addWidget(each);
 
-        m_start->setDefault(true);
         m_process.setProcessChannelMode(QProcess::MergedChannels);
         connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
         connect(m_start, &QPushButton::clicked, this,
@@ -152,6 +151,8 @@ public:
         m_command = addField(tr("Co&mmand:"), tr("a program to run meanwhile; it runs as root"));
         m_output = addField(tr("Save &as:"), {}, QDir::current().absoluteFilePath("trace.dat"));
         resize(640, 600);
+        m_host->setFocus();
+        fetch->setAutoDefault(false);
 
         connect(m_preset, &QComboBox::currentIndexChanged, this, &KernelDialog::refreshCommandLine);
         connect(m_events, &QTreeWidget::itemChanged, this, &KernelDialog::refreshCommandLine);
@@ -274,6 +275,7 @@ public:
         m_options = addField(tr("uftrace &options:"), {}, "-a --srcline");
         m_output = addField(tr("Save &as:"), {}, QDir::current().absoluteFilePath("uftrace.data"));
         resize(640, 0);
+        m_program->setFocus();
         refreshCommandLine();
         if (QStandardPaths::findExecutable("uftrace").isEmpty())
             log(tr("uftrace is not installed. On Debian and Ubuntu: sudo apt install uftrace"));
