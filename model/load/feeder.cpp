@@ -71,14 +71,21 @@ void Feeder::pick(Parcel& parcel) const
     auto& picks = parcel.picks[m_lane];
     if (m_wantsNothing)
         return picks.clear();
-    picks.resize(parcel.chunk.events.size());
+    picks.clear();
+    // During a load, the index already says which types the chunk holds.
+    const auto& counts = parcel.index.typeCounts;
+    if (!counts.empty() &&
+        std::ranges::none_of(counts, [this](const auto& count) { return wants(count.first); }))
+        return;
+    thread_local std::vector<const Event*> scratch;
+    scratch.resize(std::max(scratch.size(), parcel.chunk.events.size()));
     const uint8_t* wanted = m_wanted.data();
-    const Event** next = picks.data();
+    const Event** next = scratch.data();
     for (const Event& event : parcel.chunk.events) {
         *next = &event;
         next += wanted[slot(event.type)];
     }
-    picks.resize(static_cast<size_t>(next - picks.data()));
+    picks.assign(scratch.data(), next);
 }
 
 void Feeder::dropRepeats(Parcel& parcel)
@@ -194,12 +201,15 @@ bool Feeder::mergeSome(Timestamp horizon)
     for (uint64_t winner = tournament.firstWinner(); winner != kExhausted;) {
         const size_t leaf = winner & ((uint64_t{1} << leafBits) - 1);
         Queue& queue = *leaves[leaf];
-        // Another core unpacked these; fetch them before they are needed.
-        constexpr ptrdiff_t kAhead = 8;
-        if (queue.end - queue.next > kAhead)
-            __builtin_prefetch(queue.next[kAhead]);
-        __builtin_prefetch((*queue.next)->payload);
-        __builtin_prefetch((*queue.next)->payload + (*queue.next)->size);
+        // Another core unpacked these. Fetch the list, then the events, then their payloads, each in good
+        // time.
+        constexpr ptrdiff_t kAhead = 4;
+        __builtin_prefetch(queue.next + 8 * kAhead);
+        if (queue.end - queue.next > 3 * kAhead) {
+            __builtin_prefetch(queue.next[3 * kAhead]);
+            __builtin_prefetch(queue.next[kAhead]->payload);
+            __builtin_prefetch(queue.next[kAhead]->payload + queue.next[kAhead]->size);
+        }
         m_batch.push_back(*queue.next);
         if (++queue.next == queue.end) {
             m_spent.push_back(std::move(queue.parcels.front()));

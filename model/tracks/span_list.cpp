@@ -57,6 +57,7 @@ void SpanList::append(Arena& arena, const Span& span)
     if (m_openLength + kLongestPacked > m_openBytes.size())
         m_openBytes.resize(2 * m_openLength + 2 * kLongestPacked);
 
+    const Timestamp end = span.end();
     uint8_t* const codes = m_openBytes.data() + m_openLength;
     uint8_t* to = codes + 1;
     unsigned widths = pack<kGapWidths>(to, static_cast<uint64_t>(nanos(span.start - m_open.range.end)));
@@ -66,7 +67,13 @@ void SpanList::append(Arena& arena, const Span& span)
     *codes = static_cast<uint8_t>(widths);
     m_openLength += static_cast<size_t>(to - codes);
 
-    extend(m_open, {span.range(), span.duration, static_cast<float>(nanos(span.duration)), span.label});
+    // As `extend`, but in a form that compiles without a branch or a wide load of the fresh span.
+    const auto length = static_cast<float>(nanos(span.duration));
+    const uint32_t isLongest = 0U - static_cast<uint32_t>(length > m_open.longest);
+    m_open.range.end = end;
+    m_open.busy += span.duration;
+    m_open.label = (span.label & isLongest) | (m_open.label & ~isLongest);
+    m_open.longest = std::max(m_open.longest, length);
     if (++m_size % kPageSize == 0)
         closePage(arena);
 }
