@@ -93,7 +93,6 @@ Details transferDetails(const DeviceReading& reading, size_t index)
         const Message& message = device.messages[transfer.message];
         addIfAny(details, "In its message",
                  fmt::format("{} of {}", index - message.firstTransfer + 1, message.transferCount));
-        details.cause = reading.placeOf(message);
     }
     addIfAny(details, "Setup", setupAt(device, transfer.range.start));
     addDumps(details, reading, index, "");

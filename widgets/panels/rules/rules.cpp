@@ -84,7 +84,6 @@ RuleDialog::RuleDialog(const QString& title, std::vector<Plugin> others, QWidget
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
     m_show = buttons->addButton(tr("S&how"), QDialogButtonBox::AcceptRole);
-    m_show->setDefault(true);
     m_save = buttons->addButton(tr("&Save and Show"), QDialogButtonBox::ActionRole);
     m_save->setToolTip(
         tr("Keeps the rule in %1, for every trace and command.").arg(escaped(userRuleFolder())));
@@ -95,6 +94,7 @@ RuleDialog::RuleDialog(const QString& title, std::vector<Plugin> others, QWidget
     layout->addWidget(new QLabel(tr("The rule. Edit it to add a filter, a unit or a scale:")));
     for (QWidget* each : std::initializer_list<QWidget*>{m_text, m_problem, buttons})
         layout->addWidget(each);
+    m_show->setDefault(true);
     resize(640, 440);
 
     connect(m_text, &QPlainTextEdit::textChanged, this, &RuleDialog::check);
