@@ -203,14 +203,12 @@ private slots:
               "smbus_result: i2c-2 a=048 f=0000 c=1 BYTE_DATA rd res=0", "gpio_value: 17 set 1",
               "gpio_value: 17 get -5", "clk_set_rate: spi_clk 24000000", "clk_enable: spi_clk",
               "clk_disable: spi_clk", "thermal_temperature: thermal_zone=soc id=0 temp_prev=68794 temp=68786",
-              "devfreq_frequency: dev_name=ff9a0000.gpu                   freq=400000000    "
-              "prev_freq=200000000    load=93",
-              "workqueue_queue_work: work struct=0000000080f96699 function=free_work workqueue=events "
-              "req_cpu=8192 cpu=1",
-              "workqueue_execute_start: work struct 0000000080f96699: function free_work",
+              "devfreq_frequency: dev_name=ff9a0000.gpu    freq=400000000    prev_freq=200000000    load=93",
+              "workqueue_queue_work: work struct=a1 function=free_work workqueue=events req_cpu=64 cpu=1",
+              "workqueue_execute_start: work struct a1: function free_work",
               "hrtimer_expire_entry: hrtimer=000000004fbfaaa2 function=tick_sched_timer now=83488558264",
               "hrtimer_expire_exit: hrtimer=000000004fbfaaa2",
-              "workqueue_execute_end: work struct 0000000080f96699: function free_work"})
+              "workqueue_execute_end: work struct a1: function free_work"})
             log.add(event);
         const auto document = openWithRules(log.path());
         for (const auto& [table, cells] :
