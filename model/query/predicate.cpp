@@ -133,9 +133,12 @@ Predicate containing(const Document& document, const std::string& needle)
         thread_local std::string text;
         text.clear();
         appendSearchText(document, candidate.event(), text);
-        if (folds)
-            std::ranges::transform(text, text.begin(),
-                                   [&](char c) { return isUpper(c) ? static_cast<char>(c | 0x20) : c; });
+        constexpr size_t kStride = 16; // A loop of fixed length becomes vector code.
+        text.resize((text.size() + kStride - 1) / kStride * kStride);
+        for (char *run = text.data(), *end = run + (folds ? text.size() : 0); run != end; run += kStride) {
+            for (size_t at = 0; at < kStride; ++at)
+                run[at] = static_cast<char>(run[at] | (isUpper(run[at]) ? 0x20 : 0));
+        }
         return text.find(needle) != std::string::npos;
     }};
 }

@@ -7,7 +7,7 @@ namespace {
 
 constexpr double kNarrowestBar = 3;
 /// Runs of spans or events that are no wider than this are drawn from their summary.
-constexpr double kGrain = 2;
+constexpr double kGrain = 3;
 constexpr size_t kMostBlocksForThreadTicks = 256;
 
 class SpanSketcher {

@@ -115,7 +115,7 @@ private Q_SLOTS:
              R"(\[001\].*: (softirq_e\w+|sched_waking):)"},
             {{"--from", "235.6", "--to", "235.7"}, R"(\] +235\.6)"},
             {{"--filter", R"(next_prio < 100 || prev_comm ~ "kworker*")"},
-             R"(next_prio=\d\d?$|prev_comm=kworker)"},
+             R"(next_prio=\d\d?$|^ *kworker.* sched_switch:)"},
             {{"--filter", "prev_state & 3 && !(cpu == 1)"}, R"(\[00[^1]\].*prev_state=[12] )"},
             {{"--filter", "sched/sched_switch: next_pid==0"}, "next_pid=0 "},
             {{"--filter", R"x(next_comm =~ "^(sh|rcu_.*)$" -cpu:0)x"},

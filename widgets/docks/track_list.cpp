@@ -13,7 +13,7 @@ namespace tracefin {
 namespace {
 
 /// More would make typing lag. The search finds the others.
-constexpr size_t kMostThreadsListed = 3000;
+constexpr size_t kMostThreadsListed = 1000;
 constexpr size_t kMostThreadsUnfolded = 200;
 
 bool matches(std::string_view text, const std::string& wanted)

@@ -71,18 +71,22 @@ void Session::reanalyse()
 void Session::refreshAll()
 {
     m_lanes = m_workspace.shownLanes();
+    m_findings.reset();
     refreshScope();
     Q_EMIT tracesChanged();
 }
 
 void Session::refreshScope()
 {
+    const std::vector<Scope> before = m_scopes;
     std::vector<Expression> expressions;
     for (size_t trace = 0; trace < traces().size(); ++trace)
         m_scopes[trace] =
             scopeOf(expressions.emplace_back(m_workspace.expression(trace)), *traces()[trace].document);
     m_rows.find(traces(), expressions, m_workspace.markers[0].value_or(zoom().start));
     refreshHits();
+    if (m_findings && m_scopes == before)
+        return;
 
     m_findings.reset();
     m_currentFinding.reset();
