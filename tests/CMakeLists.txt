@@ -13,7 +13,8 @@ function(tracefin_test_program name main)
     list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
     add_executable(${name} ${main} ${sources})
-    set_target_properties(${name} PROPERTIES AUTOMOC ON AUTOMOC_MACRO_NAMES Q_OBJECT)
+    # Without the dependency, CMake 3.25 does not run moc on a file that joins an existing build.
+    set_target_properties(${name} PROPERTIES AUTOMOC ON AUTOGEN_TARGET_DEPENDS "${sources}")
     target_link_libraries(${name} PRIVATE test-support)
     # Tests gain nothing from the optimiser, and take twice as long to compile with it.
     target_compile_options(${name} PRIVATE -O0)
