@@ -82,7 +82,7 @@ Evidence firstSwitches(const Recording& recording)
             if (event.type != type->id())
                 continue;
             const int64_t value = state.integer(event);
-            if (pid.integer(event) == 0 && value <= 1)
+            if (pid.integer(event, -1) == 0 && value <= 1)
                 evidence.idleLeavesWith = value;
             evidence.workerLeavesWithEight |= value == 8 && isKernelWorker(comm.text(event));
             evidence.workerLeavesAsIdle |= value == kCurrentIdle;

@@ -72,6 +72,9 @@ public:
         putString(slotOf(field), TaggedSlot::Bytes, asText(bytes));
     }
 
+    /// Gives a field its place in the order of fields, but no value.
+    void putAbsent(std::string_view field) { slotOf(field); }
+
     /// An array of 64-bit numbers. The field must always be given so.
     void putWords(std::string_view field, std::span<const uint64_t> words)
     {

@@ -10,6 +10,7 @@
 #include "plugins/calls/slow_calls.h"
 #include "plugins/calls/stack_collector.h"
 #include "plugins/sched/schedule.h"
+#include "plugins/track_events/track_slices.h"
 
 namespace tracefin {
 namespace {
@@ -60,6 +61,8 @@ public:
         m_timed.finish(document, results);
         m_sampled.finish(document);
         if (const auto slices = document.shared<MarkerSlices>())
+            addMarkerCalls(*slices, document.threads(), *m_calls);
+        if (const auto slices = document.shared<TrackSlices>())
             addMarkerCalls(*slices, document.threads(), *m_calls);
         if (const auto schedule = document.shared<sched::Schedule>())
             markOffCpu(*schedule);
@@ -112,7 +115,7 @@ Plugin callsPlugin()
 {
     return {.name = "calls",
             .description = "Function calls from uftrace, function_graph, markers and sampled stacks",
-            .needs = {"sched", "markers"},
+            .needs = {"sched", "markers", "track_events"},
             .tables = {FunctionTable::info(), countersTable()},
             .runsDuringLoadOf = "uftrace",
             .start = [](const Recording& recording) { return std::make_unique<CallAnalysis>(recording); }};

@@ -1,0 +1,275 @@
+#include "model/formats/chrome/entry_reader.h"
+
+#include "model/base/text.h"
+
+#include <simdjson.h>
+
+#include <charconv>
+#include <cmath>
+#include <set>
+
+namespace tracefin::chrome {
+namespace {
+
+using namespace trackevent;
+using Json = simdjson::ondemand::value;
+using JsonType = simdjson::ondemand::json_type;
+
+static_assert(Piece::kPadding >= simdjson::SIMDJSON_PADDING);
+
+/// A string's content, or a number as it is written. Empty for anything else.
+std::string_view scalarOf(Json value)
+{
+    const JsonType type = value.type();
+    if (type == JsonType::string)
+        return value.get_string();
+    return type == JsonType::number ? trimmed(value.raw_json_token()) : std::string_view();
+}
+
+std::optional<double> realIn(std::string_view text)
+{
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+/// Digit by digit, because a double cannot hold the nanoseconds of a time since 1970.
+std::optional<Duration> microsecondsIn(std::string_view text)
+{
+    constexpr size_t kMostDigits = 16;
+    constexpr uint64_t kMost = nanos(kDusk) / 1000;
+    size_t at = 0;
+    uint64_t whole = 0;
+    for (; at < std::min(text.size(), kMostDigits) && isDigit(text[at]); ++at)
+        whole = whole * 10 + static_cast<uint64_t>(text[at] - '0');
+    int64_t tenths = 0; // Of a nanosecond.
+    if (at < text.size() && text[at] == '.') {
+        for (int64_t unit = 1000; ++at < text.size() && isDigit(text[at]); unit /= 10)
+            tenths += unit * (text[at] - '0');
+    }
+    if (at == text.size() && at > 0 && whole < kMost)
+        return Duration(static_cast<int64_t>(whole) * 1000 + (tenths + 5) / 10);
+    const auto real = realIn(text);
+    return real && std::abs(*real) < kMost ? std::optional(Duration(std::llround(*real * 1000)))
+                                           : std::nullopt;
+}
+
+/// The members of one entry, as they are written.
+struct Entry {
+    std::string_view ph, ts, dur, pid, tid, name, cat, id, scope, bindId, args;
+    bool idIsLocal = false;
+    bool bindsToEnclosing = false;
+    bool flowsIn = false;
+    bool flowsOut = false;
+};
+
+void readRareMember(std::string_view key, Json value, Entry& entry)
+{
+    const auto isTrue = [&] { return trimmed(value.raw_json_token()) == "true"; };
+    if (key == "id") {
+        entry.id = scalarOf(value);
+    } else if (key == "id2" && value.type() == JsonType::object) {
+        for (auto member : value.get_object()) {
+            entry.idIsLocal = member.key() == "local";
+            entry.id = scalarOf(member.value());
+        }
+    } else if (key == "scope") {
+        entry.scope = scalarOf(value);
+    } else if (key == "bp") {
+        entry.bindsToEnclosing = scalarOf(value) == "e";
+    } else if (key == "bind_id") {
+        entry.bindId = scalarOf(value);
+    } else if (key == "flow_in") {
+        entry.flowsIn = isTrue();
+    } else if (key == "flow_out") {
+        entry.flowsOut = isTrue();
+    }
+}
+
+Entry entryOf(simdjson::ondemand::object object)
+{
+    Entry entry;
+    for (auto result : object) {
+        simdjson::ondemand::field member = result.value_unsafe();
+        if (result.error())
+            throw simdjson::simdjson_error(result.error());
+        const char* start = member.key().raw();
+        size_t length = 0;
+        while (start[length] != '"')
+            ++length;
+        const std::string_view key(start, length);
+        Json value = member.value();
+        std::string_view* scalar = key == "ph"     ? &entry.ph
+                                   : key == "ts"   ? &entry.ts
+                                   : key == "pid"  ? &entry.pid
+                                   : key == "tid"  ? &entry.tid
+                                   : key == "name" ? &entry.name
+                                   : key == "cat"  ? &entry.cat
+                                   : key == "dur"  ? &entry.dur
+                                                   : nullptr;
+        if (scalar)
+            *scalar = scalarOf(value);
+        else if (key == "args" && value.type() == JsonType::object)
+            entry.args = trimmed(simdjson::to_json_string(value).value());
+        else
+            readRareMember(key, value, entry);
+    }
+    return entry;
+}
+
+class EntryReader {
+public:
+    explicit EntryReader(TrackWriter& out) : m_out(out) {}
+
+    /// `text` must be followed by padding.
+    void read(std::string_view text)
+    {
+        simdjson::ondemand::document document;
+        auto error = m_parser.iterate(text, text.size() + Piece::kPadding).get(document);
+        if (error == simdjson::UTF8_ERROR || error == simdjson::UNESCAPED_CHARS) [[unlikely]] {
+            m_mended = validUtf8(text);
+            std::ranges::replace_if(m_mended, [](char c) { return c >= 0 && c < ' '; }, ' ');
+            m_mended.reserve(m_mended.size() + Piece::kPadding);
+            error = m_parser.iterate(m_mended.data(), m_mended.size(), m_mended.capacity()).get(document);
+        }
+        try {
+            // Some writers end the list with an empty object, to spare themselves the last comma.
+            if (error || (!add(entryOf(document.get_object())) && text.find('"') != std::string_view::npos))
+                ++notes.unreadable;
+        } catch (const simdjson::simdjson_error&) {
+            ++notes.unreadable;
+        }
+    }
+
+    Notes notes;
+
+private:
+    /// Calls `visit` with the key and the scalar of each argument.
+    template <typename Visit>
+    void forEachArgument(std::string_view args, const Visit& visit)
+    {
+        if (args.empty())
+            return;
+        simdjson::ondemand::document document = m_argsParser.iterate(args, args.size() + Piece::kPadding);
+        for (auto member : document.get_object()) {
+            const std::string_view key = member.unescaped_key();
+            visit(key, scalarOf(member.value()));
+        }
+    }
+
+    /// A name in place of a number gets a negative one, which no real thread has.
+    static int64_t numberOf(std::string_view text)
+    {
+        int64_t number = 0;
+        const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+        return text.empty() || (error == std::errc() && end == text.end())
+                   ? number
+                   : static_cast<int64_t>(mixed(0, text) | uint64_t{1} << 63);
+    }
+
+    Owner ownerOf(const Entry& entry)
+    {
+        const Owner owner{numberOf(entry.pid), numberOf(entry.tid.empty() ? entry.pid : entry.tid)};
+        if ((owner.process < 0 || owner.thread < 0) && m_named.insert(owner).second) [[unlikely]] {
+            if (owner.process < 0)
+                notes.processNames.emplace(notes.processNames.begin(), owner.process, entry.pid);
+            if (owner.thread < 0 && !entry.tid.empty())
+                notes.threadNames.emplace(notes.threadNames.begin(), owner, entry.tid);
+        }
+        return owner;
+    }
+
+    bool add(const Entry& entry)
+    {
+        if (entry.ph == "M") {
+            addName(entry);
+            return true;
+        }
+        const auto time = microsecondsIn(entry.ts);
+        if (entry.ph.empty() || !time)
+            return false;
+        const Letter letter = meaningOf(entry.ph.front());
+        TrackEvent event{.phase = letter.phase,
+                         .time = Timestamp(*time),
+                         .owner = ownerOf(entry),
+                         .name = entry.name,
+                         .category = entry.cat,
+                         .letter = entry.ph.front(),
+                         .args = entry.args == "{}" ? std::string_view() : entry.args};
+        if (letter.isAsynchronous || letter.pairsByName ||
+            (letter.phase == Phase::Counter && !entry.id.empty()))
+            event.id = idOf(entry, letter);
+        else if (event.phase == Phase::Begin || event.phase == Phase::End)
+            checkOrder(event);
+
+        if (event.phase == Phase::Complete)
+            event.duration = microsecondsIn(entry.dur);
+        else if (event.phase == Phase::Counter)
+            takeSamples(event);
+        event.bindsToNext = event.phase == Phase::FlowEnd && !entry.bindsToEnclosing;
+        const uint64_t flow = entry.bindId.empty() ? 0 : mixed(0, entry.bindId);
+        if (!entry.bindId.empty() && (entry.flowsIn || entry.flowsOut))
+            (entry.flowsOut ? event.flows : event.endedFlows) = {&flow, 1};
+        m_out.write(event);
+        return true;
+    }
+
+    static uint64_t idOf(const Entry& entry, Letter letter)
+    {
+        uint64_t id = mixed(mixed(mixed(0, entry.id), entry.cat), entry.scope);
+        if (entry.idIsLocal || entry.id.empty())
+            id = mixed(id, entry.pid);
+        return letter.pairsByName ? mixed(id, entry.name) : id;
+    }
+
+    void addName(const Entry& entry)
+    {
+        const Owner owner = ownerOf(entry);
+        forEachArgument(entry.args, [&](std::string_view key, std::string_view name) {
+            if (key == "name" && entry.name == "thread_name")
+                notes.threadNames.emplace_back(owner, name);
+            else if (key == "name" && entry.name == "process_name")
+                notes.processNames.emplace_back(owner.process, name);
+        });
+    }
+
+    void checkOrder(const TrackEvent& event)
+    {
+        Timestamp& latest = m_latest.try_emplace(event.owner, event.time).first->second;
+        notes.disordered += event.time < std::exchange(latest, event.time) ? 1 : 0;
+    }
+
+    /// Each argument is a counter of its own, named after the event and the key.
+    void takeSamples(TrackEvent& event)
+    {
+        m_series.clear();
+        forEachArgument(std::exchange(event.args, {}), [&](std::string_view key, std::string_view text) {
+            const auto number = realIn(text);
+            if (number && key == "value")
+                event.value = number;
+            else if (number)
+                appendSample(m_series, std::string(event.name) + ' ' + std::string(key), *number);
+        });
+        event.series = m_series;
+    }
+
+    TrackWriter& m_out;
+    simdjson::ondemand::parser m_parser;
+    simdjson::ondemand::parser m_argsParser;
+    std::string m_mended;
+    std::string m_series;
+    std::map<Owner, Timestamp> m_latest;
+    std::set<Owner> m_named;
+};
+
+} // namespace
+
+Notes readEntries(const Piece& piece, TrackWriter& out)
+{
+    EntryReader reader(out);
+    for (const Piece::Entry& entry : piece.entries)
+        reader.read({piece.bytes.data() + entry.start, entry.size});
+    return std::move(reader.notes);
+}
+
+} // namespace tracefin::chrome

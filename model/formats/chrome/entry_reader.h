@@ -1,0 +1,19 @@
+#pragma once
+
+#include "model/formats/chrome/splitter.h"
+#include "model/trackevent/track_recording.h"
+
+namespace tracefin::chrome {
+
+/// What a piece says besides its events.
+struct Notes {
+    std::vector<std::pair<trackevent::Owner, std::string>> threadNames;
+    std::vector<std::pair<int64_t, std::string>> processNames;
+    /// Begins and ends that the file has after a later one of their thread.
+    int64_t disordered = 0;
+    int64_t unreadable = 0;
+};
+
+Notes readEntries(const Piece& piece, trackevent::TrackWriter& out);
+
+} // namespace tracefin::chrome

@@ -1,0 +1,145 @@
+#include "model/formats/perfetto/sequence.h"
+
+#include "model/formats/perfetto/numbers.h"
+
+namespace tracefin::perfetto {
+namespace {
+
+constexpr Clock kMonotonic{3};
+
+uint64_t keyOf(uint32_t kind, uint64_t id)
+{
+    return std::rotl(id, 5) ^ kind;
+}
+
+} // namespace
+
+Packet::Packet(Text bytes)
+{
+    forEachField(bytes, [this](const WireField& field) {
+        switch (field.number) {
+        case PacketField::Timestamp:
+            ticks = field.value;
+            break;
+        case PacketField::Clock:
+            clock = field.value;
+            break;
+        case PacketField::Sequence:
+            sequence = static_cast<uint32_t>(field.value);
+            break;
+        case PacketField::Machine:
+            machine = field.value;
+            break;
+        case PacketField::Interned:
+            interned = field.bytes;
+            break;
+        case PacketField::Defaults:
+            defaults = field.bytes;
+            break;
+        case PacketField::StateCleared:
+            clearsState |= field.value != 0;
+            break;
+        case PacketField::PreviousDropped:
+            followsLoss = field.value != 0;
+            break;
+        case PacketField::Flags:
+            clearsState |= (field.value & PacketField::Cleared) != 0;
+            needsState = (field.value & PacketField::NeedsState) != 0;
+            break;
+        default:
+            if (field.hasBytes()) {
+                kind = field.number;
+                data = field.bytes;
+            }
+        }
+    });
+}
+
+void InternedStrings::add(Text internedData, uint64_t packet)
+{
+    forEachField(internedData, [&](const WireField& entry) {
+        if (entry.number > InternedField::AnnotationName && entry.number != InternedField::KernelSymbol &&
+            entry.number != InternedField::AnnotationString)
+            return;
+        const Text text = fieldOf(entry.bytes, InternedField::Content).bytes;
+        auto& meanings = m_meanings[keyOf(entry.number, fieldOf(entry.bytes, InternedField::Id).value)];
+        if (meanings.empty() || meanings.back().second != text)
+            meanings.emplace_back(packet, text);
+    });
+}
+
+Text InternedStrings::find(uint32_t kind, uint64_t id, uint64_t packet) const
+{
+    const auto found = m_meanings.find(keyOf(kind, id));
+    if (found == m_meanings.end())
+        return {};
+    const auto next =
+        std::ranges::upper_bound(found->second, packet, {}, [](const auto& each) { return each.first; });
+    return next == found->second.begin() ? Text() : std::prev(next)->second;
+}
+
+void Sequence::adoptDefaults(Text defaults)
+{
+    const WireField clock = fieldOf(defaults, PacketField::Clock);
+    m_defaultClock = clock.number ? clock.value : static_cast<uint64_t>(Clock::Boot);
+    defaultTrack.reset();
+    defaultExtraTracks.clear();
+    defaultExtraRealTracks.clear();
+    forEachField(fieldOf(defaults, PacketField::TrackEvent).bytes, [this](const WireField& field) {
+        if (field.number == EventField::Track)
+            defaultTrack = field.value;
+        else if (field.number == EventField::ExtraTracks)
+            field.forEachNumber([this](uint64_t track) { defaultExtraTracks.push_back(track); });
+        else if (field.number == EventField::ExtraRealTracks)
+            field.forEachNumber([this](uint64_t track) { defaultExtraRealTracks.push_back(track); });
+    });
+}
+
+void Sequence::adoptSnapshot(Text snapshot)
+{
+    for (const ClockReading& reading : readingsOf(snapshot)) {
+        std::erase_if(m_clocks, [&](const ClockReading& known) { return known.id == reading.id; });
+        if (reading.isIncremental || reading.nanosPerTick != 1)
+            m_clocks.push_back(reading);
+    }
+}
+
+std::optional<Sequence::Time> Sequence::timeWithin(Text event)
+{
+    if (const WireField absolute = fieldOf(event, EventField::AbsoluteTime); absolute.number)
+        return Time{kMonotonic, absolute.value * 1000};
+    const WireField delta = fieldOf(event, EventField::TimeDelta);
+    m_microseconds += delta.value;
+    return delta.number ? std::optional(Time{kMonotonic, m_microseconds * 1000}) : std::nullopt;
+}
+
+std::optional<Sequence::Time> Sequence::advance(const Packet& packet)
+{
+    isIntact = packet.clearsState || (isIntact && !packet.followsLoss);
+    if (packet.clearsState) {
+        adoptDefaults({});
+        m_counters.clear();
+    }
+    if (packet.defaults)
+        adoptDefaults(*packet.defaults);
+    if (packet.kind == PacketField::ClockSnapshot) {
+        adoptSnapshot(packet.data);
+        return std::nullopt;
+    }
+    if (packet.kind == PacketField::ThreadDescriptor) {
+        thread = {fieldOf(packet.data, ThreadField::Pid).integer(),
+                  fieldOf(packet.data, ThreadField::Tid).integer()};
+        m_microseconds = fieldOf(packet.data, ThreadField::ReferenceTime).value;
+    }
+    if (!packet.ticks)
+        return packet.kind == PacketField::TrackEvent ? timeWithin(packet.data) : std::nullopt;
+
+    const uint64_t id = packet.clock.value_or(m_defaultClock);
+    uint64_t nanoseconds = *packet.ticks;
+    if (const auto clock = std::ranges::find(m_clocks, id, &ClockReading::id); clock != m_clocks.end())
+        nanoseconds =
+            (clock->isIncremental ? clock->ticks += nanoseconds : nanoseconds) * clock->nanosPerTick;
+    return Time{clockOf(id, packet.sequence), nanoseconds};
+}
+
+} // namespace tracefin::perfetto

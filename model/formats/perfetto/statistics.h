@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/formats/perfetto/wire.h"
+#include "model/trackevent/track_recording.h"
+
+namespace tracefin::perfetto {
+
+/// Each writes a counter's sample for every number in what Perfetto has polled from /proc and /sys.
+void readSystemStatistics(Text message, Timestamp time, trackevent::TrackWriter& out);
+void readProcessStatistics(Text message, Timestamp time, trackevent::TrackWriter& out);
+
+} // namespace tracefin::perfetto

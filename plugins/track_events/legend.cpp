@@ -1,0 +1,85 @@
+#include "plugins/track_events/legend.h"
+
+#include "model/trackevent/track_event.h"
+
+namespace tracefin::trackevent {
+namespace {
+
+class TrackLegend final : public SpanLegend {
+public:
+    TrackLegend(std::shared_ptr<const Atlas> atlas, uint32_t track, const Trace& trace)
+        : m_atlas(std::move(atlas)), m_book(*m_atlas->book), m_track(track), m_trace(trace)
+    {
+    }
+
+    Look look(uint32_t label) const override { return {Ink::Keyed, m_atlas->colours[label]}; }
+    std::string caption(const Span& span) const override { return m_book.slices.names[span.label]; }
+
+    Details details(const Span& span) const override
+    {
+        Details details{.title = caption(span)};
+        if (const EventHandle event = eventOf(span)) {
+            const EventType& type = m_trace.schema()[event->type];
+            for (const auto& [field, title] :
+                 {std::pair("category", "Category"), std::pair("args", "Arguments")}) {
+                if (const std::string_view text = type.field(field).text(*event); !text.empty())
+                    details.facts.push_back({title, std::string(text)});
+            }
+        }
+        if (span.detail & TrackSlices::NeverEnds)
+            details.facts.push_back({"Caution", "It never ends, so its length is not known."});
+
+        const SliceKey key{m_track, span.start, span.duration, span.label};
+        for (const Flow& flow : std::ranges::equal_range(m_book.flowsIn, key, {}, &Flow::to)) {
+            details.links.push_back({m_atlas->placeOf(flow.from), m_atlas->placeOf(flow.to)});
+            details.cause = details.previous = details.links.back().from;
+        }
+        for (const Flow& flow : std::ranges::equal_range(m_book.flowsOut, key, {}, &Flow::from)) {
+            details.links.push_back({m_atlas->placeOf(flow.from), m_atlas->placeOf(flow.to)});
+            details.next = details.links.back().to;
+        }
+        if (const auto thread = m_atlas->places[m_track].thread; thread && m_trace.has("sched_switch"))
+            details.subject = Place{span.range(), thread};
+        return details;
+    }
+
+private:
+    /// The event that began the slice. Track events are in the last stream.
+    EventHandle eventOf(const Span& span) const
+    {
+        const Track& track = m_book.tracks[m_track];
+        const Stream& stream = m_trace.streams().back();
+        const auto id = static_cast<StreamId>(m_trace.streams().size() - 1);
+        for (size_t next = stream.blockFrom(span.start);
+             next < stream.blocks.size() && stream.blocks[next].first <= span.start; ++next) {
+            const Block& block = stream.blocks[next];
+            for (size_t index = block.countBefore(span.start);
+                 index < block.size() && block.time(index) == span.start; ++index) {
+                const EventType& type = m_trace.schema()[block.type(index)];
+                if ((track.isThread && block.pid(index) != track.pid) ||
+                    type.name() == kTypeNames[slot(Phase::End)])
+                    continue;
+                EventHandle event = m_trace.event(id, block, index);
+                if (type.field("name").text(*event) == m_book.slices.names[span.label] &&
+                    type.field("id").isIn(*event) != track.isThread)
+                    return event;
+            }
+        }
+        return nullptr;
+    }
+
+    std::shared_ptr<const Atlas> m_atlas;
+    const TrackBook& m_book;
+    uint32_t m_track;
+    const Trace& m_trace;
+};
+
+} // namespace
+
+std::shared_ptr<const SpanLegend> legendOf(std::shared_ptr<const Atlas> atlas, uint32_t track,
+                                           const Trace& trace)
+{
+    return std::make_shared<TrackLegend>(std::move(atlas), track, trace);
+}
+
+} // namespace tracefin::trackevent
