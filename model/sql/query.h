@@ -1,0 +1,29 @@
+#pragma once
+
+#include "model/plugin/document.h"
+
+namespace tracefin::sql {
+
+/// The query is at fault, not the trace.
+struct QueryError {
+    std::string message;
+    /// In bytes, where that is known.
+    std::optional<size_t> position;
+};
+
+struct ResultSink {
+    /// Called once, before any row. The kinds are guessed from the names and the first row.
+    std::function<void(const std::vector<Column>&)> columns;
+    /// Returns whether it wants more.
+    std::function<bool(TableRow&&)> row;
+};
+
+/// Runs one statement, which cannot change anything. It runs the plugins whose tables it reads. Throws
+/// Cancelled, and whatever the sink throws.
+tl::expected<void, QueryError> runQuery(Document& document, const std::string& query, const ResultSink& sink,
+                                        Progress& progress);
+
+/// Tracefin's own, for completion.
+std::vector<std::string> functionNames();
+
+} // namespace tracefin::sql
