@@ -66,7 +66,8 @@ void putOuterFirst(std::deque<Span>& slices)
     }
 }
 
-std::optional<SliceKey> sliceAt(const FlowPoint& point, const Track& track)
+/// A point outside every slice stands for itself.
+SliceKey sliceAt(const FlowPoint& point, const Track& track)
 {
     std::optional<Span> best;
     for (const auto& row : track.rows) {
@@ -80,8 +81,8 @@ std::optional<SliceKey> sliceAt(const FlowPoint& point, const Track& track)
                 best = span;
         }
     }
-    return best ? std::optional(SliceKey{point.track, best->start, best->duration, best->label})
-                : std::nullopt;
+    const Span span = best.value_or(Span{point.time, 0ns, point.label});
+    return {point.track, span.start, span.duration, span.label};
 }
 
 } // namespace
@@ -111,10 +112,10 @@ void joinFlows(std::vector<FlowPoint> points, TrackBook& book)
     for (uint64_t flow = 0; const FlowPoint& point : points) {
         if (std::exchange(flow, point.flow) != point.flow || point.role == FlowPoint::Starts)
             last.reset();
-        const auto slice = sliceAt(point, book.tracks[point.track]);
-        if (last && slice && last != slice)
-            book.flowsOut.push_back({*last, *slice});
-        last = point.role == FlowPoint::Ends ? std::nullopt : slice ? slice : last;
+        const SliceKey slice = sliceAt(point, book.tracks[point.track]);
+        if (last && last != slice)
+            book.flowsOut.push_back({*last, slice});
+        last = point.role == FlowPoint::Ends ? std::nullopt : std::optional(slice);
     }
     book.flowsIn = book.flowsOut;
     std::ranges::stable_sort(book.flowsOut, {}, &Flow::from);

@@ -26,7 +26,7 @@ struct FlowPoint {
     uint64_t flow = 0;
     Timestamp time;
     uint32_t track = 0;
-    /// Of the slice, where the binding is Starting.
+    /// Of the slice where the binding is Starting, and else of the flow.
     uint32_t label = 0;
     Role role = Passes;
     Binding binding = Around;

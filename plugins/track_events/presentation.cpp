@@ -110,11 +110,13 @@ std::map<ThreadId, uint32_t> placeThreads(TrackBook& book, Atlas& atlas, const T
     std::map<ThreadId, uint32_t> tracks;
     for (uint32_t index = 0; index < book.tracks.size(); ++index) {
         const Track& track = book.tracks[index];
-        if (!track.isThread || track.rows.empty())
+        if (!track.isThread)
             continue;
-        const auto thread = threads.find(track.pid, track.rows.front()->from(kDawn)->start);
+        const auto thread =
+            threads.find(track.pid, track.rows.empty() ? kDusk : track.rows.front()->from(kDawn)->start);
         atlas.places[index].thread = thread;
-        tracks[*thread] = index;
+        if (!track.rows.empty())
+            tracks[*thread] = index;
         if (track.nestedRows > 0)
             book.slices.byThread[*thread].assign(
                 track.rows.begin(), track.rows.begin() + static_cast<ptrdiff_t>(track.nestedRows));

@@ -175,21 +175,18 @@ private:
             m_idStacks.erase(decoder.id.integer(event));
     }
 
-    /// An end closes the innermost slice; but among those of an id, rather the innermost of its own name.
+    /// An end closes the innermost slice; but among those of an id, the innermost of its name, if it has one.
     void end(const Event& event, const Decoder& decoder)
     {
         const bool hasId = decoder.id.isIn(event);
         Stack& stack = hasId ? m_idStacks[decoder.id.integer(event)] : stackOfThread(event.pid);
-        if (stack.open.empty()) {
+        auto ended = stack.open.rbegin();
+        const auto last = ended + std::min<ptrdiff_t>(std::ssize(stack.open), kMostRows);
+        if (hasId && decoder.name.isIn(event))
+            ended = std::ranges::find(ended, last, labelOf(decoder.name.text(event)), &Span::label);
+        if (ended == last) {
             ++m_book->endsWithoutBegin;
         } else {
-            auto ended = stack.open.rbegin();
-            if (hasId && decoder.name.isIn(event)) {
-                const auto last = ended + std::min<ptrdiff_t>(std::ssize(stack.open), kMostRows);
-                const auto named =
-                    std::ranges::find(ended, last, labelOf(decoder.name.text(event)), &Span::label);
-                ended = named == last ? ended : named;
-            }
             Span& span = **ended;
             span.duration = std::max(event.time - span.start, 0ns);
             span.detail = 0;
@@ -230,6 +227,7 @@ private:
             {.flow = static_cast<uint64_t>(decoder.id.integer(event)),
              .time = event.time,
              .track = stackOfThread(event.pid).track,
+             .label = labelOf(decoder.name.text(event)),
              .role = static_cast<FlowPoint::Role>(raw(decoder.phase) - raw(Phase::FlowStart)),
              .binding = decoder.bindsToNext.isIn(event) ? FlowPoint::Next : FlowPoint::Around});
     }

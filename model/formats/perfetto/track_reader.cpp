@@ -116,6 +116,8 @@ void TrackReader::read(Text message, std::optional<Timestamp> time, const Packet
         m_event.id = uuid;
         m_event.track = m_event.phase == Phase::Counter || m_event.phase == Phase::End ? Text() : track.name;
     }
+    if (m_event.phase == Phase::End)
+        m_event.name = {}; // It closes the innermost slice, whatever it is called.
     takeSamples(uuid, context);
     if (!time)
         return;
@@ -213,7 +215,8 @@ void TrackReader::takeLegacy(const PacketContext& context)
     if (has(LegacyField::Pid))
         m_event.owner = {fields[LegacyField::Pid].integer(), fields[LegacyField::Pid].integer()};
     if (has(LegacyField::Tid) && fields[LegacyField::Tid].integer() > 0)
-        m_event.owner.thread = fields[LegacyField::Tid].integer();
+        m_event.owner =
+            context.survey.tracks.threadNamed(fields[LegacyField::Tid].integer(), m_event.owner.process);
     if (const uint64_t direction = fields[LegacyField::FlowDirection].value)
         (direction & LegacyField::Out ? m_flows : m_endedFlows).push_back(fields[LegacyField::BindId].value);
     if (!has(LegacyField::Phase) || m_event.phase != Phase::Other)

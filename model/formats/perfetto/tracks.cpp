@@ -44,6 +44,7 @@ void Tracks::describe(Text descriptor)
             track.owner = {fieldOf(field.bytes, ThreadField::Pid).integer(),
                            fieldOf(field.bytes, ThreadField::Tid).integer()};
             track.isThread = true;
+            m_processes[track.owner->thread] = track.owner->process;
         }
     });
     m_hasIncrementalCounters |= track.isIncremental && !track.isBuiltIn;
@@ -65,6 +66,12 @@ const Track& Tracks::operator[](uint64_t uuid) const
     static const Track blank;
     const auto found = m_tracks.find(uuid);
     return found == m_tracks.end() ? blank : found->second;
+}
+
+trackevent::Owner Tracks::threadNamed(int64_t tid, int64_t otherwise) const
+{
+    const auto found = m_processes.find(tid);
+    return {found == m_processes.end() ? otherwise : found->second, tid};
 }
 
 void Samples::take(const WireField& field)

@@ -29,10 +29,13 @@ public:
 
     /// Blank if it is not described.
     const Track& operator[](uint64_t uuid) const;
+    /// With its process if a track describes it, and else with `otherwise`.
+    trackevent::Owner threadNamed(int64_t tid, int64_t otherwise) const;
     bool hasIncrementalCounters() const { return m_hasIncrementalCounters; }
 
 private:
     std::unordered_map<uint64_t, Track> m_tracks;
+    std::unordered_map<int64_t, int64_t> m_processes;
     bool m_hasIncrementalCounters = false;
 };
 
