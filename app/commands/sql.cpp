@@ -14,6 +14,7 @@ public:
         arguments.required("QUERY", "", m_query,
                            "A SELECT in SQLite's dialect; \"select * from tables\" lists the tables");
         m_format.declare(arguments);
+        arguments.flag("--time", m_isTimed, "Say how long the query took, without the load");
         m_plugins.declare(arguments);
     }
 
@@ -33,7 +34,10 @@ public:
             return true;
         };
         Progress progress;
+        const auto started = std::chrono::steady_clock::now();
         const auto outcome = sql::runQuery(*document, m_query, {start, add}, progress);
+        if (m_isTimed)
+            complain("The query took " + formatDuration(std::chrono::steady_clock::now() - started));
         for (const std::string& warning : document->warnings()) {
             if (std::ranges::count(known, warning) == 0)
                 warn(m_path, warning);
@@ -47,6 +51,7 @@ public:
 private:
     std::string m_path;
     std::string m_query;
+    bool m_isTimed = false;
     FormatArgument m_format;
     PluginArguments m_plugins;
 };

@@ -53,8 +53,14 @@ std::vector<Field> KernelRecording::fieldsOf(const Description& description) con
     return fields;
 }
 
+std::string_view KernelRecording::formatText(TypeId type) const
+{
+    return m_descriptions[slot(type)]->text;
+}
+
 void KernelRecording::addPrintkFormats(std::string_view text)
 {
+    m_printkFormats += text;
     while (!text.empty()) {
         std::string_view line = takeUntil(text, '\n');
         const auto address = parseInteger(trimmed(takeUntil(line, ':')));

@@ -21,6 +21,10 @@ public:
     /// Lines of `0xaddress : "string"`, which trace_printk and `const char *` fields point to.
     void addPrintkFormats(std::string_view text);
 
+    /// These two give back what was added.
+    std::string_view formatText(TypeId type) const;
+    const std::string& printkFormats() const { return m_printkFormats; }
+
     void print(const Event& event, std::string& out) const override;
     std::string_view symbol(uint64_t address) const override { return symbols().find(address).name; }
     const KernelSymbols& symbols() const;
@@ -33,6 +37,7 @@ private:
 
     std::vector<std::unique_ptr<Description>> m_descriptions;
     std::unordered_map<uint64_t, std::string> m_printkStrings;
+    std::string m_printkFormats;
     mutable std::once_flag m_symbolsRead;
     mutable std::unique_ptr<KernelSymbols> m_symbols;
 };

@@ -1,0 +1,146 @@
+#include "model/compare/compare.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace tracefin {
+namespace {
+
+struct Measure {
+    const char* name;
+    const char* column;
+    bool isMaximum = false;
+};
+
+struct Recipe {
+    const char* table;
+    std::vector<const char*> nameColumns;
+    /// Each row counts as one if this is null.
+    const char* countColumn;
+    std::vector<Measure> measures;
+};
+
+const std::vector<Recipe> kRecipes{
+    {"tasks",
+     {"comm"},
+     "switches",
+     {{"run_ns", "run_ns"}, {"runnable_ns", "runnable_ns"}, {"max_latency_ns", "max_latency_ns", true}}},
+    {"irqs", {"kind", "name"}, "count", {{"total_ns", "total_ns"}, {"max_ns", "max_ns", true}}},
+    {"spi", {"device"}, nullptr, {{"total_ns", "duration_ns"}, {"max_ns", "duration_ns", true}}},
+    {"functions", {"name"}, "calls", {{"total_ns", "total_ns"}, {"self_ns", "self_ns"}}},
+};
+
+struct Tally {
+    int64_t count = 0;
+    /// By measure.
+    std::vector<Duration> times;
+    std::optional<Place> place;
+};
+using Tallies = std::map<std::string, Tally>;
+
+Tallies talliesOf(Document& document, const Recipe& recipe, Progress& progress)
+{
+    document.analyseFor(recipe.table, progress);
+    const std::vector<TableInfo> tables = tablesOf(document.plugins());
+    const auto table = std::ranges::find(tables, recipe.table, &TableInfo::name);
+    const auto source = document.table(recipe.table);
+    Tallies tallies;
+    if (!source || table == tables.end())
+        return tallies;
+
+    source->rows({}, [&](TableRow&& row) {
+        progress.check();
+        const auto cell = [&](const char* name) {
+            const auto column = static_cast<size_t>(std::ranges::find(table->columns, name, &Column::name) -
+                                                    table->columns.begin());
+            return column < row.cells.size() ? row.cells[column] : Value();
+        };
+        const auto number = [&](const char* name) {
+            return static_cast<int64_t>(numberIn(cell(name)).value_or(0));
+        };
+        std::string name;
+        for (const char* column : recipe.nameColumns)
+            name += (name.empty() ? "" : " ") + toText(cell(column));
+        Tally& tally = tallies[name];
+        tally.count += recipe.countColumn ? number(recipe.countColumn) : 1;
+        tally.times.resize(recipe.measures.size());
+        for (auto time = tally.times.begin(); const Measure& measure : recipe.measures) {
+            const Duration value(number(measure.column));
+            if (!tally.place || (measure.isMaximum && value > *time))
+                tally.place = row.place;
+            *time = measure.isMaximum ? std::max(*time, value) : *time + value;
+            ++time;
+        }
+    });
+    return tallies;
+}
+
+void addChanges(const Recipe& recipe, Tallies before, Tallies after, std::vector<Change>& changes)
+{
+    for (const auto& [name, tally] : before)
+        after.try_emplace(name);
+    for (const auto& [name, second] : after) {
+        const Tally& first = before[name];
+        for (size_t index = 0; index < recipe.measures.size(); ++index) {
+            const auto timeOf = [index](const Tally& tally) {
+                return tally.times.empty() ? std::nullopt : std::optional(tally.times[index]);
+            };
+            changes.push_back({recipe.table, name, recipe.measures[index].name, timeOf(first), timeOf(second),
+                               first.count, second.count, second.place});
+        }
+    }
+}
+
+} // namespace
+
+std::vector<Change> compareRuns(Document& before, Document& after, std::vector<std::string>& warnings,
+                                Progress& progress)
+{
+    std::vector<Change> changes;
+    for (const Recipe& recipe : kRecipes) {
+        Tallies first = talliesOf(before, recipe, progress);
+        Tallies second = talliesOf(after, recipe, progress);
+        if (first.empty() == second.empty())
+            addChanges(recipe, std::move(first), std::move(second), changes);
+        else
+            warnings.push_back(fmt::format("Only {} has the table {}, so that is not compared.",
+                                           (first.empty() ? after : before).path(), recipe.table));
+    }
+    std::ranges::stable_sort(changes, std::greater(),
+                             [](const Change& change) { return std::chrono::abs(change.difference()); });
+
+    constexpr double kAlike = 1.25;
+    const Duration first = before.trace().range().length();
+    const Duration second = after.trace().range().length();
+    if (share(std::max(first, second), std::min(first, second)) > kAlike)
+        warnings.push_back(fmt::format("The runs last {} and {}, and totals grow with that.",
+                                       formatDuration(first), formatDuration(second)));
+    return changes;
+}
+
+std::vector<Column> changeColumns()
+{
+    return {{"table", "Table", Column::Text},
+            {"name", "Name", Column::Text},
+            {"measure", "Measure", Column::Text},
+            {"before_ns", "Before", Column::Length},
+            {"after_ns", "After", Column::Length},
+            {"change_ns", "Change", Column::Length},
+            {"change_percent", "Change, %", Column::Real},
+            {"before_count", "Count before", Column::Count},
+            {"after_count", "Count after", Column::Count}};
+}
+
+TableRow rowOf(const Change& change)
+{
+    const auto cell = [](std::optional<Duration> time) { return time ? Value(nanos(*time)) : Value(); };
+    Value percent;
+    if (change.before > 0ns)
+        percent = std::round(1000 * share(change.difference(), *change.before)) / 10;
+    return {{change.table, change.name, change.measure, cell(change.before), cell(change.after),
+             nanos(change.difference()), std::move(percent), change.countBefore, change.countAfter},
+            change.place};
+}
+
+} // namespace tracefin

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "model/plugin/document.h"
+
+namespace tracefin {
+
+/// One measure of one task, interrupt, device or function, in two runs.
+struct Change {
+    /// The table that it is from, and the column.
+    std::string table;
+    std::string name;
+    std::string measure;
+    /// Empty in a run that has nothing of the name.
+    std::optional<Duration> before;
+    std::optional<Duration> after;
+    /// How many switches, interrupts, transfers or calls are behind each.
+    int64_t countBefore = 0;
+    int64_t countAfter = 0;
+    /// Where its longest one is in the second run.
+    std::optional<Place> place;
+
+    Duration difference() const { return after.value_or(0ns) - before.value_or(0ns); }
+};
+
+/// Matches by name, since pids and numbers differ between runs; namesakes are added up. The largest change
+/// comes first. A table that only one of the traces has is left out, and named in `warnings`.
+std::vector<Change> compareRuns(Document& before, Document& after, std::vector<std::string>& warnings,
+                                Progress& progress);
+
+std::vector<Column> changeColumns();
+TableRow rowOf(const Change& change);
+
+} // namespace tracefin
