@@ -1,0 +1,22 @@
+# shellcheck shell=bash disable=SC2154 # scripts/bench sets the variables.
+# Large Perfetto and JSON files, which are exported from the large trace; and queries on that trace.
+
+load_exported() {
+    local title=$1 file=$work/$2 size
+    shift 2
+    [[ -f $file ]] || "$tracefin" export "$large" -o "$file" "$@"
+    size=$(($(stat -c %s "$file") / 1000000))
+    measure "$tracefin" info "$file"
+    row "Load $size MB of $title" "$seconds s, $megabytes MB" "" "$(ratio "$size" "$seconds") MB/s" "200 MB/s"
+}
+
+load_exported "Perfetto" large.pftrace --cpu 0-1
+load_exported "Chrome JSON" large.json
+
+# Without the load that precedes it.
+time_query() {
+    "$tracefin" sql "$large" "$1" --time 2>&1 >/dev/null | sed -n 's/.*The query took //p'
+}
+row "SQL: one second of switches, by task" "$(time_query "select next_comm, count(*) from sched_switch
+    where ts_ns between (trace_start() + trace_end()) / 2 and (trace_start() + trace_end()) / 2 + 1e9 group by 1")" "" "" "200 ms"
+row "SQL: count every switch" "$(time_query "select count(*) from sched_switch")" "" "" ""
