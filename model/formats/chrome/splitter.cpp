@@ -35,10 +35,12 @@ struct Extent {
     const char* end;
 };
 
-/// Of the object at `at`. A line break within a string means that a quote is missing.
-/// It goes eight bytes at a time, and merely counts the quotes of a word that has nothing else of interest.
+/// Of the object at `at`. A line break within a string means that a quote is missing, and a line that starts
+/// as the object does means that a brace is. It goes eight bytes at a time, and merely counts the quotes of a
+/// word that has nothing else of interest.
 Extent extentOfObject(const char* at, const char* end)
 {
+    const auto opening = load<uint32_t>(at);
     size_t depth = 0;
     bool inString = false;
     while (at < end) {
@@ -51,7 +53,7 @@ Extent extentOfObject(const char* at, const char* end)
         if (marks == 0 || at >= end)
             continue;
         const char mark = *at++;
-        if (inString && mark == '\n')
+        if (mark == '\n' && (inString || (end - at >= 4 && load<uint32_t>(at) == opening)))
             return {Extent::Broken, at};
         if (inString)
             at += mark == '\\' ? 1 : 0;
@@ -61,15 +63,6 @@ Extent extentOfObject(const char* at, const char* end)
             return {Extent::Whole, at};
     }
     return {Extent::Unfinished, end};
-}
-
-/// Writers put an entry on each line, so one that has lost a brace ends where a line starts like it.
-const char* nextLineLike(const char* entry, const char* end)
-{
-    constexpr size_t kCompared = 4;
-    const std::string_view text(entry, end);
-    const size_t found = text.find('\n' + std::string(text.substr(0, kCompared)));
-    return found == std::string_view::npos ? nullptr : entry + found;
 }
 
 void appendUtf8(std::string& out, uint32_t code)
@@ -221,10 +214,8 @@ size_t Splitter::split(Piece& piece, size_t size, bool isLast)
         if (extent.kind == Extent::Unfinished) {
             if (!isLast && (at > begin || size < kMostEntrySize))
                 break;
-            const char* next = nextLineLike(at, end);
-            m_isCut |= !next && isLast;
-            extent.end = next ? next : end;
-            m_brokenEntries += next || !isLast ? 1 : 0;
+            m_isCut |= isLast;
+            m_brokenEntries += isLast ? 0 : 1;
         } else if (extent.kind == Extent::Broken) {
             ++m_brokenEntries;
         } else {
