@@ -20,26 +20,25 @@ std::vector<StreamId> Job::selectedStreams(bool withCpu) const
     return streams;
 }
 
-void Job::forEachEvent(StreamId id, const std::function<void(const Event&, const Gap*)>& visit) const
+void Job::forEachEvent(StreamId stream, const std::function<void(const Event&, const Gap*)>& visit) const
 {
-    const Stream& stream = trace().streams()[slot(id)];
-    auto gap = stream.gaps.begin();
+    const auto& [blocks, gaps] = trace().streams()[slot(stream)];
+    auto gap = gaps.begin();
     Chunk chunk;
     std::optional<uint32_t> held;
-    for (size_t number = 0; number < stream.blocks.size(); ++number) {
-        const Block& block = stream.blocks[number];
-        if (selection->countIn(id, number) == 0)
+    for (size_t number = 0; number < blocks.size(); ++number) {
+        const Block& block = blocks[number];
+        if (selection->countIn(stream, number) == 0)
             continue;
-        progress.report(slot(id) * stream.blocks.size() + number,
-                        trace().streams().size() * stream.blocks.size());
+        progress.report(slot(stream) * blocks.size() + number, trace().streams().size() * blocks.size());
         if (std::exchange(held, block.chunk) != block.chunk)
-            trace().recording().read(id, block.chunk, chunk);
+            trace().recording().read(stream, block.chunk, chunk);
         for (size_t index = 0; index < block.size(); ++index) {
-            if (!selection->has(id, number, index))
+            if (!selection->has(stream, number, index))
                 continue;
             std::optional<Gap> passed;
             const std::pair<size_t, size_t> place(block.chunk, block.indexInChunk + index);
-            for (; gap != stream.gaps.end() && std::pair(gap->chunk, gap->event) <= place; ++gap) {
+            for (; gap != gaps.end() && std::pair(gap->chunk, gap->event) <= place; ++gap) {
                 if (gap->range.end <= scope.range.start)
                     continue;
                 if (!passed)
@@ -47,7 +46,7 @@ void Job::forEachEvent(StreamId id, const std::function<void(const Event&, const
                 else if (gap->lostEvents)
                     passed->lostEvents = passed->lostEvents.value_or(0) + *gap->lostEvents;
             }
-            visit(Trace::eventIn(chunk, id, block, index), passed ? &*passed : nullptr);
+            visit(Trace::eventIn(chunk, stream, block, index), passed ? &*passed : nullptr);
         }
     }
 }

@@ -29,7 +29,7 @@ private:
     bool nextBlock();
     bool isInRange(size_t block) const;
     bool mayMatch(size_t block) const;
-    void findMatches(size_t block);
+    void findMatches(size_t number);
     void readAhead();
 
     const Source& m_source;

@@ -24,7 +24,7 @@ void addToPopulation(sqlite3_context* context, int count, sqlite3_value** argume
 try {
     const int type = sqlite3_value_numeric_type(arguments[0]);
     const double percent = count == 2 ? sqlite3_value_double(arguments[1]) : 50;
-    if (!(percent >= 0 && percent <= 100))
+    if (percent < 0 || percent > 100)
         return sqlite3_result_error(context, "the second argument of percentile() must be from 0 to 100", -1);
     Population** population = populationOf(context);
     if (!population || (type != SQLITE_INTEGER && type != SQLITE_FLOAT))

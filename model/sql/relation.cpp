@@ -63,7 +63,7 @@ Relation indexRelation(std::vector<Relation> relations)
          "",
          "a table",
          {{"name", "", Column::Text}, {"description", "", Column::Text}, {"columns", "", Column::Text}}},
-        [rows](const Source&) { return rows; });
+        [rows](const Source&) { return std::optional(rows); });
 }
 
 } // namespace

@@ -58,8 +58,8 @@ public:
 
     Results finish(const Document& document) override
     {
-        for (size_t track = 0; track < m_drafts.size(); ++track)
-            close(m_drafts[track].slices, document.trace().range().end);
+        for (Draft& draft : m_drafts)
+            close(draft.slices, document.trace().range().end);
         std::atomic<int64_t> leftOut = 0;
         parallelFor(m_drafts.size(), [&](size_t track) {
             leftOut += layOut(std::move(m_drafts[track]), m_book->arena, m_book->tracks[track]);

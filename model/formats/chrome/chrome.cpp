@@ -22,8 +22,9 @@ Format::Match recognise(const Input& input)
     head = trimmed(head);
     const size_t next = head.find_first_not_of(" \t\r\n,", 1);
     const char second = next == std::string_view::npos ? '\0' : head[next];
-    if (!(head.starts_with('{') && second == '"') &&
-        !(head.starts_with('[') && (second == '{' || second == ']')))
+    const bool isObject = head.starts_with('{') && second == '"';
+    const bool isList = head.starts_with('[') && (second == '{' || second == ']');
+    if (!isObject && !isList)
         return Format::Match::No;
     const auto has = [&](const char* key) { return head.find(key) != std::string_view::npos; };
     return has("\"ph\"") || has("\"traceEvents\"") || has("\"systemTraceEvents\"") ? Format::Match::Certain

@@ -44,7 +44,8 @@ std::optional<Duration> microsecondsIn(std::string_view text)
         whole = whole * 10 + static_cast<uint64_t>(text[at] - '0');
     int64_t tenths = 0; // Of a nanosecond.
     if (at < text.size() && text[at] == '.') {
-        for (int64_t unit = 1000; ++at < text.size() && isDigit(text[at]); unit /= 10)
+        ++at;
+        for (int64_t unit = 1000; at < text.size() && isDigit(text[at]); unit /= 10, ++at)
             tenths += unit * (text[at] - '0');
     }
     if (at == text.size() && at > 0 && whole < kMost)
