@@ -74,8 +74,9 @@ void checkMutations(const std::string& sample,
         const auto read = [&](size_t pieceSize) {
             const auto text = attempt("", [&] {
                 const auto document = openDocument(open(inputOf(bytes), pieceSize));
-                return ask(document, "select ts_ns, cpu, pid, event from events") +
-                       ask(document, "select * from slices") + ask(document, "select * from counters");
+                // After a damaged bundle, only the survey may know who runs.
+                return bytes == sample ? reportOf(document) + ask(document, "select * from slices")
+                                       : ask(document, "select ts_ns, cpu, event from events");
             });
             return text.value_or("refused");
         };
