@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/base/failure.h"
 #include "model/base/time.h"
 
 #include <vector>
@@ -40,11 +41,9 @@ struct CallView {
 };
 
 /// As uftrace reads -t: a number without a unit is nanoseconds.
-inline std::optional<Duration> parseCallTime(const std::string& text)
-{
-    const auto time =
-        parseDuration(text.find_first_not_of("0123456789") == std::string::npos ? text + "ns" : text);
-    return time >= 0ns ? time : std::nullopt;
-}
+std::optional<Duration> parseCallTime(const std::string& text);
+/// From options as on the command line: -D 3 -N "operator new".
+Result<CallFilter> parseCallFilter(const std::string& text);
+std::string toText(const CallFilter& filter);
 
 } // namespace tracefin

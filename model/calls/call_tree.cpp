@@ -33,6 +33,11 @@ public:
         return index;
     }
 
+    void prefetch(uint32_t parent, FunctionId function) const
+    {
+        m_indices.prefetch(NumberMap::pair(parent, raw(function)));
+    }
+
     void add(const Paths& other)
     {
         std::vector<uint32_t> ours(other.m_paths.size());
@@ -88,12 +93,18 @@ struct Piece {
     const ThreadCalls* thread;
     TimeRange range;
     bool isFirst;
+
+    CallTree::Amount shareOf(const Span& call) const
+    {
+        const bool counts = (isFirst || call.start >= range.start) && (call.detail & CallBits::NoEntry) == 0;
+        return {nanos(call.range().clippedTo(range).length()), counts};
+    }
 };
 
 std::vector<Piece> piecesOf(const Calls& calls, const CallQuery& query)
 {
     // Each cursor has to search the whole thread for -C.
-    const size_t callsPerPiece = query.view.filter.callersOf.empty() ? 1 << 17 : SIZE_MAX;
+    const size_t callsPerPiece = query.view.filter.callersOf.empty() ? 1 << 16 : SIZE_MAX;
     std::vector<Piece> pieces;
     for (const ThreadCalls& thread : calls.threads) {
         const TimeRange range = thread.range().clippedTo(query.scope.range);
@@ -115,17 +126,95 @@ void addCalls(const Piece& piece, const CallRules& rules, const Functions& funct
     const FunctionId* const namesakes = functions.namesakes().data();
     std::vector<uint32_t> callers(piece.thread->levels.size() + 2);
     CallCursor cursor(*piece.thread, piece.range, rules,
-                      piece.thread->source == ThreadCalls::Source::Uftrace);
+                      piece.thread->offCpuIsCall());
     for (Call call; cursor.next(call);) {
         if (!call.isShown || call.function() == FunctionId::Note)
             continue;
-        const bool counts =
-            (piece.isFirst || call.span.start >= piece.range.start) && !call.is(CallBits::NoEntry);
-        const Duration time = call.span.range().clippedTo(piece.range).length();
         callers[call.depth + 1] = paths.add(callers[call.depth], namesakes[call.span.label],
-                                            {nanos(time), counts}, call.span.start);
+                                            piece.shareOf(call.span), call.span.start);
     }
 }
+
+/// The same for all calls, a level at a time. That is three times as fast: nothing in it has to be predicted,
+/// and no look-up waits for the one before.
+class LevelWalk {
+public:
+    LevelWalk(const Piece& piece, const Functions& functions, Paths& paths)
+        : m_piece(piece), m_namesakes(functions.namesakes().data()), m_paths(paths)
+    {
+    }
+
+    void addCalls(bool withAsides)
+    {
+        const auto& all = m_piece.thread->asides;
+        const auto first = std::ranges::partition_point(
+            all, [&](const Aside& each) { return each.span.end() <= m_piece.range.start; });
+        const auto last = std::ranges::partition_point(
+            all, [&](const Aside& each) { return each.span.start < m_piece.range.end; });
+        std::vector<Aside> asides(first, withAsides ? std::max(first, last) : first);
+        std::ranges::stable_sort(asides, {}, &Aside::level);
+
+        auto aside = asides.begin();
+        for (uint32_t level = 0; level == 0 || m_callers.size() > 1; ++level) {
+            for (; aside != asides.end() && aside->level == level; ++aside) {
+                if (aside->span.label != raw(FunctionId::Note))
+                    add(aside->span,
+                        std::ranges::upper_bound(m_callers, aside->span.start, {}, &Caller::end)->path);
+            }
+            if (level < m_piece.thread->levels.size())
+                addLevel(*m_piece.thread->levels[level]);
+            m_callees.push_back({});
+            std::swap(m_callers, m_callees);
+            m_callees.clear();
+        }
+    }
+
+private:
+    /// Each list of them ends with one that never ends.
+    struct Caller {
+        Timestamp end = Timestamp::max();
+        uint32_t path = 0;
+    };
+
+    uint32_t add(const Span& call, uint32_t caller)
+    {
+        return m_paths.add(caller, m_namesakes[call.label], m_piece.shareOf(call), call.start);
+    }
+
+    void addLevel(const SpanList& spans)
+    {
+        const TimeRange range = m_piece.range;
+        const Caller* caller = m_callers.data();
+        for (size_t page = spans.pageFrom(range.start); page < spans.pageCount(); ++page) {
+            const auto all = spans.unpack(page, m_page);
+            const std::span calls(
+                std::ranges::partition_point(
+                    all,
+                    [&](const Span& call) { return call.start < range.start && call.end() <= range.start; }),
+                std::ranges::partition_point(all, [&](const Span& call) { return call.start < range.end; }));
+            std::array<uint32_t, SpanList::kPageSize> paths;
+            for (size_t index = 0; index < calls.size();) {
+                paths[index] = caller->path;
+                const bool isInside = calls[index].start < caller->end;
+                index += isInside;
+                caller += !isInside;
+            }
+            for (size_t index = 0; index < calls.size(); ++index)
+                m_paths.prefetch(paths[index], m_namesakes[calls[index].label]);
+            for (size_t index = 0; index < calls.size(); ++index)
+                m_callees.push_back({calls[index].end(), add(calls[index], paths[index])});
+            if (all.back().start >= range.end)
+                return;
+        }
+    }
+
+    const Piece& m_piece;
+    const FunctionId* m_namesakes;
+    Paths& m_paths;
+    std::vector<Caller> m_callers{1};
+    std::vector<Caller> m_callees;
+    SpanList::Unpacked m_page;
+};
 
 Paths pathsOfCalls(const Calls& calls, const CallQuery& query, const Progress& progress)
 {
@@ -137,7 +226,12 @@ Paths pathsOfCalls(const Calls& calls, const CallQuery& query, const Progress& p
         Paths paths;
         for (size_t index = taken++; index < pieces.size(); index = taken++) {
             progress.check();
-            addCalls(pieces[index], rules, calls.functions, paths);
+            const ThreadCalls& thread = *pieces[index].thread;
+            if (rules.showsAll() && !thread.hasTies && thread.levels.size() < CallFilter::kUsualDepth)
+                LevelWalk(pieces[index], calls.functions, paths)
+                    .addCalls(thread.offCpuIsCall() && !rules.filter().noEvents);
+            else
+                addCalls(pieces[index], rules, calls.functions, paths);
         }
         parts[worker] = std::move(paths);
     });

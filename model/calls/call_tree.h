@@ -38,6 +38,8 @@ struct CallTree {
     const SampleSet* samples = nullptr;
     /// The root comes first and stands for no function. Each parent comes before its children.
     std::vector<Node> nodes{1};
+    /// Children are callers, not callees.
+    bool isInverted = false;
 
     bool isEmpty() const { return nodes.size() == 1; }
     bool weighsTime() const { return !samples || samples->weighsTime; }

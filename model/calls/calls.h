@@ -5,7 +5,7 @@
 
 #include "model/base/ids.h"
 #include "model/calls/call_filter.h"
-#include "model/tracks/span_list.h"
+#include "model/calls/function_totals.h"
 
 #include <unordered_map>
 
@@ -88,6 +88,7 @@ struct Aside {
     /// The detail of a Note is its index in Calls::notes.
     Span span;
     uint32_t level = 0;
+    FunctionId caller{};
 };
 
 /// One thread's calls from one source.
@@ -103,9 +104,13 @@ struct ThreadCalls {
     std::vector<Aside> asides;
     /// Where the events with the arguments and results are.
     StreamId valueStream{};
+    /// Whether some call has LastCallees.
+    bool hasTies = true;
 
     size_t size() const;
     TimeRange range() const;
+    /// In sums. uftrace takes it out of a function's own time; the tools for the other sources leave it in.
+    bool offCpuIsCall() const { return source == Source::Uftrace; }
 };
 
 /// Sampled stacks share their callers. The first is the empty stack.
@@ -138,6 +143,8 @@ public:
     Arena arena;
     Functions functions;
     std::vector<ThreadCalls> threads;
+    /// If not empty: by function, the sums over all of `threads`, without their asides.
+    std::vector<FunctionStats> totals;
     std::vector<std::string> notes;
     std::vector<Stack> stacks{1};
     std::vector<SampleSet> sampleSets;

@@ -21,8 +21,8 @@ public:
         FunctionStats nobody;
         std::vector<FunctionStats*> callers(thread.levels.size() + 2, &nobody);
         std::vector<Timestamp> starts(callers.size(), kDawn);
-        // The other tools of the kernel and of Android leave time off the CPU in a function's own time.
-        CallCursor cursor(thread, {range.start, kDusk}, rules, thread.source == ThreadCalls::Source::Uftrace);
+
+        CallCursor cursor(thread, {range.start, kDusk}, rules, thread.offCpuIsCall());
         size_t seen = 0;
         for (Call call; cursor.next(call);) {
             if (++seen % kCheckEvery == 0)
@@ -52,19 +52,9 @@ private:
     {
         const Span& span = call.span;
         FunctionStats& stats = m_stats[span.label];
-        ++stats.calls;
-        stats.self += span.duration;
-        if (const std::pair end(m_pass, span.end()); m_runningUntil[span.label] < end) {
-            m_runningUntil[span.label] = end;
-            stats.total += span.duration;
-        }
-        if (call.is(CallBits::Incomplete))
-            return stats;
-        ++stats.complete;
-        stats.sum += span.duration;
-        stats.shortest = std::min(stats.shortest, span.duration);
-        if (span.duration >= stats.longest) [[unlikely]]
-            stats.add({.longest = span.duration, .longestStart = span.start, .longestThread = thread});
+        const std::pair end(m_pass, span.end());
+        stats.addCall(span, thread, m_runningUntil[span.label] < end, !call.is(CallBits::Incomplete));
+        m_runningUntil[span.label] = std::max(m_runningUntil[span.label], end);
         return stats;
     }
 
@@ -74,8 +64,32 @@ private:
     size_t m_pass = 0;
 };
 
+bool asksForEverything(const Calls& calls, const CallQuery& query)
+{
+    return query.view.filter.isEmpty() && std::ranges::all_of(calls.threads, [&](const ThreadCalls& thread) {
+               return query.scope.has(thread.thread) &&
+                      thread.range().clippedTo(query.scope.range) == thread.range();
+           });
+}
+
+std::vector<FunctionStats> statsFromTotals(const Calls& calls)
+{
+    std::vector<FunctionStats> all(calls.functions.size());
+    for (size_t id = 0; id < calls.totals.size(); ++id)
+        all[slot(calls.functions.namesakes()[id])].add(calls.totals[id]);
+    for (const ThreadCalls& thread : calls.threads) {
+        for (const Aside& aside : thread.asides) {
+            all[aside.span.label].addCall(aside.span, thread.thread, true, true);
+            all[slot(calls.functions[aside.caller].namesake)].self -= aside.span.duration;
+        }
+    }
+    return all;
+}
+
 std::vector<FunctionStats> statsOfCalls(const Calls& calls, const CallQuery& query, const Progress& progress)
 {
+    if (!calls.totals.empty() && asksForEverything(calls, query))
+        return statsFromTotals(calls);
     const CallRules rules(calls.functions, query.view.filter);
     std::vector<FunctionStats> all(calls.functions.size());
     std::mutex merging;
@@ -147,7 +161,7 @@ void forEachCall(const Calls& calls, const CallQuery& query, std::optional<Funct
     for (const ThreadCalls& thread : calls.threads) {
         if (!query.scope.has(thread.thread))
             continue;
-        CallCursor cursor(thread, query.scope.range, rules, thread.source == ThreadCalls::Source::Uftrace);
+        CallCursor cursor(thread, query.scope.range, rules, thread.offCpuIsCall());
         for (Call call; cursor.next(call);) {
             const bool isWanted = function ? calls.functions.namesakes()[call.span.label] == function
                                            : call.function() != FunctionId::Note;

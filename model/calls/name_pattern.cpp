@@ -18,6 +18,11 @@ NamePattern::NamePattern(std::string text, Syntax syntax) : m_text(std::move(tex
         m_regex = std::move(regex);
 }
 
+std::string NamePattern::exactly(const std::string& name)
+{
+    return NamePattern(name).isPlain() ? name : "^\\Q" + name + "\\E$";
+}
+
 bool NamePattern::matches(std::string_view name) const
 {
     return name == m_text || (m_isGlob && matchesGlob(m_text, name)) ||

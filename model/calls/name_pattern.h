@@ -18,6 +18,9 @@ public:
 
     explicit NamePattern(std::string text, Syntax syntax = Syntax::Regex);
 
+    /// The text of a regular expression that matches this name and no other.
+    static std::string exactly(const std::string& name);
+
     bool isPlain() const { return !m_regex && !m_isGlob; }
     bool matches(std::string_view name) const;
 

@@ -27,6 +27,8 @@ public:
         return entry->number;
     }
 
+    void prefetch(uint64_t key) const { __builtin_prefetch(&m_entries[homeOf(key)]); }
+
     static constexpr uint64_t pair(uint32_t first, uint32_t second) { return uint64_t{first} << 32 | second; }
 
 private:
@@ -35,10 +37,15 @@ private:
         uint32_t number = 0;
     };
 
-    Entry& entryFor(uint64_t key)
+    size_t homeOf(uint64_t key) const
     {
         constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-        for (size_t index = key * kGoldenRatio >> m_shift;; index = (index + 1) & (~size_t{0} >> m_shift)) {
+        return key * kGoldenRatio >> m_shift;
+    }
+
+    Entry& entryFor(uint64_t key)
+    {
+        for (size_t index = homeOf(key);; index = (index + 1) & (~size_t{0} >> m_shift)) {
             if (Entry& entry = m_entries[index]; entry.key == key || entry.number == 0) [[likely]]
                 return entry;
         }

@@ -39,7 +39,7 @@ CallTree inverted(const CallTree& tree, const Progress& progress)
         if (tree.nodes[index].self != CallTree::Amount())
             ascents.push_back({tree.nodes[index].function, index, index});
     }
-    CallTree result{tree.calls, tree.samples, {{.self = whole, .total = whole}}};
+    CallTree result{tree.calls, tree.samples, {{.self = whole, .total = whole}}, true};
     // For each node that is yet to get its children: the ascents that go on beyond it.
     std::deque<std::span<Ascent>> pending{ascents};
     for (uint32_t parent = 0; !pending.empty(); ++parent, pending.pop_front()) {
@@ -87,9 +87,9 @@ std::vector<CallTree::Amount> counterparts(const CallTree& tree, const CallTree&
     return amounts;
 }
 
-Matches search(const CallTree& tree, const std::string& text)
+FunctionMatches search(const CallTree& tree, const std::string& text)
 {
-    Matches matches;
+    FunctionMatches matches;
     if (text.empty() || tree.isEmpty())
         return matches;
     RE2::Options options(RE2::Quiet);

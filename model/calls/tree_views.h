@@ -13,7 +13,7 @@ CallTree inverted(const CallTree& tree, const Progress& progress);
 /// For each node, the total of the node with the same path of names in `other`; 0 where there is none.
 std::vector<CallTree::Amount> counterparts(const CallTree& tree, const CallTree& other);
 
-struct Matches {
+struct FunctionMatches {
     /// By FunctionId.
     std::vector<bool> functions;
     /// Counted once where they call each other.
@@ -21,7 +21,7 @@ struct Matches {
 };
 
 /// The functions whose names contain `text` in any case, or match it as a regular expression.
-Matches search(const CallTree& tree, const std::string& text);
+FunctionMatches search(const CallTree& tree, const std::string& text);
 
 /// Who calls a function and whom it calls, the heaviest first. Counts are calls or samples.
 struct Relatives {

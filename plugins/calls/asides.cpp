@@ -27,7 +27,8 @@ std::optional<Aside> fitted(Span span, const std::vector<Span>& path, Timestamp 
                          std::min(caller.end(), nextCall)};
     const TimeRange range = span.range().clippedTo(room);
     return Aside{{range.start, range.length(), span.label, span.detail},
-                 static_cast<uint32_t>(callee - path.begin())};
+                 static_cast<uint32_t>(callee - path.begin()),
+                 FunctionId{caller.label}};
 }
 
 } // namespace

@@ -4,80 +4,85 @@
 
 namespace tracefin::calls {
 
+/// The function table of a whole trace, summed up while its calls are at hand, which saves a pass over them.
+struct RunningTotals {
+    /// By function.
+    std::vector<FunctionStats> stats;
+    /// How many calls of each function are open in the thread at hand.
+    std::vector<uint32_t> running;
+    /// False after anything but entries and exits in pairs.
+    bool areExact = true;
+};
+
 /// Pairs one thread's entries with its exits. Each record carries its level, so after anything odd (a fork,
 /// an exec, a longjmp, lost records) the stack is put right by the next one.
 class CallBuilder {
 public:
     static constexpr uint32_t kMostLevels = 4096;
 
-    explicit CallBuilder(Arena& arena) : m_arena(arena) {}
+    struct Record {
+        Timestamp time;
+        FunctionId function{};
+        uint32_t level = 0;
+        uint32_t bits = 0;
+        bool isExit = false;
+    };
+
+    /// `thread` is what the totals will call this one.
+    CallBuilder(Arena& arena, RunningTotals& totals, ThreadId thread)
+        : m_arena(arena), m_totals(totals), m_thread(thread)
+    {
+    }
 
     uint32_t openCount() const { return m_openCount; }
     bool isEmpty() const { return m_levels.empty(); }
-
-    void enter(Timestamp time, FunctionId function, uint32_t level, uint32_t bits = 0)
+    bool hasTies() const { return m_hasTies; }
+    FunctionId innermost() const
     {
-        time = std::max(time, m_now);
-        if (level != m_openCount || level >= m_levels.size()) [[unlikely]]
-            settle(time, level);
-        m_levels[m_openCount++].open = {time, m_lastEnd, kDusk, function, bits};
-        m_now = time;
+        return m_openCount == 0 ? FunctionId::Unknown : m_levels[m_openCount - 1].function;
     }
 
-    void leave(Timestamp time, FunctionId function, uint32_t level, uint32_t bits = 0)
-    {
-        if (level + 1 != m_openCount) [[unlikely]]
-            return leaveOddly(time, function, level, bits);
-        Level& top = m_levels[level];
-        if (top.open.function != function || (top.open.bits | bits) > kPlainBits || time <= m_now)
-            [[unlikely]]
-            return leaveOddly(time, function, level, bits);
-        top.spans.append(m_arena,
-                         {top.open.start, time - top.open.start, raw(function), top.open.bits | bits});
-        m_openCount = level;
-        m_now = m_lastEnd = time;
-    }
-
+    /// The totals must have room for every function.
+    void take(std::span<const Record> records);
+    void take(const Record& record);
     /// For an exit that says when its call began. Its length is kept even if it has to be moved to fit.
     void leave(TimeRange range, FunctionId function, uint32_t level);
     /// Records are missing from here on.
     void lose();
-    FunctionId innermost() const
-    {
-        return m_openCount == 0 ? FunctionId::Unknown : m_levels[m_openCount - 1].open.function;
-    }
     /// Ends what is open at `time` or the last record, with `bits`.
     std::vector<std::shared_ptr<const SpanList>> finish(Timestamp time, uint32_t bits);
 
 private:
-    /// Above this, the counts begin.
-    static constexpr uint32_t kPlainBits = 0xff;
-
-    struct Frame {
+    /// With the call that is open on it.
+    struct Level {
         Timestamp start;
-        /// It cannot be moved to before the one, or to after the other.
-        Timestamp earliest;
-        Timestamp firstCallee;
         FunctionId function{};
         uint32_t bits = 0;
-    };
-    struct Level {
-        Frame open;
-        /// Of the open call's last callee of no length.
+        Duration inCallees{};
+        /// It cannot be moved to before the one, or to after the other.
+        Timestamp earliest = kDawn;
+        Timestamp firstCallee = kDusk;
+        /// Of its last callee of no length.
         Timestamp lastInstant;
-        SpanList spans;
+
+        std::unique_ptr<SpanList> spans = std::make_unique<SpanList>();
     };
 
+    size_t takeRegular(std::span<const Record> records);
+    void open(Timestamp time, FunctionId function, uint32_t bits);
     void settle(Timestamp time, uint32_t level);
-    Frame& frameFor(Timestamp time, FunctionId function, uint32_t level);
-    void leaveOddly(Timestamp time, FunctionId function, uint32_t level, uint32_t bits);
+    Level& levelFor(Timestamp time, FunctionId function, uint32_t level);
     void close(Timestamp end, uint32_t bits);
+    void store(Level& level, const Span& call, Duration inCallees, bool isOutermost);
 
     Arena& m_arena;
+    RunningTotals& m_totals;
+    ThreadId m_thread;
     std::vector<Level> m_levels;
     uint32_t m_openCount = 0;
     Timestamp m_now = kDawn;
     Timestamp m_lastEnd = kDawn;
+    bool m_hasTies = false;
 };
 
 } // namespace tracefin::calls

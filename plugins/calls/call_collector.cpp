@@ -1,6 +1,5 @@
 #include "plugins/calls/call_collector.h"
 
-#include "model/base/parallel.h"
 #include "model/base/text.h"
 #include "plugins/calls/asides.h"
 
@@ -44,6 +43,8 @@ void CallCollector::subscribe(const EventType& type)
     if (!isFromUftrace && !isKernelCall)
         return;
     m_hasKernelCalls |= isKernelCall;
+    if (role == Role::UserEntry || role == Role::UserExit)
+        (role == Role::UserEntry ? m_userEntry : m_userExit) = type.id();
     m_types.push_back(type.id());
     m_decoderIndices[slot(type.id())] = static_cast<uint16_t>(m_decoders.size());
     const char* values = role == Role::SwitchOut ? "preempted" : role == Role::UserEntry ? "args" : "retval";
@@ -58,10 +59,10 @@ CallCollector::Thread& CallCollector::threadOf(const Event& event)
         const auto idleOf =
             event.pid == kIdlePid ? m_recording.streams[slot(event.stream)].cpu : std::nullopt;
         auto found = m_threads.find({event.pid, idleOf});
-        if (found == m_threads.end())
+        if (const auto number = static_cast<ThreadId>(m_threads.size()); found == m_threads.end())
             found = m_threads
                         .emplace(std::pair(event.pid, idleOf),
-                                 Thread{CallBuilder(m_calls.arena), event.pid, idleOf})
+                                 Thread{{m_calls.arena, m_totals, number}, number, event.pid, idleOf})
                         .first;
         last = &found->second;
     }
@@ -70,68 +71,88 @@ CallCollector::Thread& CallCollector::threadOf(const Event& event)
 
 void CallCollector::consume(std::span<const Event* const> events)
 {
-    for (const Event* event : events) {
-        const Decoder& decoder = m_decoders[m_decoderIndices[slot(event->type)]];
-        switch (decoder.role) {
-        case Role::UserEntry:
-        case Role::UserExit:
-            takeUserCall(*event, decoder, threadOf(*event));
-            break;
-        case Role::KernelEntry:
-        case Role::KernelExit:
-            takeKernelCall(*event, decoder, threadOf(*event));
-            break;
-        case Role::SwitchIn:
-            threadOf(*event).switches.push_back({event->time});
-            break;
-        case Role::SwitchOut:
-            threadOf(*event).switches.push_back(
-                {event->time, decoder.values.integer(*event) ? FunctionId::Preemption : FunctionId::Sleep});
-            break;
-        case Role::Note:
-            takeNote(*event, threadOf(*event));
-            break;
-        case Role::None:
-            if (event->type == kGapType)
-                takeGap(gapOf(*event));
-        }
+    while (!events.empty()) {
+        const Event& event = *events.front();
+        size_t taken = 1;
+        if (event.type == m_userEntry || event.type == m_userExit)
+            taken = takeUserCalls(events, threadOf(event));
+        else
+            takeOther(event, m_decoders[m_decoderIndices[slot(event.type)]]);
+        events = events.subspan(taken);
     }
 }
 
-inline void CallCollector::takeUserCall(const Event& event, const Decoder& decoder, Thread& thread)
+void CallCollector::takeOther(const Event& event, const Decoder& decoder)
 {
-    const auto key = static_cast<uint64_t>(decoder.function.integer(event));
-    const FunctionId function{m_userFunctions.get(key, [&] { return raw(addUserFunction(event)); })};
-    const bool isEntry = decoder.role == Role::UserEntry;
-    const uint32_t expected = thread.userLevels - (isEntry ? 0 : 1);
-    const uint32_t depth = static_cast<uint32_t>(decoder.depth.integer(event)) % kDepthsInRecord;
-    const uint32_t level = thread.userLevels > 0 && expected % kDepthsInRecord == depth ? expected : depth;
-    const uint32_t bits = event.size > decoder.values.offset ? valueBits(event, decoder, thread) : 0;
-    thread.userStream = event.stream;
-    thread.userLevels = level + (isEntry ? 1 : 0);
-    if (level >= CallBuilder::kMostLevels) [[unlikely]]
-        return;
-    if (isEntry)
-        thread.builder.enter(event.time, function, level, bits);
-    else
-        thread.builder.leave(event.time, function, level, bits);
+    if (decoder.role == Role::KernelEntry || decoder.role == Role::KernelExit)
+        takeKernelCall(event, decoder, threadOf(event));
+    else if (decoder.role == Role::SwitchIn)
+        threadOf(event).switches.push_back({event.time});
+    else if (decoder.role == Role::SwitchOut)
+        threadOf(event).switches.push_back(
+            {event.time, decoder.values.integer(event) ? FunctionId::Preemption : FunctionId::Sleep});
+    else if (decoder.role == Role::Note)
+        takeNote(event, threadOf(event));
+    else if (event.type == kGapType)
+        takeGap(gapOf(event));
 }
 
-uint32_t CallCollector::valueBits(const Event& event, const Decoder& decoder, Thread& thread)
+/// Takes the entries and exits of one thread that `events` start with, and returns how many those are.
+size_t CallCollector::takeUserCalls(std::span<const Event* const> events, Thread& thread)
+{
+    const Event& first = *events.front();
+    const TypeId entry = m_userEntry.value_or(first.type);
+    const TypeId exit = m_userExit.value_or(first.type);
+    // Both have the same layout.
+    const Decoder& decoder = m_decoders[m_decoderIndices[slot(entry)]];
+    m_records.resize(std::max(m_records.size(), events.size()));
+    CallBuilder::Record* next = m_records.data();
+    uint32_t openCount = thread.userLevels;
+    size_t taken = 0;
+    for (const Event* event : events) {
+        const bool isExit = event->type == exit;
+        if (event->stream != first.stream ||
+            std::min(raw(event->type) ^ raw(entry), raw(event->type) ^ raw(exit)) != 0)
+            break;
+        const auto key = static_cast<size_t>(decoder.function.integer(*event));
+        const bool isKnown = key < m_userFunctions.size() && m_userFunctions[key] != FunctionId::Unknown;
+        auto level = static_cast<uint32_t>(decoder.depth.integer(*event));
+        if (openCount >= kDepthsInRecord && (openCount - isExit) % kDepthsInRecord == level) [[unlikely]]
+            level = openCount - isExit;
+        next->time = event->time;
+        next->function = isKnown ? m_userFunctions[key] : addUserFunction(*event);
+        next->level = level;
+        next->bits = event->size > decoder.values.offset ? valueBits(*event, isExit, thread) : 0;
+        next->isExit = isExit;
+        next += level < CallBuilder::kMostLevels;
+        openCount = level + 1 - isExit;
+        ++taken;
+    }
+    thread.userLevels = openCount;
+    thread.userStream = first.stream;
+    m_totals.stats.resize(m_calls.functions.size());
+    m_totals.running.resize(m_calls.functions.size());
+    thread.builder.take({m_records.data(), next});
+    return taken;
+}
+
+uint32_t CallCollector::valueBits(const Event& event, bool isExit, Thread& thread)
 {
     thread.valuesThen =
         std::exchange(thread.lastValues, event.time) == event.time ? thread.valuesThen + 1 : 0;
-    return decoder.role == Role::UserEntry
-               ? CallBits::HasArguments | CallBits::pack(CallBits::BeforeArguments, thread.valuesThen)
-               : CallBits::HasResult | CallBits::pack(CallBits::BeforeResult, thread.valuesThen);
+    return !isExit ? CallBits::HasArguments | CallBits::pack(CallBits::BeforeArguments, thread.valuesThen)
+                   : CallBits::HasResult | CallBits::pack(CallBits::BeforeResult, thread.valuesThen);
 }
 
 FunctionId CallCollector::addUserFunction(const Event& event)
 {
     const EventType& type = m_recording.schema[event.type];
-    return m_calls.functions.add(printable(type.field("func").text(event)),
-                                 type.field("libcall").integer(event) ? Function::Library : Function::Own,
-                                 printable(type.field("origin").text(event)));
+    const auto key = static_cast<size_t>(type.field("func").integer(event));
+    m_userFunctions.resize(std::max(m_userFunctions.size(), key + 1));
+    return m_userFunctions[key] =
+               m_calls.functions.add(printable(type.field("func").text(event)),
+                                     type.field("libcall").integer(event) ? Function::Library : Function::Own,
+                                     printable(type.field("origin").text(event)));
 }
 
 FunctionId CallCollector::kernelFunction(const Event& event, const Decoder& decoder)
@@ -148,6 +169,19 @@ FunctionId CallCollector::kernelFunction(const Event& event, const Decoder& deco
         })};
 }
 
+// An interrupt may come between `rettime` and its event, so the least lag is the true one. The clocks drift
+// too, so a greater lag is believed once it has lasted.
+void CallCollector::Skew::note(Duration lag)
+{
+    constexpr Duration kTolerance = 5us;
+    constexpr int kPatience = 64;
+    doubts = lag > value + kTolerance ? doubts + 1 : 0;
+    if (lag < value - kTolerance || doubts > kPatience || std::chrono::abs(lag - value) > 1s || !isKnown) {
+        value = std::chrono::abs(lag) < kTolerance ? 0ns : lag;
+        isKnown = true;
+    }
+}
+
 void CallCollector::takeKernelCall(const Event& event, const Decoder& decoder, Thread& thread)
 {
     // uftrace's buffers hold other tasks too, and the program's start and end, which it does not show.
@@ -156,18 +190,17 @@ void CallCollector::takeKernelCall(const Event& event, const Decoder& decoder, T
     const uint32_t level =
         std::min(thread.userLevels + levelOf(decoder.depth.integer(event)), CallBuilder::kMostLevels);
     const FunctionId function = kernelFunction(event, decoder);
+    m_totals.areExact = false;
     if (decoder.role == Role::KernelEntry)
-        return thread.builder.enter(event.time, function, level);
+        return thread.builder.take({event.time, function, level});
 
     const int64_t called = decoder.calledAt.integer(event, -1);
     const int64_t returned = decoder.returnedAt.integer(event, -1);
     if (thread.userLevels > 0 || called < 0 || returned < called || returned >= nanos(kDusk) / 4 ||
         !m_recording.clockIsNanoseconds)
-        return thread.builder.leave(event.time, function, level);
-    // These two are on the local clock, whichever the trace has.
-    if (std::chrono::abs(event.time - timestamp(returned) - thread.skew) > 20us)
-        thread.skew = event.time - timestamp(returned);
-    thread.builder.leave(TimeRange{timestamp(called), timestamp(returned)}.shifted(thread.skew), function,
+        return thread.builder.take({event.time, function, level, 0, true});
+    m_skew.note(event.time - timestamp(returned));
+    thread.builder.leave(TimeRange{timestamp(called), timestamp(returned)}.shifted(m_skew.value), function,
                          level);
 }
 
@@ -181,7 +214,7 @@ void CallCollector::takeNote(const Event& event, Thread& thread)
     if (thread.userStream != event.stream)
         thread.looseNotes.push_back(note);
     else if (thread.builder.openCount() > 0)
-        thread.notes.push_back({note, thread.builder.openCount()});
+        thread.notes.push_back({note, thread.builder.openCount(), thread.builder.innermost()});
     thread.lastSideEvent = std::max(thread.lastSideEvent, event.time);
 
     if (!type.name().starts_with("read:") && type.name() != "watch:cpu")
@@ -229,6 +262,7 @@ ThreadCalls CallCollector::finishThread(Thread& thread, const Document& document
                                           : thread.builder.finish(thread.lastSideEvent, CallBits::NoExit),
                       .asides = std::move(thread.notes),
                       .valueStream = thread.userStream.value_or(StreamId{})};
+    calls.hasTies = thread.builder.hasTies();
     calls.thread = document.threads().find(thread.pid, calls.range().end, thread.idleOf).value_or(ThreadId{});
     placeAsides(std::move(asides), calls);
     return calls;
@@ -241,9 +275,17 @@ void CallCollector::finish(const Document& document, Results& results)
         if (!thread.builder.isEmpty())
             threads.push_back(&thread);
     }
-    m_calls.threads.resize(threads.size());
-    parallelFor(threads.size(),
-                [&](size_t index) { m_calls.threads[index] = finishThread(*threads[index], document); });
+    std::vector<ThreadId> ids(m_threads.size());
+    for (Thread* thread : threads)
+        ids[slot(thread->number)] = m_calls.threads.emplace_back(finishThread(*thread, document)).thread;
+    const bool isTooDeep = std::ranges::any_of(m_calls.threads, [](const ThreadCalls& thread) {
+        return thread.levels.size() > CallFilter::kUsualDepth;
+    });
+    if (m_totals.areExact && !isTooDeep && !threads.empty()) {
+        m_calls.totals = std::move(m_totals.stats);
+        for (FunctionStats& stats : m_calls.totals)
+            stats.longestThread = ids[slot(stats.longestThread)];
+    }
 
     for (const Thread* thread : threads) {
         for (const auto& [name, counter] : thread->counters) {
@@ -256,9 +298,7 @@ void CallCollector::finish(const Document& document, Results& results)
         }
     }
     results.warnings = std::move(m_warnings);
-    if (std::ranges::any_of(m_calls.threads, [](const ThreadCalls& thread) {
-            return thread.levels.size() > CallFilter::kUsualDepth;
-        }))
+    if (isTooDeep)
         results.warnings.push_back(
             fmt::format("As in uftrace, calls deeper than {} levels count only with a larger -D.",
                         CallFilter::kUsualDepth));

@@ -44,15 +44,24 @@ private:
         /// Empty for a switch in.
         std::optional<FunctionId> reason;
     };
+    /// From the local clock, which `calltime` and `rettime` are on, to the trace's.
+    struct Skew {
+        Duration value{};
+        bool isKnown = false;
+        int doubts = 0;
+
+        void note(Duration lag);
+    };
     struct Thread {
         CallBuilder builder;
+        /// Stands for its ThreadId until that is known.
+        ThreadId number{};
         Pid pid{};
         std::optional<Cpu> idleOf;
         /// How many of the open calls are the program's; the kernel's count from there.
         uint32_t userLevels = 0;
         std::optional<StreamId> userStream;
-        /// From the clock of `calltime` to the trace's.
-        Duration skew{};
+
         Timestamp lastValues = kDawn;
         uint32_t valuesThen = 0;
         Timestamp lastSideEvent = kDawn;
@@ -64,8 +73,9 @@ private:
 
     void subscribe(const EventType& type);
     Thread& threadOf(const Event& event);
-    void takeUserCall(const Event& event, const Decoder& decoder, Thread& thread);
-    uint32_t valueBits(const Event& event, const Decoder& decoder, Thread& thread);
+    size_t takeUserCalls(std::span<const Event* const> events, Thread& thread);
+    void takeOther(const Event& event, const Decoder& decoder);
+    static uint32_t valueBits(const Event& event, bool isExit, Thread& thread);
     FunctionId addUserFunction(const Event& event);
     FunctionId kernelFunction(const Event& event, const Decoder& decoder);
     void takeKernelCall(const Event& event, const Decoder& decoder, Thread& thread);
@@ -82,8 +92,14 @@ private:
     std::vector<uint16_t> m_decoderIndices;
     std::vector<Decoder> m_decoders{1};
 
-    NumberMap m_userFunctions;
+    std::optional<TypeId> m_userEntry;
+    std::optional<TypeId> m_userExit;
+    /// By the reader's number for them, which counts from 0.
+    std::vector<FunctionId> m_userFunctions;
+    RunningTotals m_totals;
+    std::vector<CallBuilder::Record> m_records;
     NumberMap m_kernelFunctions;
+    Skew m_skew;
     std::map<std::pair<Pid, std::optional<Cpu>>, Thread> m_threads;
     /// By stream.
     std::vector<Thread*> m_lastThreads;

@@ -89,12 +89,13 @@ struct Rows {
     }
 };
 
-Lane laneOf(const std::shared_ptr<const Calls>& calls, const Trace& trace, const ThreadCalls& thread)
+Lane laneOf(const std::shared_ptr<const Calls>& calls, const Trace& trace, const ThreadCalls& thread,
+            const CallFilter& filter)
 {
     Lane lane{.id = "calls", .title = "calls"};
     const auto legend = std::make_shared<const CallLegend>(calls, trace, thread);
     const auto rows = std::make_shared<Rows>();
-    if (const CallRules rules(calls->functions, calls->view().filter); rules.showsAll()) {
+    if (const CallRules rules(calls->functions, filter); rules.showsAll()) {
         for (const auto& level : thread.levels)
             lane.layers.push_back({level, legend, static_cast<int>(lane.layers.size())});
         for (const Aside& aside :
@@ -118,15 +119,22 @@ Lane laneOf(const std::shared_ptr<const Calls>& calls, const Trace& trace, const
 
 } // namespace
 
-std::vector<Lane> callLanes(const std::shared_ptr<const Calls>& calls, const Trace& trace, ThreadId thread)
+std::vector<Lane> CallLanes::of(ThreadId thread)
 {
+    const CallFilter filter = m_calls->view().filter;
+    std::unique_lock lock(m_mutex);
+    if (const auto made = m_made.find(thread); made != m_made.end() && made->second.first == filter)
+        return made->second.second;
+    lock.unlock();
     std::vector<Lane> lanes;
-    for (const ThreadCalls& each : calls->threads) {
+    for (const ThreadCalls& each : m_calls->threads) {
         // Markers have a lane of their own.
         if (each.thread == thread && each.source != ThreadCalls::Source::Markers)
-            lanes.push_back(laneOf(calls, trace, each));
+            lanes.push_back(laneOf(m_calls, m_trace, each, filter));
     }
     std::erase_if(lanes, [](const Lane& lane) { return lane.layers.empty(); });
+    lock.lock();
+    m_made[thread] = {filter, lanes};
     return lanes;
 }
 

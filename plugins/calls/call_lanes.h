@@ -6,6 +6,21 @@
 namespace tracefin::calls {
 
 /// Under a thread's lane: its calls as the filter in force shows them, with its time off the CPU inside them.
-std::vector<Lane> callLanes(const std::shared_ptr<const Calls>& calls, const Trace& trace, ThreadId thread);
+/// Filtering takes a pass over the calls, so the lanes are kept until the filter changes. Thread-safe.
+class CallLanes {
+public:
+    CallLanes(std::shared_ptr<const Calls> calls, const Trace& trace)
+        : m_calls(std::move(calls)), m_trace(trace)
+    {
+    }
+
+    std::vector<Lane> of(ThreadId thread);
+
+private:
+    std::shared_ptr<const Calls> m_calls;
+    const Trace& m_trace;
+    std::mutex m_mutex;
+    std::map<ThreadId, std::pair<CallFilter, std::vector<Lane>>> m_made;
+};
 
 } // namespace tracefin::calls

@@ -95,9 +95,8 @@ private:
         if (calls->threads.empty())
             return;
         results.tables["functions"].samples = std::bind_front(&FunctionTable::samples, table);
-        results.threadLanes = [calls, &document](ThreadId thread) {
-            return callLanes(calls, document.trace(), thread);
-        };
+        results.threadLanes =
+            std::bind_front(&CallLanes::of, std::make_shared<CallLanes>(calls, document.trace()));
         results.threadsShownAtFirst = busiestThreads(*calls);
         results.findings = [calls, table, &document](const Scope& scope) {
             return slowCalls(*calls, *table->stats(scope), document.threads());

@@ -46,7 +46,7 @@ void FunctionTable::rows(const Scope& scope, const TableSource::RowSink& sink)
                when(isTimed, nanos(row.longest)), when(!samples, row.calls - row.complete),
                when(samples != nullptr, row.selfSamples),
                when(function.hasSourceLine() || samples, function.origin)},
-              isTimed ? std::optional(row.slowest()) : std::nullopt});
+              isTimed ? std::optional(Place{row.slowest(), row.longestThread}) : std::nullopt});
     }
 }
 

@@ -41,8 +41,10 @@ void addMarkerCalls(const MarkerSlices& slices, const ThreadTable& threads, Call
             spans->seal(calls.arena);
             made.levels[level] = std::move(spans);
         }
-        if (made.size() > 0)
+        if (made.size() > 0) {
             calls.threads.push_back(std::move(made));
+            calls.totals.clear();
+        }
     }
 }
 

@@ -22,7 +22,7 @@ struct Outlier {
     bool sharesDelayWith(const Outlier& other) const
     {
         return stats.longestThread == other.stats.longestThread &&
-               stats.slowest().range.overlaps(other.stats.slowest().range);
+               stats.slowest().overlaps(other.stats.slowest());
     }
 };
 
@@ -79,12 +79,16 @@ std::optional<Finding> describe(const Outlier& outlier, const Outlier& innermost
                                 const ThreadTable& threads)
 {
     const Function& function = calls.functions[outlier.stats.function];
-    const Place place = outlier.stats.slowest();
+    const Place place{outlier.stats.slowest(), outlier.stats.longestThread};
     const Duration asleep = timeIn(FunctionId::Sleep, calls, place);
     const Duration preempted = timeIn(FunctionId::Preemption, calls, place);
     // A call that waits for input takes as long as the input does. A marker is the user's word that it
     // matters.
     if (asleep > outlier.excess() / 2 && function.kind != Function::Marker)
+        return std::nullopt;
+
+    if (threads[*place.thread].pid == kIdlePid &&
+        calls.functions[innermost.stats.function].name.find("idle") != std::string::npos)
         return std::nullopt;
 
     std::string summary =

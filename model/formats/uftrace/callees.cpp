@@ -22,7 +22,7 @@ const Callee& Callees::resolve(const AddressSpace& space, uint64_t address) cons
 {
     const auto [module, symbol] = space.find(address);
     const std::scoped_lock lock(m_mutex);
-    const Callee*& known = m_known[{symbol, symbol ? 0 : address}];
+    const Callee*& known = m_known[{symbol, address}];
     if (known)
         return *known;
 

@@ -26,20 +26,25 @@ public:
     struct CacheEntry {
         uint64_t address = 0;
         uint32_t space = 0;
+        /// Copies of the callee's, which save a second look-up.
+        uint32_t number = 0;
+        bool isLibraryCall = false;
         const Callee* callee = nullptr;
     };
     /// One for each reading thread, so that a record costs neither a search nor a lock.
-    using Cache = std::array<CacheEntry, 1 << 12>;
+    using Cache = std::array<CacheEntry, 1 << 13>;
 
     explicit Callees(const Info& info);
 
-    const Callee& at(const AddressSpace& space, uint64_t address, Cache& cache) const
+    const CacheEntry& at(const AddressSpace& space, uint64_t address, Cache& cache) const
     {
         constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-        CacheEntry& entry = cache[address * kGoldenRatio >> 52];
-        if (entry.address != address || entry.space != space.serial) [[unlikely]]
-            entry = {address, space.serial, &resolve(space, address)};
-        return *entry.callee;
+        CacheEntry& entry = cache[address * kGoldenRatio >> 51];
+        if (entry.address != address || entry.space != space.serial) [[unlikely]] {
+            const Callee& callee = resolve(space, address);
+            entry = {address, space.serial, callee.number, callee.isLibraryCall, &callee};
+        }
+        return entry;
     }
     /// A function without a name if there is none with that number.
     const Callee& operator[](uint64_t number) const;
@@ -51,7 +56,7 @@ private:
     SpecRules m_resultRules;
     mutable std::mutex m_mutex;
     mutable std::deque<Callee> m_all;
-    /// By symbol, or by address where there is none.
+    /// By address too, because that is what uftrace tells recursion by.
     mutable std::map<std::pair<const Module::Symbol*, uint64_t>, const Callee*> m_known;
 };
 

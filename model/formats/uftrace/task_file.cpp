@@ -76,34 +76,38 @@ private:
                                      (record.kind() == Record::Lost && record.time == Timestamp{}));
     }
 
-    Event& addEvent(Timestamp time, TypeId type, const uint8_t* payload, size_t size)
+    void addEvent(Timestamp time, TypeId type, const uint8_t* payload, size_t size)
     {
-        Event& event = m_chunk.events.emplace_back();
-        event.time = time;
-        event.payload = payload;
-        event.size = static_cast<uint16_t>(size);
-        event.type = type;
+        m_chunk.events.push_back({time, payload, static_cast<uint16_t>(size), type, m_thread, m_stream});
+    }
+
+    /// Makes an event of a blank one.
+    [[gnu::always_inline]] const Callee& makeCall(Record record, uint8_t* place, Event& event)
+    {
+        const Callees::CacheEntry& found = m_dictionary.callees.at(*m_space, record.address(), m_cache);
+        event.time = record.time;
+        event.payload = place;
+        event.size = sizeof(CallPayload);
+        event.type = typeId(Type::Entry, record.word & 1);
         event.pid = m_thread;
         event.stream = m_stream;
-        return event;
+        const CallPayload payload{found.number, record.depth(), found.isLibraryCall};
+        std::memcpy(place, &payload, sizeof payload);
+        return *found.callee;
     }
 
-    const Callee& addCall(const Record& record, size_t at)
-    {
-        const Callee& callee = m_dictionary.callees.at(*m_space, record.address(), m_cache);
-        const CallPayload payload{callee.number, record.depth(), callee.isLibraryCall};
-        std::memcpy(&m_bytes[at], &payload, sizeof payload);
-        addEvent(record.time, typeId(Type::Entry, record.word & 1), &m_bytes[at], sizeof payload);
-        return callee;
-    }
-
+    /// Nearly all records take this way.
     size_t takePlainCalls(size_t at, size_t limit)
     {
-        for (const TimeRange times = m_spaceTimes; at < limit; at += kRecordSize) {
-            const Record record = recordAt(at);
-            if (!record.isPlainCall() || !times.contains(record.time))
-                break;
-            addCall(record, at);
+        const TimeRange times = m_spaceTimes;
+        size_t end = at;
+        while (end < limit && recordAt(end).isPlainCall() && times.contains(recordAt(end).time))
+            end += kRecordSize;
+        const size_t count = (end - at) / kRecordSize;
+        m_chunk.events.resize(m_chunk.events.size() + count);
+        for (Event& event : std::span(m_chunk.events).last(count)) {
+            makeCall(recordAt(at), &m_bytes[at], event);
+            at += kRecordSize;
         }
         return at;
     }
@@ -123,7 +127,7 @@ private:
             std::tie(m_space, m_spaceTimes.end) = m_dictionary.processes.spaceAt(m_thread, record.time);
             m_spaceTimes = TimeRange{record.time, m_spaceTimes.end}.clippedTo(m_dictionary.plausibleTimes);
         }
-        const Callee& callee = addCall(record, at);
+        const Callee& callee = makeCall(record, &m_bytes[at], m_chunk.events.emplace_back());
         return record.hasPayload() ? takeValues(record, callee, at, limit) : at + kRecordSize;
     }
 

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "model/base/ids.h"
+#include "model/tracks/span_list.h"
+
+namespace tracefin {
+
+enum class FunctionId : uint32_t;
+
+/// One row of the function table. For sampled stacks, `calls` counts the samples that hold the function.
+struct FunctionStats {
+    FunctionId function{};
+    ThreadId longestThread{};
+    int64_t calls = 0;
+    /// Of the outermost calls only, where it recurses.
+    Duration total{};
+    Duration self{};
+    /// The calls that were recorded from entry to exit. Only they count for what follows.
+    int64_t complete = 0;
+    Duration sum{};
+    Duration shortest = Duration::max();
+    Duration longest = Duration::min();
+    Timestamp longestStart;
+    /// The samples in which it was innermost.
+    int64_t selfSamples = 0;
+
+    TimeRange slowest() const { return {longestStart, longestStart + longest}; }
+
+    /// The time of its callees is still to be taken from `self`.
+    void addCall(const Span& call, ThreadId thread, bool isOutermost, bool isComplete)
+    {
+        ++calls;
+        self += call.duration;
+        total += call.duration * isOutermost;
+        if (!isComplete)
+            return;
+        ++complete;
+        sum += call.duration;
+        shortest = std::min(shortest, call.duration);
+        if (call.duration >= longest) [[unlikely]]
+            add({.longestThread = thread, .longest = call.duration, .longestStart = call.start});
+    }
+    void add(const FunctionStats& other);
+};
+
+} // namespace tracefin
