@@ -1,7 +1,10 @@
+#include "app/call_arguments.h"
 #include "app/window/main_window.h"
 #include "app/workspace_arguments.h"
 #include "model/base/text.h"
+#include "model/query/table_query.h"
 #include "widgets/common/theme.h"
+#include "widgets/flame/flame_picture.h"
 #include "widgets/timeline/picture.h"
 
 #include <QApplication>
@@ -42,12 +45,16 @@ public:
         arguments.repeated("FILE", "", m_files,
                            "Traces, a saved view, or a view and the traces to apply it to");
         arguments.required("-o,--output", "OUT.png|OUT.svg", m_output, "The picture to write");
-        arguments.choice("--view", {"timeline", "window"}, m_view, "What to draw");
+        arguments.choice("--view", {"timeline", "flame", "window"}, m_view, "What to draw");
         arguments.optional("--size", "WxH", m_size,
                            "In pixels; by default 1920 wide, and as high as the lanes need");
         arguments.optional("--finding", "N", m_finding, "Go to this finding first, counting from 1");
         arguments.choice("--theme", {"light", "dark"}, m_theme, "The colours");
         m_selection.declare(arguments);
+        m_calls.declare(arguments);
+        arguments.flag("--bottom-up", m_isBottomUp, "Flame graph: start from where the time was spent");
+        arguments.choice("--by", {"usual", "time", "count"}, m_measure,
+                         "Flame graph: what a frame's width means");
         m_plugins.declare(arguments);
     }
 
@@ -60,7 +67,11 @@ public:
         if (!output.endsWith(".png") && !output.endsWith(".svg") && !output.startsWith("/dev/"))
             throw UsageError("-o '" + m_output + "': the name must end in .png or .svg.");
         m_selection.filter();
+        m_calls.filter();
         Workspace workspace = openWorkspace(m_files, m_plugins);
+        const Flame flame = m_view == "flame" ? flameOf(*workspace.traces().front().document) : Flame();
+        for (size_t trace = flame.tree ? 1 : 0; trace < workspace.traces().size(); ++trace)
+            m_calls.apply(*workspace.traces()[trace].document);
         applySelection(m_selection, workspace);
 
         qputenv("QT_QPA_PLATFORM", "offscreen");
@@ -72,6 +83,8 @@ public:
         const QApplication application(count, words.data());
         Theme::choose(m_theme == "dark" ? Theme::Choice::Dark : Theme::Choice::Light);
         const auto written = attempt(m_output, [&] {
+            if (flame.tree)
+                return writeFlamePicture(m_output, size, flame);
             m_view == "window" || m_finding ? drawSession(std::move(workspace), size)
                                             : drawTimeline(workspace, size);
         });
@@ -82,6 +95,16 @@ public:
     }
 
 private:
+    Flame flameOf(Document& document) const
+    {
+        CallTree tree = m_calls.tree(document, scopeOf(m_selection.tableExpression(document), document));
+        const CallTree::Measure measure = m_measure == "usual"  ? tree.usualMeasure()
+                                          : m_measure == "time" ? CallTree::Measure::Weight
+                                                                : CallTree::Measure::Count;
+        return {std::make_shared<const CallTree>(m_isBottomUp ? inverted(tree, Progress()) : std::move(tree)),
+                measure};
+    }
+
     void drawTimeline(const Workspace& workspace, QSize size, const std::vector<Link>& links = {},
                       size_t linkTrace = 0) const
     {
@@ -119,6 +142,9 @@ private:
     std::string m_theme = "light";
     std::optional<std::string> m_size;
     std::optional<size_t> m_finding;
+    std::string m_measure = "usual";
+    bool m_isBottomUp = false;
+    CallArguments m_calls;
     SelectionArguments m_selection;
     PluginArguments m_plugins;
 };

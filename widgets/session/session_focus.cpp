@@ -29,6 +29,30 @@ std::optional<PickedSpan> spanAt(const Lane& lane, TimeRange range, Timestamp tr
                                           : std::nullopt;
 }
 
+/// A recording of calls does not say who else ran, but a trace of the same run beside it may. Its threads
+/// mean nothing in the first, so the answer keeps only their names.
+std::optional<Explanation> accountFor(const std::vector<OpenTrace>& traces, size_t trace, const Place& place)
+{
+    const Document& own = *traces[trace].document;
+    if (own.explainer() || !place.thread)
+        return own.explainer() ? own.explainer()->explain(place) : std::nullopt;
+    for (const OpenTrace& other : traces) {
+        const TimeRange range = place.range.shifted(traces[trace].offset - other.offset);
+        const auto explainer = other.document->explainer();
+        const auto thread = other.document->threads().find(own.threads()[*place.thread].pid, range.start);
+        if (!explainer || !thread || !other.document->trace().range().overlaps(range))
+            continue;
+        if (auto explanation = explainer->explain({range, thread})) {
+            explanation->place = place;
+            explanation->chain.clear();
+            for (Culprit& culprit : explanation->culprits)
+                culprit.thread.reset();
+            return explanation;
+        }
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
 void Session::selectEvent(const EventRef& event, size_t marker)
@@ -99,13 +123,8 @@ void Session::centreOn(Timestamp time)
 void Session::goTo(size_t trace, const Place& place)
 {
     visit(trace, place, true);
-    if (!place.range.empty()) {
-        explainWith(
-            [document = traces()[trace].document, place] {
-                return document->explainer() ? document->explainer()->explain(place) : std::nullopt;
-            },
-            true);
-    }
+    if (!place.range.empty())
+        explainWith(std::bind_front(accountFor, traces(), trace, place), true);
 }
 
 void Session::stepTo(size_t trace, const Place& place)
@@ -120,9 +139,19 @@ void Session::goToFinding(size_t index)
     const TraceFinding chosen = (*m_findings)[index];
     m_currentFinding = index;
     visit(chosen.trace, chosen.finding.place, true);
-    explainWith([document = traces()[chosen.trace].document,
-                 finding = chosen.finding] { return tracefin::explain(*document, finding); },
-                true);
+    explainWith(
+        [traces = traces(), chosen] {
+            const Document& document = *traces[chosen.trace].document;
+            Explanation explanation = tracefin::explain(document, chosen.finding);
+            if (const auto other = document.explainer()
+                                       ? std::nullopt
+                                       : accountFor(traces, chosen.trace, chosen.finding.place)) {
+                explanation.culprits = other->culprits;
+                explanation.summary += ' ' + other->summary;
+            }
+            return explanation;
+        },
+        true);
     Q_EMIT findingsChanged();
 }
 
@@ -175,11 +204,7 @@ void Session::explain(size_t trace, const Place& place)
 {
     if (std::exchange(m_focus.trace, trace) != trace)
         m_focus = {.trace = trace};
-    explainWith(
-        [document = traces()[trace].document, place] {
-            return document->explainer() ? document->explainer()->explain(place) : std::nullopt;
-        },
-        false);
+    explainWith(std::bind_front(accountFor, traces(), trace, place), false);
 }
 
 void Session::explainWith(std::function<std::optional<Explanation>()> work, bool showsChain)

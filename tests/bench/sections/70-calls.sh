@@ -1,0 +1,25 @@
+# shellcheck shell=bash disable=SC2154 # scripts/bench sets the variables.
+# Ten million calls, against uftrace.
+
+install_packages bench-calls
+
+call_count=10000000
+call_data=$work/calls.data
+if [[ ! -d $call_data ]]; then
+    g++ -O1 -pg -pthread "$root/tests/bench/many_calls.cc" -o "$work/many-calls"
+    (cd "$work" && uftrace record --no-event -d "$call_data.part" ./many-calls $call_count)
+    mv "$call_data.part" "$call_data"
+fi
+
+RUNS=1 measure uftrace report --no-pager -d "$call_data"
+uftrace_seconds=$seconds
+measure "$tracefin" table functions "$call_data"
+row "Function table of 10 million calls; uftrace report" "$seconds s" "$uftrace_seconds s" "$(ratio "$uftrace_seconds" "$seconds")×" "15×"
+row "Peak memory for those calls" "$megabytes MB" "" "$(ratio "$megabytes" $((call_count / 1000000))) bytes a call" "24"
+
+# Both runs load the file and write a picture, so they differ by the merging and drawing of nearly every call.
+measure "$tracefin" render --view flame --to +1us "$call_data" -o "$work/flame.svg"
+empty_seconds=$seconds
+measure "$tracefin" render --view flame --from +1ms "$call_data" -o "$work/flame.svg"
+flame_ms=$(awk -v full="$seconds" -v empty="$empty_seconds" 'BEGIN { printf "%.0f", 1000 * (full - empty) }')
+row "Flame graph of a new range with all of them" "$flame_ms ms" "" "" "200 ms"

@@ -1,0 +1,205 @@
+#include "widgets/calls/call_panel.h"
+
+#include "model/calls/call_cursor.h"
+#include "model/calls/function_stats.h"
+#include "model/calls/name_pattern.h"
+#include "widgets/common/theme.h"
+
+#include <QApplication>
+#include <QBoxLayout>
+#include <QClipboard>
+#include <QComboBox>
+#include <QLineEdit>
+#include <QMenu>
+#include <QToolButton>
+
+namespace tracefin {
+
+bool CallPanel::hasCalls(const Session& session)
+{
+    return std::ranges::any_of(session.traces(), [](const OpenTrace& trace) {
+        return trace.document->shared<Calls>() && trace.document->isEnabled("calls");
+    });
+}
+
+CallPanel::CallPanel(Session& session)
+    : m_session(session),
+      m_bar(new QHBoxLayout),
+      m_sources(new QComboBox),
+      m_filter(new QLineEdit),
+      m_filtering(tr("Filtering calls")),
+      m_seeking(tr("Finding the slowest call"))
+{
+    m_sources->setAccessibleName(tr("Source of calls"));
+    m_sources->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_filter->setAccessibleName(tr("Call filters"));
+    m_filter->setClearButtonEnabled(true);
+    m_filter->setPlaceholderText(tr("Call filters: -D 3 -F main -t 10us"));
+    m_filter->setToolTip(
+        tr("As in uftrace:\n-D DEPTH\tat most this many levels\n-F FUNC\tonly this, and what it calls\n"
+           "-N FUNC\tneither this, nor what it calls\n-C FUNC\tonly this, and its callers\n"
+           "-H FUNC\tnot this, but what it calls\n-t TIME\tnothing quicker\n--no-libcall, --no-event"));
+    m_bar->setContentsMargins(4, 4, 4, 4);
+    m_bar->setSpacing(6);
+    m_bar->addWidget(m_sources);
+    m_bar->addWidget(m_filter, 3);
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addLayout(m_bar);
+
+    connect(m_sources, &QComboBox::activated, this, &CallPanel::chooseSource);
+    connect(m_filter, &QLineEdit::returnPressed, this, &CallPanel::applyTypedFilter);
+    connect(m_filter, &QLineEdit::textEdited, this, [this](const QString& text) {
+        if (text.isEmpty())
+            applyTypedFilter();
+    });
+    connect(&session, &Session::tracesChanged, this, &CallPanel::adoptTraces);
+    connect(&session, &Session::scopeChanged, this, &CallPanel::refreshIfVisible);
+    adoptTraces();
+}
+
+void CallPanel::setBody(QWidget* body)
+{
+    static_cast<QBoxLayout*>(layout())->addWidget(body, 1);
+}
+
+QAbstractButton& CallPanel::addCallersButton(QWidget& relatives)
+{
+    auto* button = new QToolButton;
+    button->setText(tr("Callers"));
+    button->setAccessibleName(tr("Show callers"));
+    button->setToolTip(tr("Show the callers and callees of the chosen function"));
+    button->setCheckable(true);
+    m_bar->addWidget(button);
+    relatives.hide();
+    connect(button, &QToolButton::toggled, &relatives, &QWidget::setVisible);
+    return *button;
+}
+
+void CallPanel::adoptTraces()
+{
+    const auto& traces = m_session.traces();
+    const auto previous = std::exchange(m_calls, nullptr);
+    m_seeking.cancel();
+    m_sources->clear();
+    for (size_t trace = 0; trace < traces.size(); ++trace) {
+        const auto calls = traces[trace].document->shared<Calls>();
+        if (!calls)
+            continue;
+        const int first = m_sources->count();
+        for (int source = 0; const std::string& name : calls->sourceNames())
+            m_sources->addItem(shown(traces.size() > 1 ? traces[trace].name() + ": " + name : name),
+                               QPoint(static_cast<int>(trace), source++));
+        if (!m_calls || calls == previous) {
+            m_calls = calls;
+            m_trace = trace;
+            m_sources->setCurrentIndex(first + static_cast<int>(calls->view().source));
+        }
+    }
+    m_sources->setVisible(m_sources->count() > 1);
+    m_filter->setText(m_calls ? QString::fromStdString(toText(m_calls->view().filter)) : QString());
+    refreshIfVisible();
+}
+
+void CallPanel::refreshIfVisible()
+{
+    m_isStale = !isVisible();
+    if (!m_isStale)
+        refresh();
+}
+
+void CallPanel::showEvent(QShowEvent* /*event*/)
+{
+    if (std::exchange(m_isStale, false))
+        refresh();
+}
+
+void CallPanel::chooseSource(int index)
+{
+    const QPoint choice = m_sources->itemData(index).toPoint();
+    m_trace = static_cast<size_t>(choice.x());
+    m_calls = document()->shared<Calls>();
+    setView({m_calls->view().filter, static_cast<size_t>(choice.y())});
+}
+
+void CallPanel::applyTypedFilter()
+{
+    if (!m_calls)
+        return;
+    const auto filter = parseCallFilter(m_filter->text().toStdString());
+    if (!filter)
+        Q_EMIT m_session.noticed(shown(filter.error()));
+    else if (const auto unmatched = unmatchedPatterns(m_calls->functions, *filter); !unmatched.empty())
+        Q_EMIT m_session.noticed(
+            tr("No function that was called matches “%1”.").arg(shown(unmatched.front())));
+    else
+        setView({*filter, m_calls->view().source});
+}
+
+void CallPanel::setView(const CallView& view)
+{
+    m_calls->setView(view);
+    std::vector<ThreadId> threads;
+    for (const LaneKey& lane : m_session.workspace().arrangement.order) {
+        if (lane.trace == m_trace && lane.thread)
+            threads.push_back(*lane.thread);
+    }
+    // The plugin keeps the lanes, so the window's thread will find them made.
+    m_filtering.run(
+        [document = document(), threads](Progress& progress) {
+            for (size_t index = 0; index < threads.size(); ++index) {
+                progress.report(index, threads.size());
+                document->threadLanes(threads[index]);
+            }
+            return true;
+        },
+        [this](bool) { m_session.reanalyse(); });
+}
+
+void CallPanel::goToSlowest(FunctionId function)
+{
+    m_seeking.run(
+        [calls = m_calls, query = query()](Progress& progress) {
+            return functionStats(calls, query, progress);
+        },
+        [this, function = m_calls->functions[function].namesake](const std::vector<FunctionStats>& table) {
+            const auto row = std::ranges::find(table, function, &FunctionStats::function);
+            if (row != table.end() && row->complete > 0)
+                m_session.goTo(m_trace, {row->slowest(), row->longestThread});
+            else
+                Q_EMIT m_session.noticed(tr("No call of it lies whole within the selection."));
+        });
+}
+
+void CallPanel::showMenu(FunctionId function, const QPoint& globalPosition)
+{
+    if (!m_calls || slot(function) >= m_calls->functions.size() || function == FunctionId::Unknown)
+        return;
+    const Function& chosen = m_calls->functions[function];
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    connect(&m_session, &Session::tracesChanged, menu, &QMenu::close);
+    if (!m_calls->samplesOf(m_calls->view().source))
+        menu->addAction(tr("Go to the &Slowest Call"), this, [this, function] { goToSlowest(function); });
+    menu->addAction(tr("&Copy the Name"), this,
+                    [name = shown(chosen.name)] { QApplication::clipboard()->setText(name); });
+    menu->addSeparator();
+
+    const auto addFilter = [&](const QString& title, std::vector<std::string> CallFilter::* names) {
+        menu->addAction(title, this, [this, names, pattern = NamePattern::exactly(chosen.name)] {
+            CallView view = m_calls->view();
+            (view.filter.*names).push_back(pattern);
+            setView(view);
+        });
+    };
+    if (chosen.kind != Function::OffCpu && chosen.kind != Function::Task) {
+        addFilter(tr("&Only This and Its Callees (-F)"), &CallFilter::only);
+        addFilter(tr("Only This and Its Calle&rs (-C)"), &CallFilter::callersOf);
+        addFilter(tr("&Hide This (-H)"), &CallFilter::hidden);
+        addFilter(tr("Hide This a&nd Its Callees (-N)"), &CallFilter::without);
+    }
+    menu->popup(globalPosition);
+}
+
+} // namespace tracefin
