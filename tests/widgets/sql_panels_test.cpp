@@ -1,0 +1,107 @@
+// The tabs SQL and Compare, and File > Export.
+
+#include "tests/support/documents.h"
+#include "tests/widgets/window_driver.h"
+
+#include <QApplication>
+#include <QLabel>
+#include <QMenu>
+#include <QPlainTextEdit>
+#include <QTableView>
+#include <QToolButton>
+
+using namespace tracefin;
+using namespace tracefin::testing;
+
+namespace {
+
+void ask(WindowDriver& driver, const QString& query)
+{
+    WindowDriver::click(*driver.find<QPlainTextEdit>("Query").viewport(), {5, 5});
+    driver.press("Ctrl+A");
+    driver.type(query + ' ');
+    // The driver's own keys would wait for the query to end.
+    QTest::keyClick(&driver.find<QPlainTextEdit>("Query"), Qt::Key_Return, Qt::ControlModifier);
+}
+
+void push(WindowDriver& driver, const QString& button)
+{
+    WindowDriver::click(driver.find<QToolButton>(button), {5, 5});
+    WindowDriver::settle();
+}
+
+} // namespace
+
+class SqlPanelsTest : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void runsAQueryAndShowsItOnTheTimeline()
+    {
+        WindowDriver driver({dataFile("text/small.dat")});
+        QVERIFY(driver.showTab("SQL"));
+        ask(driver, "select * from wakeups order by latency_ns desc limit 30");
+        WindowDriver::settle();
+        auto& result = driver.find<QTableView>("Result");
+        QCOMPARE(result.model()->rowCount(), 30);
+
+        const Cells worst = std::ranges::max(rowsOf(*driver.session().documents().front(), "wakeups"), {},
+                                             [](const Cells& row) { return row.number("latency_ns"); });
+        WindowDriver::click(*result.viewport(), {5, 5});
+        QCOMPARE(nanos(*driver.session().workspace().markers[0]), worst.number("ts_ns"));
+        push(driver, "Show as track");
+        QCOMPARE(std::ranges::count(driver.session().lanes(), "Query 1",
+                                    [](const ShownLane& shown) { return shown.lane.title; }),
+                 1);
+        QCOMPARE(result.model()->rowCount(), 30);
+
+        QMenu* history = driver.find<QToolButton>("History").menu();
+        Q_EMIT history->aboutToShow();
+        QVERIFY(history->actions().front()->text().startsWith("select * from wakeups"));
+    }
+
+    void completesExplainsAndStops()
+    {
+        WindowDriver driver({dataFile("text/small.dat")});
+        QVERIFY(driver.showTab("SQL"));
+        auto& editor = driver.find<QPlainTextEdit>("Query");
+        WindowDriver::click(*editor.viewport(), {5, 5});
+        driver.type("sched_sw");
+        QVERIFY(QApplication::activePopupWidget());
+        QTest::keyClick(QApplication::activePopupWidget(), Qt::Key_Tab);
+        QCOMPARE(editor.toPlainText(), "sched_switch");
+
+        ask(driver, "select * from sched_swich");
+        WindowDriver::settle();
+        VERIFY_CONTAINS(driver.find<QLabel>("Outcome").text().toStdString(), "Did you mean sched_switch?");
+        ask(driver, "with recursive n(x) as (select 1 union all select x + 1 from n) select count(*) from n");
+        push(driver, "Run");
+        QCOMPARE(driver.find<QLabel>("Outcome").text(), "Stopped.");
+    }
+
+    void comparesWithAnEarlierRun()
+    {
+        WindowDriver driver({writeScratch("later.json", R"([{"ph":"X","name":"a","ts":0,"dur":9}])")});
+        QVERIFY(driver.showTab("Compare"));
+        driver.answerNextDialog(QString::fromStdString(
+            writeScratch("earlier.json", R"([{"ph":"X","name":"a","ts":0,"dur":6}])")));
+        push(driver, "Earlier run");
+        const QAbstractItemModel& changes = *driver.find<QTableView>("Changes").model();
+        QCOMPARE(changes.index(0, 6).data().toString(), "50");
+    }
+
+    void exportsWhatTheFilterKeeps()
+    {
+        WindowDriver driver({dataFile("text/small.dat")});
+        QVERIFY(driver.session().setFilter("event:sched_switch"));
+        const std::string path = scratchFile("switches.dat");
+        driver.answerNextDialog(QString::fromStdString(path));
+        driver.command("Selection as a Trace");
+        WindowDriver::settle();
+        QCOMPARE(openDocument(path)->trace().eventCount(),
+                 eventsOf(openDocument(dataFile("text/small.dat")), "event:sched_switch").size());
+    }
+};
+
+TRACEFIN_SUITE(SqlPanelsTest)
+#include "sql_panels_test.moc"

@@ -1,0 +1,154 @@
+#include "model/compare/compare.h"
+#include "model/formats/format.h"
+#include "widgets/common/theme.h"
+#include "widgets/panel.h"
+#include "widgets/session/session.h"
+#include "widgets/tables/result_view.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QCoreApplication>
+#include <QFileDialog>
+#include <QLabel>
+#include <QToolButton>
+
+namespace tracefin {
+namespace {
+
+struct Comparison {
+    std::string before;
+    std::vector<Change> changes;
+    std::vector<std::string> warnings;
+};
+
+Comparison comparisonOf(Document& before, Document& after, Progress& progress)
+{
+    Comparison made{before.path()};
+    made.changes = compareRuns(before, after, made.warnings, progress);
+    return made;
+}
+
+class ComparePanel final : public QWidget {
+    Q_DECLARE_TR_FUNCTIONS(ComparePanel)
+
+public:
+    explicit ComparePanel(Session& session) : m_session(session), m_comparing(tr("Comparing"))
+    {
+        auto* choose = new QToolButton;
+        choose->setText(tr("Earlier run…"));
+        choose->setAccessibleName(tr("Earlier run"));
+        m_table->setAccessibleName(tr("Compared table"));
+        m_table->addItem(tr("Everything"));
+        for (const auto& [title, name] : {std::pair(tr("Tasks"), "tasks"),
+                                          {tr("Interrupts"), "irqs"},
+                                          {tr("SPI devices"), "spi"},
+                                          {tr("Functions"), "functions"}})
+            m_table->addItem(title, name);
+        m_note->setTextFormat(Qt::PlainText);
+        m_note->setWordWrap(true);
+
+        auto* bar = new QHBoxLayout;
+        bar->setContentsMargins(2, 2, 2, 0);
+        bar->addWidget(choose);
+        bar->addWidget(m_table);
+        bar->addWidget(m_note, 1);
+
+        auto* layout = new QVBoxLayout(this);
+        layout->setContentsMargins({});
+        layout->setSpacing(2);
+        layout->addLayout(bar);
+        layout->addWidget(m_changes, 1);
+
+        connect(choose, &QToolButton::clicked, this, &ComparePanel::chooseEarlierRun);
+        connect(m_table, &QComboBox::currentIndexChanged, this, &ComparePanel::listChanges);
+        connect(&m_comparing, &Background::failed, m_note, &QLabel::setText);
+        connect(&session, &Session::tracesChanged, this, &ComparePanel::follow);
+        follow();
+    }
+
+private:
+    /// The later run is the last trace of the timeline. Any trace before it serves as the earlier one.
+    void follow()
+    {
+        const auto later = m_session.isEmpty() ? nullptr : m_session.traces().back().document;
+        if (later && later == m_later.lock())
+            return;
+        m_later = later;
+        m_comparing.cancel();
+        present({});
+        if (m_session.traces().size() > 1)
+            compareWith([earlier = m_session.traces().front().document](Progress&) { return earlier; });
+    }
+
+    void chooseEarlierRun()
+    {
+        const std::string path =
+            QFile::encodeName(QFileDialog::getOpenFileName(this, tr("Compare with an Earlier Run")))
+                .toStdString();
+        if (path.empty() || m_later.expired())
+            return;
+        compareWith([path, plugins = m_later.lock()->plugins()](Progress& progress) {
+            const auto opened = attempt(path, [&] {
+                return std::make_shared<Document>(path, openRecording(path, progress), plugins, progress);
+            });
+            return opened ? *opened : throw Failure(opened.error());
+        });
+    }
+
+    void compareWith(const std::function<std::shared_ptr<Document>(Progress&)>& earlier)
+    {
+        m_comparing.run(
+            [earlier, later = m_later.lock()](Progress& progress) {
+                return comparisonOf(*earlier(progress), *later, progress);
+            },
+            [this](Comparison comparison) { present(std::move(comparison)); });
+    }
+
+    void present(Comparison comparison)
+    {
+        QString note = comparison.before.empty()
+                           ? tr("Choose an earlier run, to see what has changed since.")
+                           : tr("Since %1.").arg(shown(comparison.before).section('/', -1));
+
+        for (const std::string& warning : comparison.warnings)
+            note += ' ' + shown(warning);
+        m_note->setText(note);
+
+        m_all = std::move(comparison.changes);
+        listChanges();
+    }
+
+    void listChanges()
+    {
+        const std::string table = m_table->currentData().toString().toStdString();
+        std::vector<RowModel::Entry> entries;
+        for (const Change& change : m_all) {
+            if (table.empty() || change.table == table)
+                entries.push_back({m_session.traces().size() - 1, rowOf(change)});
+        }
+        m_changes->present(m_all.empty() ? std::vector<Column>() : changeColumns(), std::move(entries));
+    }
+
+    Session& m_session;
+    std::weak_ptr<Document> m_later;
+    std::vector<Change> m_all;
+
+    QComboBox* m_table = new QComboBox;
+    QLabel* m_note = new QLabel;
+    ResultView* m_changes = new ResultView(
+        tr("Changes"), [this](size_t trace, const Place& place) { m_session.goTo(trace, place); });
+
+    Background m_comparing;
+};
+
+} // namespace
+
+PanelType comparePanel()
+{
+    return {.title = ComparePanel::tr("Compare"),
+            .order = 71,
+            .isRelevant = [](const Session&) { return true; },
+            .create = [](Session& session) { return new ComparePanel(session); }};
+}
+
+} // namespace tracefin

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "widgets/tables/row_model.h"
+
+#include <QHeaderView>
+#include <QTableView>
+
+namespace tracefin {
+
+/// Rows that were computed all at once. Choosing one that has a place goes there.
+class ResultView : public QTableView {
+public:
+    ResultView(const QString& name, const std::function<void(size_t trace, const Place&)>& goTo)
+    {
+        setModel(m_rows);
+        setAccessibleName(name);
+        setFrameShape(NoFrame);
+        setShowGrid(false);
+        setWordWrap(false);
+        setAlternatingRowColors(true);
+        setTabKeyNavigation(false);
+        setSelectionBehavior(SelectRows);
+        setHorizontalScrollMode(ScrollPerPixel);
+        horizontalHeader()->setHighlightSections(false);
+        horizontalHeader()->setResizeContentsPrecision(kRowsMeasured);
+        verticalHeader()->hide();
+        verticalHeader()->setMinimumSectionSize(1);
+        verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 4);
+        for (const auto signal : {&QTableView::clicked, &QTableView::activated}) {
+            connect(this, signal, this, [this, goTo](const QModelIndex& index) {
+                const RowModel::Entry entry = entries()[static_cast<size_t>(index.row())];
+                if (entry.row.place)
+                    goTo(entry.trace, *entry.row.place);
+            });
+        }
+    }
+
+    const std::vector<RowModel::Entry>& entries() const { return m_rows->entries(); }
+
+    void present(std::vector<Column> columns, std::vector<RowModel::Entry> entries)
+    {
+        m_rows->reset(std::move(columns), std::move(entries));
+        for (int column = 0; column < m_rows->columnCount(); ++column) {
+            resizeColumnToContents(column);
+            setColumnWidth(column, std::min(columnWidth(column) + kGutter, kWidestColumn));
+        }
+    }
+
+private:
+    static constexpr int kRowsMeasured = 50;
+    static constexpr int kGutter = 8;
+    static constexpr int kWidestColumn = 320;
+
+    RowModel* m_rows = new RowModel(this);
+};
+
+} // namespace tracefin
