@@ -125,8 +125,7 @@ void addCalls(const Piece& piece, const CallRules& rules, const Functions& funct
 {
     const FunctionId* const namesakes = functions.namesakes().data();
     std::vector<uint32_t> callers(piece.thread->levels.size() + 2);
-    CallCursor cursor(*piece.thread, piece.range, rules,
-                      piece.thread->offCpuIsCall());
+    CallCursor cursor(*piece.thread, piece.range, rules, piece.thread->offCpuIsCall());
     for (Call call; cursor.next(call);) {
         if (!call.isShown || call.function() == FunctionId::Note)
             continue;
