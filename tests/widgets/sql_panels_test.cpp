@@ -2,6 +2,7 @@
 
 #include "tests/support/documents.h"
 #include "tests/widgets/window_driver.h"
+#include "widgets/flame/flame_graph.h"
 
 #include <QApplication>
 #include <QLabel>
@@ -88,6 +89,8 @@ private Q_SLOTS:
         push(driver, "Earlier run");
         const QAbstractItemModel& changes = *driver.find<QTableView>("Changes").model();
         QCOMPARE(changes.index(0, 6).data().toString(), "50");
+        const auto graphs = driver.window.findChildren<FlameGraph*>();
+        QCOMPARE(std::ranges::count_if(graphs, &FlameGraph::isVisible), 1);
     }
 
     void exportsWhatTheFilterKeeps()

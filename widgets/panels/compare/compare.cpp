@@ -1,6 +1,8 @@
 #include "model/compare/compare.h"
+#include "model/calls/tree_views.h"
 #include "model/formats/format.h"
 #include "widgets/common/theme.h"
+#include "widgets/flame/flame_graph.h"
 #include "widgets/panel.h"
 #include "widgets/session/session.h"
 #include "widgets/tables/result_view.h"
@@ -10,6 +12,7 @@
 #include <QCoreApplication>
 #include <QFileDialog>
 #include <QLabel>
+#include <QSplitter>
 #include <QToolButton>
 
 namespace tracefin {
@@ -19,12 +22,21 @@ struct Comparison {
     std::string before;
     std::vector<Change> changes;
     std::vector<std::string> warnings;
+    /// Of the later run; null unless both have calls or stacks.
+    std::shared_ptr<const CallTree> tree;
+    std::vector<CallTree::Amount> baseline;
 };
 
 Comparison comparisonOf(Document& before, Document& after, Progress& progress)
 {
     Comparison made{before.path()};
     made.changes = compareRuns(before, after, made.warnings, progress);
+    const auto earlier = callsOf(before, progress);
+    const auto later = callsOf(after, progress);
+    if (earlier && later && earlier->sourceNames().front() == later->sourceNames().front()) {
+        made.tree = std::make_shared<const CallTree>(callTree(later, {}, progress));
+        made.baseline = counterparts(*made.tree, callTree(earlier, {}, progress));
+    }
     return made;
 }
 
@@ -52,12 +64,15 @@ public:
         bar->addWidget(choose);
         bar->addWidget(m_table);
         bar->addWidget(m_note, 1);
-
+        auto* body = new QSplitter;
+        body->addWidget(m_changes);
+        body->addWidget(m_graph);
+        body->setSizes({3000, 2000});
         auto* layout = new QVBoxLayout(this);
         layout->setContentsMargins({});
         layout->setSpacing(2);
         layout->addLayout(bar);
-        layout->addWidget(m_changes, 1);
+        layout->addWidget(body, 1);
 
         connect(choose, &QToolButton::clicked, this, &ComparePanel::chooseEarlierRun);
         connect(m_table, &QComboBox::currentIndexChanged, this, &ComparePanel::listChanges);
@@ -109,11 +124,15 @@ private:
         QString note = comparison.before.empty()
                            ? tr("Choose an earlier run, to see what has changed since.")
                            : tr("Since %1.").arg(shown(comparison.before).section('/', -1));
-
+        if (comparison.tree)
+            note += tr(" Red frames have grown, and blue ones shrunk.");
         for (const std::string& warning : comparison.warnings)
             note += ' ' + shown(warning);
         m_note->setText(note);
-
+        m_graph->setVisible(comparison.tree != nullptr);
+        if (comparison.tree)
+            m_graph->setMeasure(comparison.tree->usualMeasure());
+        m_graph->setTree(comparison.tree, std::move(comparison.baseline));
         m_all = std::move(comparison.changes);
         listChanges();
     }
@@ -137,7 +156,7 @@ private:
     QLabel* m_note = new QLabel;
     ResultView* m_changes = new ResultView(
         tr("Changes"), [this](size_t trace, const Place& place) { m_session.goTo(trace, place); });
-
+    FlameGraph* m_graph = new FlameGraph;
     Background m_comparing;
 };
 
