@@ -118,8 +118,7 @@ private Q_SLOTS:
              R"(next_prio=\d\d?$|^ *kworker.* sched_switch:)"},
             {{"--filter", "prev_state & 3 && !(cpu == 1)"}, R"(\[00[^1]\].*prev_state=[12] )"},
             {{"--filter", "sched/sched_switch: next_pid==0"}, "next_pid=0 "},
-            {{"--filter", R"x(next_comm =~ "^(sh|rcu_.*)$" -cpu:0)x"},
-             R"(\[00[^0]\].*next_comm=(sh|rcu_\S*) )"},
+            {{"--filter", R"x(next_comm =~ "^(rcu|none)_pre.*t$" -cpu:0)x"}, R"(\[00[^0]\].*next_pid=15 )"},
             {{"--filter", "prev_state == R+"}, "prev_state=256 "}};
         for (auto [arguments, pattern] : cases) {
             arguments.insert(arguments.begin(), {"report", small(), "--count"});
