@@ -28,7 +28,7 @@ struct Flame {
     std::vector<Box> layOut(double narrowest) const;
     std::string nameOf(uint32_t node) const;
     /// A few lines of plain text.
-    std::string describe(uint32_t node) const;
+    std::string describe(uint32_t index) const;
     /// From -1 for what has all but gone, to 1 for what is new.
     double growthOf(uint32_t node) const;
     double shareOf(CallTree::Amount amount) const;
