@@ -90,7 +90,10 @@ std::vector<FunctionStats> statsOfCalls(const Calls& calls, const CallQuery& que
 {
     if (!calls.totals.empty() && asksForEverything(calls, query))
         return statsFromTotals(calls);
-    const CallRules rules(calls.functions, query.view.filter);
+    // As in uftrace, hiding events hides the rows of time off the CPU, but that time still is nobody's own.
+    CallFilter filter = query.view.filter;
+    filter.noEvents = false;
+    const CallRules rules(calls.functions, filter);
     std::vector<FunctionStats> all(calls.functions.size());
     std::mutex merging;
     std::atomic<size_t> taken = 0;
@@ -148,7 +151,8 @@ std::vector<FunctionStats> functionStats(std::shared_ptr<const Calls> calls, con
         all[id].function = FunctionId{id};
     std::erase_if(all, [&](const FunctionStats& stats) {
         const Function::Kind kind = calls->functions[stats.function].kind;
-        return stats.calls == 0 || kind == Function::None || kind == Function::Task;
+        return stats.calls == 0 || kind == Function::None || kind == Function::Task ||
+               (kind == Function::OffCpu && query.view.filter.noEvents);
     });
     std::ranges::stable_sort(all, std::greater(), &FunctionStats::total);
     return all;
