@@ -33,7 +33,7 @@ struct DatBuilder {
                    uint32_t target, uint8_t flags = 0);
     /// `event` is "irq_handler_entry", "irq_handler_exit", "softirq_entry", "softirq_exit" or
     /// "softirq_raise".
-    void addInterrupt(const std::string& event, uint32_t cpu, uint64_t time, int32_t pid, int32_t number);
+    void addInterrupt(const std::string& event, uint32_t cpu, uint64_t time, int32_t pid, int32_t line);
     /// Before the CPU's next event.
     void addLoss(uint32_t cpu, uint64_t count);
 
