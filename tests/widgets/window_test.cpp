@@ -1,4 +1,5 @@
 #include "model/view/view_file.h"
+#include "tests/support/dat_builder.h"
 #include "tests/widgets/window_driver.h"
 #include "widgets/bars/bars.h"
 #include "widgets/bars/filter_edit.h"
@@ -10,6 +11,7 @@
 
 #include <QApplication>
 #include <QClipboard>
+#include <QHeaderView>
 #include <QTableView>
 #include <QToolButton>
 
@@ -230,6 +232,44 @@ private Q_SLOTS:
         ui.command("event at B");
         QCOMPARE(ui.session().traces()[1].document->trace().range().end + ui.session().traces()[1].offset,
                  ui.session().traces()[0].document->trace().range().start);
+    }
+
+    void putsAGuestBesideItsHostThread()
+    {
+        DatBuilder host;
+        DatBuilder guest;
+        const auto word = [&](uint64_t value) { return host.number(value, 4); };
+        const auto wide = [&](uint64_t value) { return host.number(value, 8); };
+        host.options = {{11, wide(1)}, {13, std::string("vm\0", 3) + wide(2) + word(1) + word(0) + word(50)}};
+        host.addSwitch(0, 9000, {}, 0, {50});
+        host.addSwitch(0, 9900, {50}, 1, {});
+        guest.options = {{11, wide(2)},
+                         {12, wide(1) + word(0) + word(1) + word(1) + wide(0) + wide(9000) + wide(1)}};
+        guest.addSwitch(0, 500, {}, 0, {7});
+        WindowDriver ui({writeScratch("host.dat", host.build()), writeScratch("guest.dat", guest.build())});
+        QCOMPARE(ui.find<EventTable>().lines().at(1).cells[2], "0.000009500");
+        QCOMPARE(ui.session().lanes().at(3).lane.title, "t50-50");
+    }
+
+    void keepsFiltersChoosesColumnsAndExports()
+    {
+        Example ui;
+        QVERIFY(ui.session().setFilter("task:hog"));
+        ui.answerNextDialog("culprit");
+        ui.command("Keep This Filter");
+        ui.press("Ctrl+Shift+L");
+        ui.command("Named culprit");
+        QCOMPARE(ui.workspace.arrangement.filter, "task:hog");
+
+        ui.choose(*ui.table.findChild<QHeaderView*>()->viewport(), {5, 5}, "Flags");
+        ui.answerNextDialog(QString::fromStdString(scratchFile("rows.csv")));
+        ui.choose(*ui.table.viewport(), {50, 5}, "Export All Rows");
+        const auto rows = linesOf(readFile(scratchFile("rows.csv")));
+        QCOMPARE(rows.at(0), "#,CPU,Time,Task,PID,Event,Info");
+        QCOMPARE(std::ssize(rows), ui.session().rows().events().size() + 1);
+        ui.answerNextDialog(QString::fromStdString(scratchFile("picture.png")));
+        ui.press("Ctrl+E");
+        QVERIFY(QImage(QString::fromStdString(scratchFile("picture.png"))).width() >= 1200);
     }
 
     void aFailedOpenLeavesTheTraceInPlace()
