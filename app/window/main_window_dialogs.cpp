@@ -7,6 +7,7 @@
 #include "widgets/bars/bars.h"
 #include "widgets/common/files.h"
 #include "widgets/common/theme.h"
+#include "widgets/panels/events/event_cells.h"
 #include "widgets/timeline/picture.h"
 #include "widgets/timeline/timeline.h"
 
@@ -166,9 +167,8 @@ void MainWindow::goToTime()
     if (!text || m_session.isEmpty())
         return;
     if (text->starts_with('#')) {
-        std::vector<EventList::Part> parts = m_session.rows().events().parts();
-        std::ranges::for_each(parts, [](EventList::Part& part) { part.selection.reset(); });
-        if (const auto event = EventList(parts).row(Row{QString::fromStdString(*text).mid(1).toLongLong()}))
+        const EventList everything = unfiltered(m_session.rows().events());
+        if (const auto event = everything.row(Row{QString::fromStdString(*text).mid(1).toLongLong()}))
             return m_session.selectEvent(*event);
     } else if (const auto time = parseTime(*text, m_session.workspace().range().start);
                time && *time >= m_session.workspace().range().start &&
