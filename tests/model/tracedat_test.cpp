@@ -4,6 +4,8 @@
 #include "tests/support/documents.h"
 #include "tests/support/testing.h"
 
+#include <fmt/format.h>
+
 #include <filesystem>
 #include <random>
 
@@ -53,19 +55,40 @@ bool isExcused(const std::string& theirs, const std::string& ours)
            contains(theirs, "how={0x0,0x0,0x0}") || contains(theirs, "\1");
 }
 
-void compareWithTraceCmd(const std::string& path)
+std::vector<std::string> eventLinesOf(const std::string& report)
 {
-    std::vector<std::string> theirs = linesOf(runProgram("trace-cmd", {"report", "-N", "-t", path}).out);
-    std::vector<std::string> ours = linesOf(reportOf(openDocument(path)));
-    for (auto* lines : {&theirs, &ours})
-        std::erase_if(*lines, [](const std::string& line) {
-            return line.starts_with("cpus=") || line.starts_with("CPU") || line.starts_with("\t=> ");
-        });
-    QVERIFY2(ours.size() == theirs.size(), path.c_str());
+    std::vector<std::string> lines = linesOf(report);
+    std::erase_if(lines, [](const std::string& line) {
+        return line.starts_with("cpus=") || line.starts_with("CPU") || line.starts_with("\t=> ");
+    });
+    return lines;
+}
+
+/// Empty when the reports agree.
+std::string firstDifference(const std::vector<std::string>& theirs, const std::vector<std::string>& ours)
+{
+    if (ours.size() != theirs.size())
+        return fmt::format("{} lines, not {}", ours.size(), theirs.size());
     for (size_t index = 0; index < ours.size(); ++index) {
         if (ours[index] != theirs[index] && !isExcused(theirs[index], ours[index]))
-            QCOMPARE(ours[index], theirs[index]);
+            return fmt::format("\n{}\nand not\n{}", ours[index], theirs[index]);
     }
+    return {};
+}
+
+void compareWithTraceCmd(const std::string& path)
+{
+    const std::vector<std::string> ours = eventLinesOf(reportOf(openDocument(path)));
+    // trace-cmd 3.1 takes the clock of an old file from unset memory, and now and then prints bare ticks.
+    // So a difference counts only when it repeats.
+    std::string difference;
+    for (int attempt = 0; attempt < 4; ++attempt) {
+        const Outcome theirs = runProgram("trace-cmd", {"report", "-N", "-t", path});
+        difference = firstDifference(eventLinesOf(theirs.out), ours);
+        if (difference.empty())
+            return;
+    }
+    QFAIL((path + ": " + difference).c_str());
 }
 
 } // namespace
