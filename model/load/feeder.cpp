@@ -1,13 +1,9 @@
 #include "model/load/feeder.h"
 
-#include <bit>
+#include "model/load/merge.h"
 
 namespace tracefin {
 namespace {
-
-constexpr size_t kBatchSize = 256;
-constexpr unsigned kTieBits = 16;
-constexpr uint64_t kExhausted = ~uint64_t{0};
 
 bool hasCpuInTwoStreams(const Recording& recording)
 {
@@ -17,125 +13,113 @@ bool hasCpuInTwoStreams(const Recording& recording)
     });
 }
 
-/// A tournament among keys whose low bits are their leaf. Each node keeps the loser of its match, so
-/// replacing the winner takes one min and max a level, and no branch that could be mispredicted.
-class Tournament {
+Note noteOfGap(const Event& gap)
+{
+    Note note{.time = gap.time, .stream = gap.stream, .type = kGapType};
+    note.write(0, &gap);
+    return note;
+}
+
+class PointerTaker final : public NoteTaker {
 public:
-    explicit Tournament(const std::vector<uint64_t>& keys) : m_losers(std::bit_ceil(keys.size()))
+    void take(const Dictation& dictation) override
     {
-        const size_t leaves = m_losers.size();
-        std::vector<uint64_t> winners(2 * leaves, kExhausted);
-        std::ranges::copy(keys, winners.begin() + static_cast<ptrdiff_t>(leaves));
-        for (size_t node = leaves - 1; node > 0; --node)
-            std::tie(winners[node], m_losers[node]) = std::minmax(winners[2 * node], winners[2 * node + 1]);
-        m_losers[0] = winners[1];
+        dictation.forEach([](const Event& event, Note& note) { note.write(0, &event); });
     }
-
-    uint64_t firstWinner() const { return m_losers[0]; }
-
-    uint64_t replace(size_t leaf, uint64_t key)
-    {
-        for (size_t node = (m_losers.size() + leaf) / 2; node > 0; node /= 2) {
-            const uint64_t rival = m_losers[node];
-            const uint64_t winner = std::min(rival, key);
-            m_losers[node] = rival ^ key ^ winner;
-            key = winner;
-        }
-        return key;
-    }
-
-private:
-    std::vector<uint64_t> m_losers;
 };
 
 } // namespace
 
 Feeder::Feeder(Analysis& analysis, const Recording& recording, size_t lane)
     : m_analysis(analysis),
+      m_noteAnalysis(dynamic_cast<NoteAnalysis*>(&analysis)),
       m_recording(recording),
       m_lane(lane),
-      m_wanted(slot(kGapType) + 1),
-      m_queues(recording.streams.size())
+      m_wanted(slot(kGapType) + 1)
 {
     const Subscription subscription = analysis.subscription();
     for (const TypeId type : subscription.types)
         m_wanted[slot(type)] = type != kGapType;
-    m_wantsNothing = subscription.types.empty();
     const bool hasInstances = hasCpuInTwoStreams(recording);
     m_merges = subscription.order == Subscription::Order::Global || hasInstances;
     m_dropsRepeats = subscription.dropsRepeats && hasInstances;
 }
 
-void Feeder::pick(Parcel& parcel) const
+Feeder::Scribe Feeder::makeScribe() const
 {
-    auto& picks = parcel.picks[m_lane];
-    if (m_wantsNothing)
-        return picks.clear();
-    picks.clear();
-    // During a load, the index already says which types the chunk holds.
-    const auto& counts = parcel.index.typeCounts;
-    if (!counts.empty() &&
-        std::ranges::none_of(counts, [this](const auto& count) { return wants(count.first); }))
-        return;
-    thread_local std::vector<const Event*> scratch;
-    scratch.resize(std::max(scratch.size(), parcel.chunk.events.size()));
-    const uint8_t* wanted = m_wanted.data();
-    const Event** next = scratch.data();
-    for (const Event& event : parcel.chunk.events) {
-        *next = &event;
-        next += wanted[slot(event.type)];
+    return {m_noteAnalysis ? m_noteAnalysis->makeNoteTaker() : std::make_unique<PointerTaker>()};
+}
+
+bool Feeder::takeNotes(Scribe& scribe, std::span<const Event> events, const TypeGroups& groups,
+                       Parcel& parcel) const
+{
+    size_t count = 0;
+    for (const auto& group : groups.groups())
+        count += wants(group.type) ? group.positions.size() : 0;
+    NotePad& pad = parcel.pads[m_lane];
+    pad.resize(count);
+    if (count == 0)
+        return false;
+
+    scribe.ranks.resize(std::max(scribe.ranks.size(), events.size()));
+    const uint8_t* const wanted = m_wanted.data();
+    uint32_t* next = scribe.ranks.data();
+    for (uint32_t rank = 0; const Event& event : events) {
+        *next++ = rank;
+        rank += wanted[slot(event.type)];
     }
-    picks.assign(scratch.data(), next);
+    for (const auto& [type, positions] : groups.groups()) {
+        if (wants(type))
+            scribe.taker->take({type, events.data(), positions, scribe.ranks.data(), pad.notes().data()});
+    }
+    return !m_noteAnalysis;
+}
+
+void Feeder::insertGaps(Parcel& parcel) const
+{
+    NotePad& pad = parcel.pads[m_lane];
+    const std::vector<Note> notes(pad.notes().begin(), pad.notes().end());
+    pad.resize(notes.size() + parcel.gapEvents.size());
+    auto to = pad.notes().begin();
+    auto next = notes.begin();
+    size_t position = 0;
+    for (const Event& gap : parcel.gapEvents) {
+        // Without the chunk, a gap is at one of its ends.
+        const size_t before = std::min(gapOf(gap).event, parcel.eventCount);
+        for (; position < before && next != notes.end(); ++position) {
+            if (!parcel.holdsChunk || wants(parcel.chunk.events[position].type))
+                *to++ = *next++;
+        }
+        *to++ = noteOfGap(gap);
+    }
+    std::copy(next, notes.end(), to);
 }
 
 void Feeder::dropRepeats(Parcel& parcel)
 {
     const auto cpu = m_recording.streams[slot(parcel.stream)].cpu;
-    std::erase_if(parcel.picks[m_lane], [&](const Event* event) {
-        return m_suppliers.try_emplace({cpu, event->type}, parcel.stream).first->second != parcel.stream;
+    NotePad& pad = parcel.pads[m_lane];
+    const auto dropIf = [&](const auto& isDropped) {
+        pad.resize(pad.notes().size() - std::ranges::remove_if(pad.notes(), isDropped).size());
+    };
+    dropIf([&](const Note& note) {
+        return note.type != kGapType &&
+               m_suppliers.try_emplace({cpu, note.type}, parcel.stream).first->second != parcel.stream;
     });
-}
-
-void Feeder::insertGaps(Parcel& parcel) const
-{
     // What an instance loses does not matter to an analysis that takes nothing from it.
-    if (mayRepeat(parcel.stream) &&
+    if (!parcel.gaps.empty() &&
         std::ranges::none_of(m_suppliers, [&](const auto& entry) { return entry.second == parcel.stream; }))
-        return;
-    const auto& events = parcel.picks[m_lane];
-    std::vector<const Event*> merged;
-    auto next = events.begin();
-    for (const Event& gap : parcel.gapEvents) {
-        for (; next != events.end() && *next < parcel.chunk.events.data() + gapOf(gap).event; ++next)
-            merged.push_back(*next);
-        merged.push_back(&gap);
-    }
-    merged.insert(merged.end(), next, events.end());
-    parcel.picks[m_lane] = std::move(merged);
+        pad.resize(0);
 }
 
 void Feeder::enqueue(const std::shared_ptr<Parcel>& parcel)
 {
-    if (mayRepeat(parcel->stream))
-        dropRepeats(*parcel);
     if (!parcel->gaps.empty())
         insertGaps(*parcel);
-    if (m_failure || parcel->picks[m_lane].empty())
-        return;
-    Queue& queue = m_queues[slot(parcel->stream)];
-    queue.parcels.push_back(parcel);
-    if (queue.parcels.size() == 1)
-        openFront(queue);
-}
-
-void Feeder::openFront(Queue& queue) const
-{
-    queue.next = queue.end = nullptr;
-    if (!queue.parcels.empty()) {
-        const auto& picks = queue.parcels.front()->picks[m_lane];
-        queue.next = picks.data();
-        queue.end = queue.next + picks.size();
-    }
+    if (mayRepeat(parcel->stream))
+        dropRepeats(*parcel);
+    if (const auto notes = parcel->pads[m_lane].notes(); !m_failure && !notes.empty())
+        m_queues[parcel->stream].push_back({parcel, notes});
 }
 
 void Feeder::deliver(Timestamp traceStart, Timestamp horizon)
@@ -145,10 +129,7 @@ void Feeder::deliver(Timestamp traceStart, Timestamp horizon)
     try {
         if (!std::exchange(m_begun, true))
             m_analysis.begin(traceStart);
-        if (!m_merges)
-            return deliverByStream();
-        while (mergeSome(horizon)) {
-        }
+        deliverBefore(m_merges ? horizon : kDusk);
     } catch (const std::bad_alloc&) {
         throw;
     } catch (const std::exception& failure) {
@@ -158,77 +139,46 @@ void Feeder::deliver(Timestamp traceStart, Timestamp horizon)
     }
 }
 
-void Feeder::deliverByStream()
+void Feeder::deliverBefore(Timestamp horizon)
 {
-    for (Queue& queue : m_queues) {
-        for (const auto& parcel : queue.parcels) {
-            // Another core unpacked these. Asking for them all at once overlaps the waits for them.
-            for (const Event* event : parcel->picks[m_lane])
-                __builtin_prefetch(event, 0, 2);
-            m_analysis.consume(parcel->picks[m_lane]);
+    std::vector<NoteRun> runs;
+    for (auto& [stream, queue] : m_queues) {
+        for (Waiting& waiting : queue) {
+            auto& notes = waiting.notes;
+            const auto due = notes.back().time < horizon
+                                 ? notes.end()
+                                 : std::ranges::lower_bound(notes, horizon, {}, &Note::time);
+            if (due != notes.begin())
+                runs.push_back({stream, {notes.begin(), due}});
+            notes = {due, notes.end()};
+            if (!notes.empty())
+                break;
         }
-        queue.parcels.clear();
     }
+    if (m_merges) {
+        merge(std::move(runs), [this](std::span<const Note> notes) { handOver(notes); });
+    } else {
+        for (const NoteRun& run : runs)
+            handOver(run.notes);
+    }
+    for (auto& [stream, queue] : m_queues) {
+        while (!queue.empty() && queue.front().notes.empty())
+            queue.pop_front();
+    }
+    std::erase_if(m_queues, [](const auto& entry) { return entry.second.empty(); });
 }
 
-// Time, tie and stream are packed into one 64-bit key. That leaves room for 2 to 140,000 seconds, depending
-// on the number of streams, so a longer stretch takes several calls.
-bool Feeder::mergeSome(Timestamp horizon)
+void Feeder::handOver(std::span<const Note> notes)
 {
-    std::vector<Queue*> leaves;
-    Timestamp base = horizon;
-    for (Queue& queue : m_queues) {
-        if (queue.next && (*queue.next)->time < horizon) {
-            leaves.push_back(&queue);
-            base = std::min(base, (*queue.next)->time);
-        }
-    }
-    if (leaves.empty())
-        return false;
-    const auto leafBits = static_cast<unsigned>(std::bit_width(leaves.size() - 1));
-    horizon = std::min(horizon, base + Duration(int64_t{1} << (63 - kTieBits - leafBits)));
-    const auto keyOf = [=](const Queue& queue, size_t leaf) {
-        if (!queue.next || (*queue.next)->time >= horizon)
-            return kExhausted;
-        const Event& event = **queue.next;
-        return (static_cast<uint64_t>(nanos(event.time - base)) << kTieBits | event.tie) << leafBits | leaf;
-    };
-
-    std::vector<uint64_t> keys(leaves.size());
-    for (size_t leaf = 0; leaf < leaves.size(); ++leaf)
-        keys[leaf] = keyOf(*leaves[leaf], leaf);
-    Tournament tournament(keys);
-    for (uint64_t winner = tournament.firstWinner(); winner != kExhausted;) {
-        const size_t leaf = winner & ((uint64_t{1} << leafBits) - 1);
-        Queue& queue = *leaves[leaf];
-        // Another core unpacked these. Fetch the list, then the events, then their payloads, each in good
-        // time.
-        constexpr ptrdiff_t kAhead = 4;
-        __builtin_prefetch(queue.next + 8 * kAhead);
-        if (queue.end - queue.next > 3 * kAhead) {
-            __builtin_prefetch(queue.next[3 * kAhead]);
-            __builtin_prefetch(queue.next[kAhead]->payload);
-            __builtin_prefetch(queue.next[kAhead]->payload + queue.next[kAhead]->size);
-        }
-        m_batch.push_back(*queue.next);
-        if (++queue.next == queue.end) {
-            m_spent.push_back(std::move(queue.parcels.front()));
-            queue.parcels.pop_front();
-            openFront(queue);
-        }
-        winner = tournament.replace(leaf, keyOf(queue, leaf));
-        if (m_batch.size() == kBatchSize)
-            flush();
-    }
-    flush();
-    return true;
-}
-
-void Feeder::flush()
-{
-    m_analysis.consume(m_batch);
+    if (m_noteAnalysis)
+        return m_noteAnalysis->follow(notes);
+    // Another core unpacked these. Asking for them all at once overlaps the waits for them.
     m_batch.clear();
-    m_spent.clear();
+    for (const Note& note : notes)
+        __builtin_prefetch(m_batch.emplace_back(note.as<const Event*>()));
+    for (const Event* event : m_batch)
+        __builtin_prefetch(event->payload);
+    m_analysis.consume(m_batch);
 }
 
 } // namespace tracefin

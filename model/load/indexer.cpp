@@ -19,22 +19,23 @@ public:
     {
     }
 
-    void prepare(Parcel& parcel) const override
+    void prepare(Parcel& parcel, Chunk& chunk) const override
     {
-        parcel.holdTimesAbove(kDawn);
-        m_builder.build(parcel.chunk.events, parcel.index);
+        // Every search relies on times that never step back.
+        for (Timestamp floor = parcel.floor; Event & event : chunk.events) {
+            if (event.time < floor) [[unlikely]] {
+                event.time = floor;
+                ++parcel.heldBack;
+            }
+            floor = event.time;
+        }
+        m_builder.build(chunk.events, parcel.index);
     }
 
     void commit(Parcel& parcel) override
     {
         Stream& stream = m_trace.m_streams[slot(parcel.stream)];
-        const auto& events = parcel.chunk.events;
-        const Timestamp reached = stream.blocks.empty() ? kDawn : stream.blocks.back().last;
-        if (!events.empty() && events.front().time < reached) {
-            parcel.holdTimesAbove(reached);
-            m_builder.build(events, parcel.index);
-        }
-        findGaps(parcel, reached);
+        findGaps(parcel, stream.blocks.empty() ? kDawn : stream.blocks.back().last);
         stream.gaps.insert(stream.gaps.end(), parcel.gaps.begin(), parcel.gaps.end());
 
         for (Block& block : parcel.index.blocks) {
@@ -47,7 +48,7 @@ public:
         }
         for (const auto& [type, count] : parcel.index.typeCounts)
             m_typeCounts[slot(type)] += count;
-        m_damagedBytes += parcel.chunk.damagedBytes;
+        m_damagedBytes += parcel.damagedBytes;
         m_heldBack += parcel.heldBack;
     }
 
@@ -79,23 +80,28 @@ private:
     /// A loss becomes a gap once the event after it is known, which may be in a later chunk.
     void findGaps(Parcel& parcel, Timestamp reached)
     {
-        const auto& events = parcel.chunk.events;
-        std::vector<Chunk::Loss> losses = parcel.chunk.losses;
+        const size_t end = parcel.eventCount;
+        const auto timeAt = [&](size_t index) {
+            return index == 0         ? parcel.extent.start
+                   : index + 1 == end ? parcel.extent.end
+                                      : parcel.chunk.events[index].time;
+        };
+        auto losses = parcel.holdsChunk ? parcel.chunk.losses : std::vector<Chunk::Loss>();
         if (const auto pending = std::exchange(m_pendingLosses[slot(parcel.stream)], std::nullopt))
             losses.insert(losses.begin(), {0, pending->count});
         if (parcel.endsStream && m_trace.recording().streams[slot(parcel.stream)].cutShort)
-            losses.push_back({events.size(), std::nullopt});
+            losses.push_back({end, std::nullopt});
 
         for (const auto& [before, count] : losses) {
             if (parcel.gaps.empty() || parcel.gaps.back().event != before) {
-                const TimeRange range{before > 0 ? events[before - 1].time : reached,
-                                      before < events.size() ? events[before].time : kDusk};
+                const TimeRange range{before > 0 ? timeAt(before - 1) : reached,
+                                      before < end ? timeAt(before) : kDusk};
                 parcel.gaps.push_back({parcel.stream, range, std::nullopt, parcel.chunkIndex, before});
             }
             if (auto& lost = parcel.gaps.back().lostEvents; count)
                 lost = lost.value_or(0) + *count;
         }
-        if (!parcel.endsStream && !parcel.gaps.empty() && parcel.gaps.back().event == events.size()) {
+        if (!parcel.endsStream && !parcel.gaps.empty() && parcel.gaps.back().event == end) {
             m_pendingLosses[slot(parcel.stream)] = {0, parcel.gaps.back().lostEvents};
             parcel.gaps.pop_back();
         }

@@ -1,36 +1,54 @@
 #pragma once
 
+#include "model/plugin/notes.h"
 #include "model/store/block.h"
 
 namespace tracefin {
 
-/// A chunk on its way from the file to the index and the analyses.
+/// Notes whose storage is kept from use to use, and never cleared.
+class NotePad {
+public:
+    std::span<Note> notes() { return {m_storage.data(), m_size}; }
+
+    /// Keeps the first notes.
+    void resize(size_t size)
+    {
+        if (size > m_storage.size())
+            m_storage.resize(size + size / 8);
+        m_size = size;
+    }
+
+private:
+    std::vector<Note> m_storage;
+    size_t m_size = 0;
+};
+
+/// What comes of one chunk, on its way to the index and the analyses.
 struct Parcel {
     StreamId stream{};
     size_t chunkIndex = 0;
     bool endsStream = false;
-    Chunk chunk;
-    ChunkIndex index;
+    /// The time that the stream has reached before it, where that is known to matter.
+    Timestamp floor = kDawn;
+
+    size_t eventCount = 0;
+    /// From the first event to the last.
+    TimeRange extent;
+    uint64_t damagedBytes = 0;
     /// Events whose time stepped back, and has been held at the previous one.
     int64_t heldBack = 0;
+    ChunkIndex index;
+    /// One for each analysis.
+    std::vector<NotePad> pads;
+
+    /// Most parcels leave their chunk behind, so that the next one is unpacked into memory that is in cache.
+    /// They keep it if it has losses, or if an analysis will read its events.
+    bool holdsChunk = false;
+    Chunk chunk;
 
     std::vector<Gap> gaps;
     /// One for each gap.
     std::vector<Event> gapEvents;
-    /// For each analysis, what it subscribed to.
-    std::vector<std::vector<const Event*>> picks;
-
-    /// Makes times monotonic and no earlier than `floor`, since every search relies on that.
-    void holdTimesAbove(Timestamp floor)
-    {
-        for (Event& event : chunk.events) {
-            if (event.time < floor) [[unlikely]] {
-                event.time = floor;
-                ++heldBack;
-            }
-            floor = event.time;
-        }
-    }
 };
 
 } // namespace tracefin

@@ -39,13 +39,14 @@ public:
 
     void noteRead(const Parcel& parcel)
     {
-        const auto& events = parcel.chunk.events;
-        if (events.empty())
+        if (parcel.eventCount == 0)
             return;
         State& state = m_streams[slot(parcel.stream)];
-        state.pace = events.back().time - (state.reached == kDawn ? events.front().time : state.reached);
-        state.reached = events.back().time;
+        state.pace = parcel.extent.end - (state.reached == kDawn ? parcel.extent.start : state.reached);
+        state.reached = parcel.extent.end;
     }
+
+    Timestamp reached(StreamId stream) const { return m_streams[slot(stream)].reached; }
 
     /// Every event before this time has been read.
     Timestamp horizon() const
@@ -88,7 +89,7 @@ public:
             return m_all.emplace_back(std::make_shared<Parcel>());
         auto parcel = std::move(m_free.back());
         m_free.pop_back();
-        parcel->heldBack = 0;
+        parcel->floor = kDawn;
         parcel->gaps.clear();
         parcel->gapEvents.clear();
         return parcel;
@@ -97,6 +98,44 @@ public:
 private:
     std::vector<std::shared_ptr<Parcel>> m_all;
     std::vector<std::shared_ptr<Parcel>> m_free;
+};
+
+/// Where one core turns chunks into parcels.
+class Desk {
+public:
+    Desk(const Recording& recording, const ParcelHandler& handler, std::span<const Feeder> feeders)
+        : m_recording(recording), m_handler(handler), m_feeders(feeders)
+    {
+        for (const Feeder& feeder : feeders)
+            m_scribes.push_back(feeder.makeScribe());
+    }
+
+    void fill(Parcel& parcel)
+    {
+        m_recording.read(parcel.stream, parcel.chunkIndex, m_chunk);
+        parcel.heldBack = 0;
+        m_handler.prepare(parcel, m_chunk);
+        const auto& events = m_chunk.events;
+        parcel.eventCount = events.size();
+        parcel.extent = events.empty() ? TimeRange() : TimeRange{events.front().time, events.back().time};
+        parcel.damagedBytes = m_chunk.damagedBytes;
+
+        m_groups.sort(events);
+        parcel.pads.resize(m_feeders.size());
+        parcel.holdsChunk = !m_chunk.losses.empty();
+        for (size_t lane = 0; lane < m_feeders.size(); ++lane)
+            parcel.holdsChunk |= m_feeders[lane].takeNotes(m_scribes[lane], events, m_groups, parcel);
+        if (parcel.holdsChunk)
+            std::swap(parcel.chunk, m_chunk);
+    }
+
+private:
+    const Recording& m_recording;
+    const ParcelHandler& m_handler;
+    std::span<const Feeder> m_feeders;
+    Chunk m_chunk;
+    TypeGroups m_groups;
+    std::vector<Feeder::Scribe> m_scribes;
 };
 
 void makeGapEvents(Parcel& parcel)
@@ -120,6 +159,10 @@ void pump(const Recording& recording, const std::vector<std::vector<uint32_t>>& 
 
     Schedule schedule(chunks);
     ParcelPool pool;
+    std::vector<std::optional<Desk>> desks(threadCount());
+    const auto desk = [&](size_t core) -> Desk& {
+        return desks[core] ? *desks[core] : desks[core].emplace(recording, handler, feeders);
+    };
     for (size_t done = 0;;) {
         progress.report(done, total);
         const Timestamp horizon = schedule.horizon();
@@ -131,24 +174,28 @@ void pump(const Recording& recording, const std::vector<std::vector<uint32_t>>& 
             parcel.stream = stream;
             parcel.chunkIndex = chunk;
             parcel.endsStream = isLast;
-            parcel.picks.resize(feeders.size());
         });
 
         // The analyses go first: they are the longest jobs.
         const size_t deliveries = horizon > kDawn ? feeders.size() : 0;
-        parallelFor(deliveries + round.size(), [&](size_t job) {
-            if (job < deliveries)
-                return feeders[job].deliver(start, horizon);
-            Parcel& parcel = *round[job - deliveries];
-            recording.read(parcel.stream, parcel.chunkIndex, parcel.chunk);
-            handler.prepare(parcel);
-            for (const Feeder& feeder : feeders)
-                feeder.pick(parcel);
+        std::atomic<size_t> next = 0;
+        parallelFor(desks.size(), [&](size_t core) {
+            for (size_t job = next++; job < deliveries + round.size(); job = next++) {
+                if (job < deliveries)
+                    feeders[job].deliver(start, horizon);
+                else
+                    desk(core).fill(*round[job - deliveries]);
+            }
         });
         if (round.empty())
             return;
 
         for (const auto& parcel : round) {
+            if (parcel->eventCount > 0 && parcel->extent.start < schedule.reached(parcel->stream))
+                [[unlikely]] {
+                parcel->floor = schedule.reached(parcel->stream);
+                desk(0).fill(*parcel);
+            }
             handler.commit(*parcel);
             schedule.noteRead(*parcel);
             makeGapEvents(*parcel);

@@ -10,7 +10,7 @@ public:
     virtual ~ParcelHandler() = default;
 
     /// On any core, right after the chunk has been read.
-    virtual void prepare(Parcel& parcel) const = 0;
+    virtual void prepare(Parcel& parcel, Chunk& chunk) const = 0;
     /// One at a time, each stream's in order. Fills in the parcel's gaps.
     virtual void commit(Parcel& parcel) = 0;
     /// The time of the trace's first event. Asked once every stream has shown its first.

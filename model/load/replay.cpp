@@ -10,11 +10,11 @@ class Replayer final : public ParcelHandler {
 public:
     explicit Replayer(const Trace& trace) : m_trace(trace) {}
 
-    void prepare(Parcel& parcel) const override
+    void prepare(Parcel& parcel, Chunk& chunk) const override
     {
         const auto& blocks = m_trace.streams()[slot(parcel.stream)].blocks;
         const auto own = std::ranges::equal_range(blocks, parcel.chunkIndex, {}, &Block::chunk);
-        auto& events = parcel.chunk.events;
+        auto& events = chunk.events;
         size_t known = 0;
         for (const Block& block : own) {
             // Times come from the index, which keeps them in order even if the file has changed since.

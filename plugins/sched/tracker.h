@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/store/threads.h"
+#include "plugins/sched/notes.h"
 #include "plugins/sched/schedule.h"
 
 namespace tracefin::sched {
@@ -11,45 +12,10 @@ namespace tracefin::sched {
 /// events contradict (they may be lost, filtered or skewed) is written as unknown, so spans never overlap.
 class Tracker {
 public:
-    Tracker();
+    Tracker(const Recording& recording, const Tags& tags);
 
     void begin(Timestamp start) { m_schedule->range.start = start; }
-    /// Moves on to an event.
-    void advance(Timestamp time, Cpu cpu)
-    {
-        m_now = time;
-        m_cpu = cpu;
-        if (slot(cpu) >= m_cores.size()) [[unlikely]]
-            addCores(cpu);
-    }
-
-    /// The living thread with this pid; a new one if there is none.
-    ThreadId threadOf(Pid pid)
-    {
-        if (slot(pid) < m_byPid.size() && m_byPid[slot(pid)] != kNobody) [[likely]]
-            return m_byPid[slot(pid)];
-        return findOrAdd(pid);
-    }
-    bool hasName(ThreadId thread) const { return m_lives[slot(thread)].hasName; }
-    /// `comm` may have a terminator and noise after it. It applies from the start of the thread's current
-    /// state.
-    void noteName(ThreadId thread, Bytes comm);
-    void notePriority(ThreadId thread, int priority);
-
-    void switchTasks(ThreadId previous, TaskState left, ThreadId next);
-    /// sched_waking: the waker is known, the CPU not yet.
-    void startWakeup(ThreadId thread, Waker waker);
-    /// sched_wakeup: the thread is in the queue of `target`.
-    void finishWakeup(ThreadId thread, Pid emitter, Waker::Context context, Cpu target);
-    void migrate(Pid pid, Cpu to);
-    void fork(Pid parent, Pid child, std::optional<bool> isThread);
-    void rename(Pid pid, std::string_view from, std::string_view to);
-    void exec(Pid pid, Pid formerPid);
-    void exit(Pid pid);
-    void inheritPriority(Pid pid, int from, int to);
-    void enterFutex(Pid pid, bool isLock);
-    void leaveFutex(Pid pid);
-    void loseEvents(TimeRange gap);
+    void follow(std::span<const Note> notes);
 
     /// Ends everything that is open.
     std::shared_ptr<const Schedule> finish(Timestamp end);
@@ -57,6 +23,7 @@ public:
 
 private:
     static constexpr ThreadId kNobody{UINT32_MAX};
+    static constexpr uint32_t kNoTag = UINT32_MAX;
 
     /// A thread's present.
     struct Life {
@@ -64,7 +31,7 @@ private:
         Timestamp since;
         State state = State::Absent;
         bool isIdle = false;
-        bool hasName = false;
+        bool isDead = false;
         /// It was first seen being woken, so it may as well have been running.
         bool wakeupIsGuess = false;
         bool awaitsQueue = false;
@@ -75,7 +42,8 @@ private:
         Cpu cpu{};
         int priority = INT32_MIN;
         Waker waker;
-        std::array<uint8_t, 16> comm{};
+        /// The last one that it was given in full.
+        uint32_t tag = kNoTag;
     };
     struct Core {
         ThreadId idle = kNobody;
@@ -88,13 +56,49 @@ private:
         bool foundRunning = false;
     };
 
+    /// The living thread with this pid; a new one if there is none.
+    ThreadId threadOf(Pid pid)
+    {
+        if (slot(pid) < m_byPid.size() && m_byPid[slot(pid)] != kNobody) [[likely]]
+            return m_byPid[slot(pid)];
+        return findOrAdd(pid);
+    }
+    /// Names change while a task runs, so only those of leaving ones replace a known name.
+    ThreadId threadOf(Mention mention, bool isLeaving = false)
+    {
+        const ThreadId thread = threadOf(mention.pid);
+        if (m_lives[slot(thread)].tag != mention.tag) [[unlikely]]
+            applyTag(thread, mention.tag, isLeaving);
+        return thread;
+    }
+
+    Life& lifeOf(Pid pid)
+    {
+        const ThreadId thread = threadOf(pid);
+        return m_lives[slot(thread)];
+    }
+
     void addCores(Cpu last);
     ThreadId findOrAdd(Pid pid);
     ThreadId add(Pid pid, Timestamp birth);
     ThreadId& holderOf(Pid pid);
+    void applyTag(ThreadId thread, uint32_t tag, bool replacesName);
     void setName(ThreadId thread, std::string_view name, Timestamp since);
-    SpanList& spansOf(Cpu cpu);
+    void notePriority(ThreadId thread, int priority);
+    void followRare(const Note& note);
+    void fork(const Birth& birth);
+    void rename(const Renaming& renaming);
+    void exec(Pid pid, Pid formerPid);
+    void inheritPriority(const Inheritance& inheritance);
 
+    void switchTasks(ThreadId previous, TaskState left, ThreadId next);
+    /// sched_waking: the waker is known, the CPU not yet.
+    void startWakeup(ThreadId thread, Waker waker);
+    /// sched_wakeup: the thread is in the queue of `target`.
+    void finishWakeup(ThreadId thread, Pid emitter, Waker::Context context, Cpu target);
+    void migrate(Pid pid, Cpu to);
+    void loseEvents(TimeRange gap);
+    SpanList& spansOf(Cpu cpu);
     void adopt(ThreadId thread);
     void run(ThreadId thread, Timestamp since, bool foundRunning);
     void endRun(Cpu cpu);
@@ -104,12 +108,14 @@ private:
     void enter(Life& life, State state);
     void die(ThreadId thread);
 
+    const Tags& m_tags;
+    std::vector<std::optional<Cpu>> m_cpuOfStream;
     std::shared_ptr<Schedule> m_schedule;
     ThreadTable m_threads;
     std::vector<Life> m_lives;
     std::vector<Core> m_cores;
-    /// Linux's pids are below 2^22; any others are in the map.
-    std::vector<ThreadId> m_byPid;
+    /// Linux's pids are below 2^22; any others are in the map. Pid 0 has the current CPU's idle thread.
+    std::vector<ThreadId> m_byPid{kNobody};
     std::unordered_map<Pid, ThreadId> m_byOddPid;
     Timestamp m_now;
     Cpu m_cpu{};

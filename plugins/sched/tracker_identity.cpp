@@ -9,7 +9,41 @@ constexpr size_t kPidLimit = 1 << 22;
 
 } // namespace
 
-Tracker::Tracker() : m_schedule(std::make_shared<Schedule>()) {}
+Tracker::Tracker(const Recording& recording, const Tags& tags)
+    : m_tags(tags), m_schedule(std::make_shared<Schedule>())
+{
+    for (const StreamInfo& stream : recording.streams)
+        m_cpuOfStream.push_back(stream.cpu);
+}
+
+void Tracker::followRare(const Note& note)
+{
+    switch (note.kind) {
+    case Loss:
+        return loseEvents(gapOf(note).range);
+    case Migrated:
+        return migrate(note.as<Migration>().pid, note.as<Migration>().target);
+    case Forked:
+        return fork(note.as<Birth>());
+    case Renamed:
+        return rename(note.as<Renaming>());
+    case Executed:
+        return exec(note.as<Execution>().pid, note.as<Execution>().formerPid);
+    case Inherited:
+        return inheritPriority(note.as<Inheritance>());
+    case Exited:
+        lifeOf(note.as<Pid>()).history->exit = m_now;
+        return;
+    case EnteredFutex:
+        m_schedule->hasFutexCalls = true;
+        lifeOf(note.as<Pid>()).inFutexLock = note.detail != 0;
+        return;
+    case LeftFutex:
+        return lifeOf(note.as<Pid>()).inFutexLock.reset();
+    default:
+        return;
+    }
+}
 
 void Tracker::addCores(Cpu last)
 {
@@ -44,16 +78,16 @@ ThreadId Tracker::add(Pid pid, Timestamp birth)
         {.pid = pid, .life = {birth, kDusk}, .idleOf = isIdle ? std::optional(m_cpu) : std::nullopt});
 }
 
-void Tracker::noteName(ThreadId thread, Bytes comm)
+/// A name applies from the start of the thread's current state.
+void Tracker::applyTag(ThreadId thread, uint32_t tag, bool replacesName)
 {
-    Life& life = m_lives[slot(thread)];
-    if (comm.size() == life.comm.size()) {
-        if (std::memcmp(comm.data(), life.comm.data(), life.comm.size()) == 0) [[likely]]
-            return;
-        std::ranges::copy(comm, life.comm.begin());
-    }
-    const std::string_view text = asText(comm);
-    setName(thread, text.substr(0, text.find('\0')), life.since);
+    const auto& [name, priority] = m_tags[tag];
+    const bool takesName = replacesName || m_threads[thread].names.empty();
+    if (takesName)
+        setName(thread, name, m_lives[slot(thread)].since);
+    if (priority)
+        notePriority(thread, *priority);
+    m_lives[slot(thread)].tag = takesName ? tag : kNoTag;
 }
 
 void Tracker::setName(ThreadId thread, std::string_view name, Timestamp since)
@@ -62,15 +96,14 @@ void Tracker::setName(ThreadId thread, std::string_view name, Timestamp since)
     if (name.empty() || name == "<...>" || (!names.empty() && names.back().text == name))
         return;
     names.push_back({names.empty() ? kDawn : std::max(since, names.back().since), std::string(name)});
-    m_lives[slot(thread)].hasName = true;
 }
 
-void Tracker::rename(Pid pid, std::string_view from, std::string_view to)
+void Tracker::rename(const Renaming& renaming)
 {
-    const ThreadId thread = threadOf(pid);
-    setName(thread, from, m_lives[slot(thread)].since);
-    setName(thread, to, m_now);
-    m_lives[slot(thread)].comm = {};
+    const ThreadId thread = threadOf(renaming.pid);
+    setName(thread, m_tags[renaming.from].name, m_lives[slot(thread)].since);
+    setName(thread, m_tags[renaming.to].name, m_now);
+    m_lives[slot(thread)].tag = kNoTag;
 }
 
 void Tracker::notePriority(ThreadId thread, int priority)
@@ -80,8 +113,9 @@ void Tracker::notePriority(ThreadId thread, int priority)
         life.history->priorities.push_back({m_now, priority});
 }
 
-void Tracker::inheritPriority(Pid pid, int from, int to)
+void Tracker::inheritPriority(const Inheritance& inheritance)
 {
+    const auto [pid, from, to] = inheritance;
     const ThreadId thread = threadOf(pid);
     notePriority(thread, from);
     Life& life = m_lives[slot(thread)];
@@ -90,10 +124,14 @@ void Tracker::inheritPriority(Pid pid, int from, int to)
         std::find_if(priorities.rbegin(), priorities.rend(), [](const auto& each) { return !each.isBoost; });
     priorities.push_back({m_now, to, own != priorities.rend() && to < own->value});
     life.priority = to;
+    life.tag = kNoTag;
 }
 
-void Tracker::fork(Pid parentPid, Pid childPid, std::optional<bool> isThread)
+void Tracker::fork(const Birth& birth)
 {
+    const Pid parentPid = birth.parent;
+    const Pid childPid = birth.child.pid;
+    const std::optional<bool> isThread = birth.isThread;
     if (childPid == kIdlePid || childPid == parentPid)
         return;
     const ThreadId parent = threadOf(parentPid);
@@ -111,6 +149,7 @@ void Tracker::fork(Pid parentPid, Pid childPid, std::optional<bool> isThread)
         m_threads[parent].process = parentPid;
     if (isThread)
         m_threads[child].process = *isThread ? m_threads[parent].process : childPid;
+    applyTag(child, birth.child.tag, true);
 }
 
 void Tracker::exec(Pid pid, Pid formerPid)
@@ -132,11 +171,6 @@ void Tracker::exec(Pid pid, Pid formerPid)
     thread.tookOverPid |= formerPid != pid;
 }
 
-void Tracker::exit(Pid pid)
-{
-    m_lives[slot(threadOf(pid))].history->exit = m_now;
-}
-
 void Tracker::die(ThreadId thread)
 {
     Life& life = m_lives[slot(thread)];
@@ -149,18 +183,8 @@ void Tracker::die(ThreadId thread)
     life.state = State::Absent;
     life.history->known.end = life.history->known.start == kDusk ? kDusk : m_now;
     m_threads[thread].life.end = m_now;
+    life.isDead = true;
     holderOf(m_threads[thread].pid) = kNobody;
-}
-
-void Tracker::enterFutex(Pid pid, bool isLock)
-{
-    m_schedule->hasFutexCalls = true;
-    m_lives[slot(threadOf(pid))].inFutexLock = isLock;
-}
-
-void Tracker::leaveFutex(Pid pid)
-{
-    m_lives[slot(threadOf(pid))].inFutexLock.reset();
 }
 
 } // namespace tracefin::sched

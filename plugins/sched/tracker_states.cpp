@@ -4,6 +4,34 @@
 
 namespace tracefin::sched {
 
+[[gnu::flatten]] void Tracker::follow(std::span<const Note> notes)
+{
+    for (const Note& note : notes) {
+        const std::optional<Cpu> cpu = m_cpuOfStream[slot(note.stream)];
+        if (!cpu)
+            continue;
+        m_now = note.time;
+        m_cpu = *cpu;
+        if (slot(m_cpu) >= m_cores.size()) [[unlikely]]
+            addCores(m_cpu);
+        m_byPid[slot(kIdlePid)] = m_cores[slot(m_cpu)].idle;
+
+        const auto context = static_cast<Waker::Context>(note.detail);
+        if (note.kind == Switched) {
+            const ThreadId previous = threadOf(note.as<Switch>().previous, true);
+            switchTasks(previous, static_cast<TaskState>(note.detail), threadOf(note.as<Switch>().next));
+        } else if (note.kind == Waking) {
+            const ThreadId thread = threadOf(note.as<Wakeup>().task);
+            startWakeup(thread, {threadOf(note.as<Wakeup>().emitter), context});
+        } else if (note.kind == Woken) {
+            const auto wakeup = note.as<Wakeup>();
+            finishWakeup(threadOf(wakeup.task), wakeup.emitter, context, wakeup.target);
+        } else {
+            followRare(note);
+        }
+    }
+}
+
 SpanList& Tracker::spansOf(Cpu cpu)
 {
     auto& spans = m_schedule->cpus[slot(cpu)];
@@ -31,7 +59,7 @@ void Tracker::switchTasks(ThreadId previous, TaskState left, ThreadId next)
         }
     }
     // Only damage switches from a dying thread to itself.
-    if (m_threads[next].life.end == kDusk)
+    if (!m_lives[slot(next)].isDead)
         run(next, m_now, false);
 }
 

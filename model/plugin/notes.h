@@ -1,0 +1,94 @@
+#pragma once
+
+// For analyses of events that come by the million. A plain Analysis reads its events on one core, long after
+// another core has unpacked them. These have each event boiled down to a note at once, on every core.
+
+#include "model/plugin/plugin.h"
+
+namespace tracefin {
+
+/// What an analysis keeps of an event until its turn comes.
+struct Note {
+    Timestamp time;
+    StreamId stream{};
+    TypeId type{};
+    uint16_t tie = 0;
+    // The rest is the analysis's own.
+    uint8_t kind = 0;
+    uint8_t detail = 0;
+    alignas(8) std::array<std::byte, 16> body;
+
+    template <typename Body>
+    void write(uint8_t bodyKind, const Body& from)
+    {
+        static_assert(sizeof(Body) <= sizeof body && std::is_trivially_copyable_v<Body>);
+        kind = bodyKind;
+        std::memcpy(body.data(), &from, sizeof from);
+    }
+    template <typename Body>
+    Body as() const
+    {
+        Body into;
+        std::memcpy(static_cast<void*>(&into), body.data(), sizeof into);
+        return into;
+    }
+};
+static_assert(sizeof(Note) == 32);
+
+/// Gaps come as notes of kGapType, whose kind is 0.
+inline const Gap& gapOf(const Note& note)
+{
+    return gapOf(*note.as<const Event*>());
+}
+
+/// The events of one type in one chunk, each with its blank note. Going type by type spares a mispredicted
+/// branch for nearly every event.
+struct Dictation {
+    TypeId type{};
+    const Event* events = nullptr;
+    std::span<const uint32_t> positions;
+    /// By position: which note is the event's.
+    const uint32_t* ranks = nullptr;
+    Note* notes = nullptr;
+
+    uint32_t smallestSize() const
+    {
+        uint32_t smallest = UINT32_MAX;
+        for (const uint32_t position : positions)
+            smallest = std::min<uint32_t>(smallest, events[position].size);
+        return smallest;
+    }
+
+    /// Calls `fill(event, note)` for each.
+    template <typename Fill>
+    void forEach(const Fill& fill) const
+    {
+        const Dictation own = *this; // Or every store to a note might change it.
+        for (const uint32_t position : own.positions) {
+            const Event& event = own.events[position];
+            Note& note = own.notes[own.ranks[position]];
+            note.time = event.time;
+            note.stream = event.stream;
+            note.type = event.type;
+            note.tie = event.tie;
+            fill(event, note);
+        }
+    }
+};
+
+/// Each core has its own. It sees the chunks in no order, so a note must depend on its event alone.
+class NoteTaker {
+public:
+    virtual ~NoteTaker() = default;
+    virtual void take(const Dictation& dictation) = 0;
+};
+
+class NoteAnalysis : public Analysis {
+public:
+    /// On any thread, at any time before `finish`.
+    virtual std::unique_ptr<NoteTaker> makeNoteTaker() = 0;
+    /// In place of `consume`. Runs beside the note takers.
+    virtual void follow(std::span<const Note> notes) = 0;
+};
+
+} // namespace tracefin
