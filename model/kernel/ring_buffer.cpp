@@ -26,14 +26,34 @@ constexpr uint32_t kMostPayload = 0xffff;
 /// A page that is further ahead of its successor than this has a damaged stamp.
 constexpr uint64_t kPlausibleStepBack = 1'000'000'000;
 
-/// Returns how many bytes at the end made no sense.
-template <bool bigEndian>
-size_t walkEntries(PageLayout layout, StreamId stream, uint64_t time, Bytes data, std::vector<Event>& events)
+/// The places of the common fields, which are these in nearly every kernel. As constants they cost less.
+struct UsualHead {
+    static constexpr uint32_t typeOffset = 0;
+    static constexpr uint32_t flagsOffset = 2;
+    static constexpr uint32_t preemptCountOffset = 3;
+    static constexpr uint32_t pidOffset = 4;
+
+    static bool describes(const PageLayout& layout)
+    {
+        return layout.typeOffset == typeOffset && layout.flagsOffset == flagsOffset &&
+               layout.preemptCountOffset == preemptCountOffset && layout.pidOffset == pidOffset;
+    }
+};
+
+/// Writes the events from `next` on, and advances that. Returns how many bytes at the end made no sense.
+template <bool bigEndian, typename Head>
+[[gnu::noinline]] size_t walkEntries(const Head layout, StreamId stream, uint64_t time, Bytes data,
+                                     Event*& next)
 {
     const uint32_t smallest = std::max(
         {layout.typeOffset + 2, layout.flagsOffset + 1, layout.preemptCountOffset + 1, layout.pidOffset + 4});
     const uint8_t* at = data.data();
     const uint8_t* const end = at + data.size();
+    Event* event = next;
+    const auto leave = [&](bool isDamaged) {
+        next = event;
+        return isDamaged ? static_cast<size_t>(end - at) : 0;
+    };
     while (end - at >= 4) {
         const auto header = load<uint32_t>(at, bigEndian);
         const uint32_t kind = bigEndian ? header >> kDeltaBits : header & 31;
@@ -43,11 +63,11 @@ size_t walkEntries(PageLayout layout, StreamId stream, uint64_t time, Bytes data
 
         if (kind == LongEvent || kind > LastShortEvent) [[unlikely]] {
             if (kind == Padding && delta == 0)
-                return 0;
+                return leave(false);
             const uint64_t word = load<uint32_t>(at + 4, bigEndian);
             const uint64_t entrySize = kind >= TimeExtend ? 8 : 4 + word;
             if (entrySize < 8 || entrySize > static_cast<uint64_t>(end - at))
-                return kind == Padding ? 0 : static_cast<size_t>(end - at);
+                return leave(kind != Padding);
             if (kind != LongEvent) {
                 const uint64_t amount = (kind == Padding ? 0 : word << kDeltaBits) + delta;
                 time = kind == AbsoluteTime ? (time & kBitsKeptByAbsoluteTime) | amount : time + amount;
@@ -58,23 +78,25 @@ size_t walkEntries(PageLayout layout, StreamId stream, uint64_t time, Bytes data
             size = word - 4;
         }
         if (size < smallest || size > static_cast<uint64_t>(end - payload)) [[unlikely]]
-            return static_cast<size_t>(end - at);
+            return leave(true);
 
         time += delta;
-        Event& event = events.emplace_back();
-        event.time = timestamp(static_cast<int64_t>(std::min(time, static_cast<uint64_t>(nanos(kDusk) - 2))));
-        event.payload = payload;
-        event.size = static_cast<uint16_t>(std::min<uint64_t>(size, kMostPayload));
+        event->time =
+            timestamp(static_cast<int64_t>(std::min(time, static_cast<uint64_t>(nanos(kDusk) - 2))));
+        event->payload = payload;
+        event->size = static_cast<uint16_t>(std::min<uint64_t>(size, kMostPayload));
         // The gap's id is ours; no kernel uses it.
-        event.type = TypeId{
+        event->type = TypeId{
             std::min(load<uint16_t>(payload + layout.typeOffset, bigEndian), uint16_t{raw(kGapType) - 1})};
-        event.pid = Pid{load<int32_t>(payload + layout.pidOffset, bigEndian)};
-        event.stream = stream;
-        event.flags = payload[layout.flagsOffset];
-        event.preemptCount = payload[layout.preemptCountOffset];
+        event->pid = Pid{load<int32_t>(payload + layout.pidOffset, bigEndian)};
+        event->stream = stream;
+        event->tie = 0;
+        event->flags = payload[layout.flagsOffset];
+        event->preemptCount = payload[layout.preemptCountOffset];
+        ++event;
         at = payload + ((size + 3) & ~uint64_t{3});
     }
-    return 0;
+    return leave(false);
 }
 
 /// Returns how many of the page's bytes are damaged.
@@ -98,8 +120,16 @@ size_t walkPage(const PageLayout& layout, StreamId stream, const uint8_t* page, 
         }
     }
     const auto time = load<uint64_t>(page, layout.bigEndian);
-    return layout.bigEndian ? walkEntries<true>(layout, stream, time, data, chunk.events)
-                            : walkEntries<false>(layout, stream, time, data, chunk.events);
+    // An entry takes at least 8 bytes.
+    thread_local std::vector<Event> walked;
+    walked.resize(std::max<size_t>(walked.size(), length / 8 + 1));
+    Event* next = walked.data();
+    const size_t damaged = layout.bigEndian ? walkEntries<true>(layout, stream, time, data, next)
+                           : UsualHead::describes(layout)
+                               ? walkEntries<false>(UsualHead(), stream, time, data, next)
+                               : walkEntries<false>(layout, stream, time, data, next);
+    chunk.events.insert(chunk.events.end(), walked.data(), next);
+    return damaged;
 }
 
 } // namespace

@@ -63,14 +63,16 @@ bool Feeder::takeNotes(Scribe& scribe, std::span<const Event> events, const Type
 
     scribe.ranks.resize(std::max(scribe.ranks.size(), events.size()));
     const uint8_t* const wanted = m_wanted.data();
+    Note* const notes = pad.notes().data();
     uint32_t* next = scribe.ranks.data();
     for (uint32_t rank = 0; const Event& event : events) {
+        __builtin_prefetch(notes + rank, 1); // Another core had them last.
         *next++ = rank;
         rank += wanted[slot(event.type)];
     }
     for (const auto& [type, positions] : groups.groups()) {
         if (wants(type))
-            scribe.taker->take({type, events.data(), positions, scribe.ranks.data(), pad.notes().data()});
+            scribe.taker->take({type, events.data(), positions, scribe.ranks.data(), notes});
     }
     return !m_noteAnalysis;
 }

@@ -1,6 +1,7 @@
 #include "model/load/indexer.h"
 
 #include "model/base/text.h"
+#include "model/load/block_builder.h"
 
 #include <fmt/core.h>
 
@@ -29,7 +30,7 @@ public:
             }
             floor = event.time;
         }
-        m_builder.build(chunk.events, parcel.index);
+        m_builder.build(chunk.events, parcel.blocks);
     }
 
     void commit(Parcel& parcel) override
@@ -38,7 +39,7 @@ public:
         findGaps(parcel, stream.blocks.empty() ? kDawn : stream.blocks.back().last);
         stream.gaps.insert(stream.gaps.end(), parcel.gaps.begin(), parcel.gaps.end());
 
-        for (Block& block : parcel.index.blocks) {
+        for (Block& block : parcel.blocks) {
             block.position = stream.size();
             block.chunk = static_cast<uint32_t>(parcel.chunkIndex);
             stream.blocks.push_back(block);
@@ -46,7 +47,7 @@ public:
             for (const Pid pid : block.pids())
                 notePid(pid);
         }
-        for (const auto& [type, count] : parcel.index.typeCounts)
+        for (const auto& [type, count] : parcel.typeCounts)
             m_typeCounts[slot(type)] += count;
         m_damagedBytes += parcel.damagedBytes;
         m_heldBack += parcel.heldBack;

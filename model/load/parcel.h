@@ -37,7 +37,8 @@ struct Parcel {
     uint64_t damagedBytes = 0;
     /// Events whose time stepped back, and has been held at the previous one.
     int64_t heldBack = 0;
-    ChunkIndex index;
+    std::vector<Block> blocks;
+    std::vector<std::pair<TypeId, int64_t>> typeCounts;
     /// One for each analysis.
     std::vector<NotePad> pads;
 

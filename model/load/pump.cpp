@@ -121,6 +121,9 @@ public:
         parcel.damagedBytes = m_chunk.damagedBytes;
 
         m_groups.sort(events);
+        parcel.typeCounts.clear();
+        for (const auto& [type, positions] : m_groups.groups())
+            parcel.typeCounts.emplace_back(type, positions.size());
         parcel.pads.resize(m_feeders.size());
         parcel.holdsChunk = !m_chunk.losses.empty();
         for (size_t lane = 0; lane < m_feeders.size(); ++lane)

@@ -21,7 +21,9 @@ public:
 
 private:
     /// By type. All zero between two sorts.
-    std::vector<uint32_t> m_cursors = std::vector<uint32_t>(slot(kGapType) + 1);
+    std::vector<uint32_t> m_tallies = std::vector<uint32_t>(slot(kGapType) + 1);
+    /// By event: how many of its type come before it.
+    std::vector<uint32_t> m_ordinals;
     std::vector<uint32_t> m_positions;
     std::vector<Group> m_groups;
 };

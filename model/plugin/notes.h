@@ -59,19 +59,24 @@ struct Dictation {
         return smallest;
     }
 
-    /// Calls `fill(event, note)` for each.
+    /// Calls `fill(event, note)` for each. There is at least one.
     template <typename Fill>
     void forEach(const Fill& fill) const
     {
-        const Dictation own = *this; // Or every store to a note might change it.
-        for (const uint32_t position : own.positions) {
-            const Event& event = own.events[position];
-            Note& note = own.notes[own.ranks[position]];
-            note.time = event.time;
-            note.stream = event.stream;
-            note.type = event.type;
-            note.tie = event.tie;
-            fill(event, note);
+        // Each note's place is found a turn early, so that no load has to wait for the address of a store.
+        const Dictation own = *this;
+        const Event* event = own.events + own.positions.front();
+        Note* note = own.notes + own.ranks[own.positions.front()];
+        for (size_t index = 1; index <= own.positions.size(); ++index) {
+            const uint32_t next = own.positions[std::min(index, own.positions.size() - 1)];
+            Note* const nextNote = own.notes + own.ranks[next];
+            note->time = event->time;
+            note->stream = event->stream;
+            note->type = event->type;
+            note->tie = event->tie;
+            fill(*event, *note);
+            event = own.events + next;
+            note = nextNote;
         }
     }
 };

@@ -63,25 +63,4 @@ private:
     bool m_hasTies = false;
 };
 
-/// The blocks of one chunk, and how many events of each type they hold.
-struct ChunkIndex {
-    std::vector<Block> blocks;
-    std::vector<std::pair<TypeId, int64_t>> typeCounts;
-};
-
-class BlockBuilder {
-public:
-    BlockBuilder(const Schema& schema, Arena& arena);
-
-    /// Thread-safe. The events' times must not step back. Leaves `position` and `chunk` to the caller.
-    void build(std::span<const Event> events, ChunkIndex& into) const;
-
-private:
-    Block buildOne(std::span<const Event> events, ChunkIndex& into) const;
-
-    Arena& m_arena;
-    /// By type: the field that holds the named pid.
-    std::vector<const Field*> m_namingFields;
-};
-
 } // namespace tracefin

@@ -1,43 +1,27 @@
-// A packed span is a byte of four 2-bit width codes, then four numbers of those widths: the gap since the
-// previous span, the duration, the label and the detail. Neither direction needs a branch.
+// A packed span is four numbers: the gap since the previous span, the duration, the label and the detail.
+// A page starts with their widths in bytes, which hold for all its spans, so neither direction needs a
+// branch.
 
 #include "model/tracks/span_list.h"
 
 #include "model/base/bytes.h"
 
+#include <utility>
+
 namespace tracefin {
 namespace {
 
 using Widths = std::array<uint8_t, 4>;
-constexpr Widths kGapWidths{0, 2, 3, 8};
-constexpr Widths kDurationWidths{2, 3, 4, 8};
-constexpr Widths kIdWidths{0, 1, 2, 4};
-constexpr size_t kLongestPacked = 1 + 8 + 8 + 4 + 8;
 constexpr size_t kFanOut = 8;
+
+uint8_t widthOf(uint64_t number)
+{
+    return static_cast<uint8_t>((std::bit_width(number) + 7) / 8);
+}
 
 constexpr uint64_t largestOf(unsigned width)
 {
     return width == 8 ? ~uint64_t{0} : (uint64_t{1} << 8 * width) - 1;
-}
-
-template <const Widths& widths>
-unsigned pack(uint8_t*& to, uint64_t number)
-{
-    const unsigned code = 0U + (number > largestOf(widths[0])) + (number > largestOf(widths[1])) +
-                          (number > largestOf(widths[2]));
-    std::memcpy(to, &number, sizeof number);
-    to += widths[code];
-    return code;
-}
-
-template <const Widths& widths>
-uint64_t unpackNumber(const uint8_t*& from, unsigned code)
-{
-    static constexpr std::array kMasks{largestOf(widths[0]), largestOf(widths[1]), largestOf(widths[2]),
-                                       largestOf(widths[3])};
-    const uint64_t number = load<uint64_t>(from) & kMasks[code & 3];
-    from += widths[code & 3];
-    return number;
 }
 
 void extend(SpanList::Summary& summary, const SpanList::Summary& next)
@@ -50,47 +34,58 @@ void extend(SpanList::Summary& summary, const SpanList::Summary& next)
 
 } // namespace
 
-void SpanList::append(Arena& arena, const Span& span)
-{
-    if (m_openLength == 0)
-        m_open = {.range = {span.start, span.start}};
-    if (m_openLength + kLongestPacked > m_openBytes.size())
-        m_openBytes.resize(2 * m_openLength + 2 * kLongestPacked);
-
-    const Timestamp end = span.end();
-    uint8_t* const codes = m_openBytes.data() + m_openLength;
-    uint8_t* to = codes + 1;
-    unsigned widths = pack<kGapWidths>(to, static_cast<uint64_t>(nanos(span.start - m_open.range.end)));
-    widths |= pack<kDurationWidths>(to, static_cast<uint64_t>(nanos(span.duration))) << 2;
-    widths |= pack<kIdWidths>(to, span.label) << 4;
-    widths |= pack<kIdWidths>(to, span.detail) << 6;
-    *codes = static_cast<uint8_t>(widths);
-    m_openLength += static_cast<size_t>(to - codes);
-
-    // As `extend`, but in a form that compiles without a branch or a wide load of the fresh span.
-    const auto length = static_cast<float>(nanos(span.duration));
-    const uint32_t isLongest = 0U - static_cast<uint32_t>(length > m_open.longest);
-    m_open.range.end = end;
-    m_open.busy += span.duration;
-    m_open.label = (span.label & isLongest) | (m_open.label & ~isLongest);
-    m_open.longest = std::max(m_open.longest, length);
-    if (++m_size % kPageSize == 0)
-        closePage(arena);
-}
-
 void SpanList::closePage(Arena& arena)
 {
-    uint8_t* bytes = arena.allocate(m_openLength);
-    std::memcpy(bytes, m_openBytes.data(), m_openLength);
-    m_pages.push_back({m_open, bytes});
-    m_openLength = 0;
+    const Timestamp start = m_open.front().start;
+    std::array<uint64_t, 4> bits{};
+    Duration busy{};
+    Duration longest(-1);
+    uint32_t label = 0;
+    Timestamp end = start;
+    for (const Span& span : m_open) {
+        bits[0] |= static_cast<uint64_t>(nanos(span.start - end));
+        bits[1] |= static_cast<uint64_t>(nanos(span.duration));
+        bits[2] |= span.label;
+        bits[3] |= span.detail;
+        busy += span.duration;
+        const uint32_t isLongest = 0U - static_cast<uint32_t>(span.duration > longest);
+        label = (span.label & isLongest) | (label & ~isLongest);
+        longest = std::max(longest, span.duration);
+        end = span.end();
+    }
+    const Summary summary{{start, end}, busy, static_cast<float>(nanos(longest)), label};
+
+    // Each number is written as 8 bytes, whose top the next one overwrites.
+    const Widths widths{widthOf(bits[0]), widthOf(bits[1]), widthOf(bits[2]), widthOf(bits[3])};
+    std::array<uint8_t, sizeof widths + sizeof(Unpacked) + sizeof(uint64_t)> packed;
+    std::ranges::copy(widths, packed.begin());
+    uint8_t* to = packed.data() + sizeof widths;
+    const auto put = [&](uint64_t number, size_t width) {
+        std::memcpy(to, &number, sizeof number);
+        to += width;
+    };
+    end = start;
+    for (const Span span : m_open) {
+        put(static_cast<uint64_t>(nanos(span.start - end)), widths[0]);
+        put(static_cast<uint64_t>(nanos(span.duration)), widths[1]);
+        put(span.label, widths[2]);
+        put(span.detail, widths[3]);
+        end = span.end();
+    }
+    const auto size = static_cast<size_t>(to - packed.data());
+    uint8_t* bytes = arena.allocate(size);
+    std::memcpy(bytes, packed.data(), size);
+    m_pages.push_back({summary, bytes});
+    m_size += m_open.size();
+    m_open.clear();
 }
 
 void SpanList::seal(Arena& arena)
 {
-    if (m_openLength > 0)
+    if (!m_open.empty())
         closePage(arena);
-    m_openBytes = std::vector<uint8_t>();
+    m_open = std::vector<Span>();
+    m_levels.clear();
     for (size_t count = m_pages.size(); count > kFanOut; count = m_levels.back().size()) {
         std::vector<Summary> level;
         level.reserve(count / kFanOut + 1);
@@ -115,14 +110,20 @@ size_t SpanList::pageFrom(Timestamp time) const
 std::span<const Span> SpanList::unpack(size_t page, Unpacked& buffer) const
 {
     const std::span spans(buffer.data(), std::min(kPageSize, m_size - page * kPageSize));
-    const uint8_t* from = m_pages[page].bytes;
+    Widths widths;
+    std::copy_n(m_pages[page].bytes, widths.size(), widths.begin());
+    const std::array masks{largestOf(widths[0]), largestOf(widths[1]), largestOf(widths[2]),
+                           largestOf(widths[3])};
+    const uint8_t* from = m_pages[page].bytes + sizeof widths;
+    const auto take = [&](size_t column) {
+        return load<uint64_t>(std::exchange(from, from + widths[column])) & masks[column];
+    };
     Timestamp end = m_pages[page].summary.range.start;
     for (Span& span : spans) {
-        const unsigned codes = *from++;
-        span.start = end + Duration(unpackNumber<kGapWidths>(from, codes));
-        span.duration = Duration(unpackNumber<kDurationWidths>(from, codes >> 2));
-        span.label = static_cast<uint32_t>(unpackNumber<kIdWidths>(from, codes >> 4));
-        span.detail = static_cast<uint32_t>(unpackNumber<kIdWidths>(from, codes >> 6));
+        span.start = end + Duration(take(0));
+        span.duration = Duration(take(1));
+        span.label = static_cast<uint32_t>(take(2));
+        span.detail = static_cast<uint32_t>(take(3));
         end = span.end();
     }
     return spans;

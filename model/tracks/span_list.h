@@ -35,12 +35,22 @@ public:
     };
 
     /// `span` must not start before the last one ends. `arena` must outlive the list.
-    void append(Arena& arena, const Span& span);
-    /// Call once, after the last append and before any reading.
+    void append(Arena& arena, const Span& span)
+    {
+        // Member by member: a wide copy of a span that was only just put together would stall.
+        Span& added = m_open.emplace_back();
+        added.start = span.start;
+        added.duration = span.duration;
+        added.label = span.label;
+        added.detail = span.detail;
+        if (m_open.size() == kPageSize) [[unlikely]]
+            closePage(arena);
+    }
+    /// Call after the last append and before any reading.
     void seal(Arena& arena);
 
-    size_t size() const { return m_size; }
-    bool empty() const { return m_size == 0; }
+    size_t size() const { return m_size + m_open.size(); }
+    bool empty() const { return size() == 0; }
 
     /// Visits the spans that overlap `range`, and those of no length within it.
     template <typename Visit>
@@ -81,14 +91,12 @@ private:
 
     void closePage(Arena& arena);
 
+    std::vector<Span> m_open;
     std::vector<Page> m_pages;
     /// Each level summarises runs of the one below; the first summarises pages.
     std::vector<std::vector<Summary>> m_levels;
+    /// Of the pages.
     size_t m_size = 0;
-
-    Summary m_open;
-    std::vector<uint8_t> m_openBytes;
-    size_t m_openLength = 0;
 };
 
 } // namespace tracefin

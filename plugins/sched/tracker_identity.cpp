@@ -184,6 +184,9 @@ void Tracker::die(ThreadId thread)
     life.history->known.end = life.history->known.start == kDusk ? kDusk : m_now;
     m_threads[thread].life.end = m_now;
     life.isDead = true;
+    // Gives back its open pages now: a trace may see a million threads come and go.
+    life.history->runs.seal(m_schedule->arena);
+    life.history->waits.seal(m_schedule->arena);
     holderOf(m_threads[thread].pid) = kNobody;
 }
 

@@ -1,0 +1,176 @@
+#include "model/load/block_builder.h"
+
+#include <algorithm>
+#include <array>
+
+namespace tracefin {
+namespace {
+
+constexpr size_t kMostEvents = Block::kMostEvents;
+constexpr size_t kPaletteSize = 256;
+
+/// Numbers the distinct keys of a block in the order they appear.
+template <typename Key>
+class Palette {
+public:
+    struct Entry {
+        Key key{};
+        uint8_t index = 0;
+        bool used = false;
+        /// The user's.
+        uint16_t remark = 0;
+    };
+
+    /// An empty bucket holds a key that belongs elsewhere, so one comparison tells a hit.
+    Palette() { m_buckets.front().key = Key{1}; }
+
+    /// Ids that occur together are mostly near each other, so their low bits are hash enough.
+    const Entry& firstGuess(Key key) const { return m_buckets[slot(key) % kBuckets]; }
+
+    Entry& findOrAdd(Key key)
+    {
+        for (size_t bucket = slot(key);; ++bucket) {
+            Entry& entry = m_buckets[bucket % kBuckets];
+            if (!entry.used) {
+                entry = {key, static_cast<uint8_t>(m_size), true};
+                m_keys[m_size++] = key;
+            }
+            if (entry.key == key)
+                return entry;
+        }
+    }
+    std::span<const Key> keys() const { return {m_keys.data(), m_size}; }
+
+private:
+    static constexpr size_t kBuckets = 4 * kPaletteSize;
+
+    std::array<Entry, kBuckets> m_buckets{};
+    std::array<Key, kPaletteSize> m_keys;
+    size_t m_size = 0;
+};
+
+/// Where a type has its named pid, if that can be read without a branch on the type.
+constexpr uint16_t kNamesNone = 0;
+constexpr uint16_t kNotPlain = UINT16_MAX;
+
+uint16_t plainOffset(const Field* naming)
+{
+    if (!naming)
+        return kNamesNone;
+    const bool isPlain =
+        naming->kind == Field::Kind::Integer && naming->size == 4 && !naming->bigEndian && naming->offset > 0;
+    return isPlain ? static_cast<uint16_t>(std::min<uint32_t>(naming->offset, kNotPlain)) : kNotPlain;
+}
+
+template <typename Item>
+void appendColumn(uint8_t*& to, const Item* items, size_t count)
+{
+    std::memcpy(to, items, count * sizeof(Item));
+    to += count * sizeof(Item);
+}
+
+} // namespace
+
+struct BlockBuilder::Columns {
+    std::array<uint32_t, kMostEvents> offsets;
+    std::array<uint16_t, kMostEvents> ties;
+    std::array<uint8_t, kMostEvents> typeIndices;
+    std::array<uint8_t, kMostEvents> pidIndices;
+    std::array<uint8_t, kMostEvents> namedIndices;
+    Palette<TypeId> types;
+    Palette<Pid> pids;
+};
+
+BlockBuilder::BlockBuilder(const Schema& schema, Arena& arena)
+    : m_arena(arena), m_namingFields(slot(kGapType) + 1)
+{
+    for (const EventType* type : schema.types()) {
+        const std::string& name = type->name();
+        if (name == "sched_switch")
+            m_namingFields[slot(type->id())] = type->find("next_pid");
+        else if (name == "sched_waking" || name == "sched_wakeup" || name == "sched_wakeup_new")
+            m_namingFields[slot(type->id())] = type->find("pid");
+    }
+}
+
+void BlockBuilder::build(std::span<const Event> events, std::vector<Block>& into) const
+{
+    into.clear();
+    for (size_t done = 0; done < events.size(); done += into.back().size()) {
+        auto rest = events.subspan(done, std::min(events.size() - done, kMostEvents));
+        if (const Timestamp latest = rest.front().time + Duration(UINT32_MAX); rest.back().time > latest)
+            rest = {rest.begin(), std::ranges::upper_bound(rest, latest, {}, &Event::time)};
+        into.push_back(buildOne(rest));
+        into.back().indexInChunk = static_cast<uint32_t>(done);
+    }
+}
+
+/// Returns how many events there was room for in the palettes.
+size_t BlockBuilder::fill(Columns& columns, std::span<const Event> events) const
+{
+    const Timestamp first = events.front().time;
+    size_t size = events.size();
+    for (size_t index = 0; index < size; ++index) {
+        const Event& event = events[index];
+        const auto pidIndexOf = [&](Pid pid) {
+            const auto* entry = &columns.pids.firstGuess(pid);
+            if (entry->key != pid) [[unlikely]] {
+                entry = &columns.pids.findOrAdd(pid);
+                size = columns.pids.keys().size() + 2 > kPaletteSize ? index + 1 : size;
+            }
+            return entry->index;
+        };
+        const auto* type = &columns.types.firstGuess(event.type);
+        if (type->key != event.type) [[unlikely]] {
+            auto& added = columns.types.findOrAdd(event.type);
+            added.remark = plainOffset(m_namingFields[slot(event.type)]);
+            size = columns.types.keys().size() == kPaletteSize ? index + 1 : size;
+            type = &added;
+        }
+        Pid named = event.pid;
+        if (const uint32_t offset = type->remark; offset + 4 <= event.size) [[likely]] {
+            const int32_t mask = -static_cast<int32_t>(offset != kNamesNone);
+            named = Pid{(load<int32_t>(event.payload + offset) & mask) | (raw(named) & ~mask)};
+        } else if (offset != kNamesNone) {
+            named = static_cast<Pid>(m_namingFields[slot(event.type)]->integer(event, raw(named)));
+        }
+        columns.offsets[index] = static_cast<uint32_t>(nanos(event.time - first));
+        columns.ties[index] = event.tie;
+        columns.typeIndices[index] = type->index;
+        columns.pidIndices[index] = pidIndexOf(event.pid);
+        columns.namedIndices[index] = pidIndexOf(named);
+    }
+    return size;
+}
+
+Block BlockBuilder::buildOne(std::span<const Event> events) const
+{
+    Columns columns;
+    const size_t size = fill(columns, events);
+    const auto types = columns.types.keys();
+    const auto pids = columns.pids.keys();
+
+    Block block;
+    block.first = events.front().time;
+    block.last = events[size - 1].time;
+    block.m_size = static_cast<uint16_t>(size);
+    block.m_typeCount = static_cast<uint16_t>(types.size());
+    block.m_pidCount = static_cast<uint16_t>(pids.size());
+    static constexpr std::array<uint16_t, kMostEvents> kNoTies{};
+    block.m_hasTies = std::memcmp(columns.ties.data(), kNoTies.data(), size * sizeof(uint16_t)) != 0;
+    const size_t tieCount = block.m_hasTies ? size : 0;
+    const size_t pidIndexCount = pids.size() == 1 ? 0 : size;
+    uint8_t* to = m_arena.allocate(5 * size + 2 * tieCount + 2 * pidIndexCount + pids.size_bytes() +
+                                   types.size_bytes());
+    block.m_columns = to;
+    appendColumn(to, columns.offsets.data(), size);
+    appendColumn(to, pids.data(), pids.size());
+    appendColumn(to, types.data(), types.size());
+    appendColumn(to, columns.ties.data(), tieCount);
+    appendColumn(to, columns.typeIndices.data(), size);
+    appendColumn(to, columns.pidIndices.data(), pidIndexCount);
+    appendColumn(to, columns.namedIndices.data(), pidIndexCount);
+    return block;
+}
+
+} // namespace tracefin
