@@ -1,6 +1,6 @@
 #include "model/load/feeder.h"
 
-#include "model/load/merge.h"
+#include "model/base/parallel.h"
 
 namespace tracefin {
 namespace {
@@ -11,6 +11,16 @@ bool hasCpuInTwoStreams(const Recording& recording)
     return std::ranges::any_of(recording.streams, [&](const StreamInfo& stream) {
         return stream.cpu && !seen.insert(*stream.cpu).second;
     });
+}
+
+void prefetchToWrite(const Note* note)
+{
+#ifdef __x86_64__
+    // The builtin only asks to read, unless the whole build assumes newer processors. Older ones ignore this.
+    asm volatile("prefetchw (%0)" : : "r"(note));
+#else
+    __builtin_prefetch(note, 1);
+#endif
 }
 
 Note noteOfGap(const Event& gap)
@@ -42,6 +52,7 @@ Feeder::Feeder(Analysis& analysis, const Recording& recording, size_t lane)
         m_wanted[slot(type)] = type != kGapType;
     const bool hasInstances = hasCpuInTwoStreams(recording);
     m_merges = subscription.order == Subscription::Order::Global || hasInstances;
+    m_mergesAhead = m_merges && threadCount() > 4;
     m_dropsRepeats = subscription.dropsRepeats && hasInstances;
 }
 
@@ -66,7 +77,8 @@ bool Feeder::takeNotes(Scribe& scribe, std::span<const Event> events, const Type
     Note* const notes = pad.notes().data();
     uint32_t* next = scribe.ranks.data();
     for (uint32_t rank = 0; const Event& event : events) {
-        __builtin_prefetch(notes + rank, 1); // Another core had them last.
+
+        prefetchToWrite(notes + rank); // Another core had them last.
         *next++ = rank;
         rank += wanted[slot(event.type)];
     }
@@ -74,6 +86,7 @@ bool Feeder::takeNotes(Scribe& scribe, std::span<const Event> events, const Type
         if (wants(type))
             scribe.taker->take({type, events.data(), positions, scribe.ranks.data(), notes});
     }
+
     return !m_noteAnalysis;
 }
 
@@ -124,14 +137,40 @@ void Feeder::enqueue(const std::shared_ptr<Parcel>& parcel)
         m_queues[parcel->stream].push_back({parcel, notes});
 }
 
-void Feeder::deliver(Timestamp traceStart, Timestamp horizon)
+void Feeder::beginRound(Timestamp traceStart, Timestamp horizon)
+{
+    m_traceStart = traceStart;
+    m_horizon = m_merges ? horizon : kDusk;
+    std::swap(m_due, m_ahead);
+    m_ahead.notes.clear();
+    m_ahead.parcels.clear();
+}
+
+void Feeder::mergeAhead()
+{
+    if (m_mergesAhead) {
+        merge(takeDueRuns(m_ahead.parcels), [this](std::span<const Note> notes) {
+            m_ahead.notes.insert(m_ahead.notes.end(), notes.begin(), notes.end());
+        });
+    }
+}
+
+void Feeder::deliver()
 {
     if (m_failure)
         return;
     try {
         if (!std::exchange(m_begun, true))
-            m_analysis.begin(traceStart);
-        deliverBefore(m_merges ? horizon : kDusk);
+            m_analysis.begin(m_traceStart);
+        std::vector<std::shared_ptr<Parcel>> spent;
+        if (m_mergesAhead) {
+            handOver(m_due.notes);
+        } else if (m_merges) {
+            merge(takeDueRuns(spent), [this](std::span<const Note> notes) { handOver(notes); });
+        } else {
+            for (const NoteRun& run : takeDueRuns(spent))
+                handOver(run.notes);
+        }
     } catch (const std::bad_alloc&) {
         throw;
     } catch (const std::exception& failure) {
@@ -141,46 +180,41 @@ void Feeder::deliver(Timestamp traceStart, Timestamp horizon)
     }
 }
 
-void Feeder::deliverBefore(Timestamp horizon)
+std::vector<NoteRun> Feeder::takeDueRuns(std::vector<std::shared_ptr<Parcel>>& spent)
 {
     std::vector<NoteRun> runs;
     for (auto& [stream, queue] : m_queues) {
-        for (Waiting& waiting : queue) {
-            auto& notes = waiting.notes;
-            const auto due = notes.back().time < horizon
+        for (; !queue.empty(); queue.pop_front()) {
+            auto& [parcel, notes] = queue.front();
+            const auto due = notes.back().time < m_horizon
                                  ? notes.end()
-                                 : std::ranges::lower_bound(notes, horizon, {}, &Note::time);
+                                 : std::ranges::lower_bound(notes, m_horizon, {}, &Note::time);
             if (due != notes.begin())
                 runs.push_back({stream, {notes.begin(), due}});
             notes = {due, notes.end()};
             if (!notes.empty())
                 break;
+            spent.push_back(std::move(parcel));
         }
     }
-    if (m_merges) {
-        merge(std::move(runs), [this](std::span<const Note> notes) { handOver(notes); });
-    } else {
-        for (const NoteRun& run : runs)
-            handOver(run.notes);
-    }
-    for (auto& [stream, queue] : m_queues) {
-        while (!queue.empty() && queue.front().notes.empty())
-            queue.pop_front();
-    }
     std::erase_if(m_queues, [](const auto& entry) { return entry.second.empty(); });
+    return runs;
 }
 
 void Feeder::handOver(std::span<const Note> notes)
 {
     if (m_noteAnalysis)
         return m_noteAnalysis->follow(notes);
-    // Another core unpacked these. Asking for them all at once overlaps the waits for them.
-    m_batch.clear();
-    for (const Note& note : notes)
-        __builtin_prefetch(m_batch.emplace_back(note.as<const Event*>()));
-    for (const Event* event : m_batch)
-        __builtin_prefetch(event->payload);
-    m_analysis.consume(m_batch);
+    constexpr size_t kBatchSize = 256;
+    for (size_t done = 0; done < notes.size(); done += kBatchSize) {
+        // Another core unpacked these. Asking for many at once overlaps the waits for them.
+        m_batch.clear();
+        for (const Note& note : notes.subspan(done, std::min(kBatchSize, notes.size() - done)))
+            __builtin_prefetch(m_batch.emplace_back(note.as<const Event*>()));
+        for (const Event* event : m_batch)
+            __builtin_prefetch(event->payload);
+        m_analysis.consume(m_batch);
+    }
 }
 
 } // namespace tracefin

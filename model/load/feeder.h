@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/load/merge.h"
 #include "model/load/parcel.h"
 #include "model/load/type_groups.h"
 
@@ -31,8 +32,14 @@ public:
                    Parcel& parcel) const;
     /// Takes the next parcel of its stream.
     void enqueue(const std::shared_ptr<Parcel>& parcel);
-    /// Delivers what is queued. No event earlier than `horizon` is still to come.
-    void deliver(Timestamp traceStart, Timestamp horizon);
+    /// Starts a round in which to deliver what is queued. No event earlier than `horizon` is still to come.
+    void beginRound(Timestamp traceStart, Timestamp horizon);
+    /// The two jobs of a round, which may run at once. With cores to spare, one merges what the other will
+    /// deliver in the next round; the analysis's own work is then all that is serial.
+    void deliver();
+    void mergeAhead();
+    /// It has merged notes that need another round.
+    bool isBehind() const { return !m_ahead.notes.empty(); }
 
 private:
     struct Waiting {
@@ -40,10 +47,16 @@ private:
         std::span<const Note> notes;
     };
 
+    struct Merged {
+        std::vector<Note> notes;
+        /// What the notes may point into.
+        std::vector<std::shared_ptr<Parcel>> parcels;
+    };
+
     bool mayRepeat(StreamId stream) const { return m_dropsRepeats && m_recording.streams[slot(stream)].cpu; }
     void insertGaps(Parcel& parcel) const;
     void dropRepeats(Parcel& parcel);
-    void deliverBefore(Timestamp horizon);
+    std::vector<NoteRun> takeDueRuns(std::vector<std::shared_ptr<Parcel>>& spent);
     void handOver(std::span<const Note> notes);
 
     Analysis& m_analysis;
@@ -52,10 +65,15 @@ private:
     size_t m_lane;
     std::vector<uint8_t> m_wanted;
     bool m_merges = false;
+    bool m_mergesAhead = false;
     bool m_dropsRepeats = false;
     bool m_begun = false;
     std::optional<std::string> m_failure;
 
+    Timestamp m_traceStart;
+    Timestamp m_horizon;
+    Merged m_ahead;
+    Merged m_due;
     /// Only the streams that have something waiting.
     std::map<StreamId, std::deque<Waiting>> m_queues;
     std::map<std::pair<std::optional<Cpu>, TypeId>, StreamId> m_suppliers;

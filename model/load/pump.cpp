@@ -169,7 +169,8 @@ void pump(const Recording& recording, const std::vector<std::vector<uint32_t>>& 
     for (size_t done = 0;;) {
         progress.report(done, total);
         const Timestamp horizon = schedule.horizon();
-        const Timestamp start = handler.traceStart();
+        for (Feeder& feeder : feeders)
+            feeder.beginRound(handler.traceStart(), horizon);
         std::vector<std::shared_ptr<Parcel>> round;
         pool.reclaim();
         schedule.planRound([&](StreamId stream, uint32_t chunk, bool isLast) {
@@ -180,17 +181,19 @@ void pump(const Recording& recording, const std::vector<std::vector<uint32_t>>& 
         });
 
         // The analyses go first: they are the longest jobs.
-        const size_t deliveries = horizon > kDawn ? feeders.size() : 0;
+        const size_t deliveries = horizon > kDawn ? 2 * feeders.size() : 0;
         std::atomic<size_t> next = 0;
         parallelFor(desks.size(), [&](size_t core) {
             for (size_t job = next++; job < deliveries + round.size(); job = next++) {
-                if (job < deliveries)
-                    feeders[job].deliver(start, horizon);
-                else
+                if (job >= deliveries)
                     desk(core).fill(*round[job - deliveries]);
+                else if (job % 2 == 0)
+                    feeders[job / 2].deliver();
+                else
+                    feeders[job / 2].mergeAhead();
             }
         });
-        if (round.empty())
+        if (round.empty() && std::ranges::none_of(feeders, &Feeder::isBehind))
             return;
 
         for (const auto& parcel : round) {

@@ -14,28 +14,48 @@ std::string suggestion(const std::string& word, const std::vector<std::string>& 
     return nearest ? "; did you mean " + *nearest + "?" : "";
 }
 
+const std::string* patternFor(const Trigger& trigger, const EventType& type)
+{
+    const auto found =
+        std::ranges::find_if(trigger.events, [&](const std::string& each) { return type.matches(each); });
+    return found == trigger.events.end() ? nullptr : &*found;
+}
+
 } // namespace
 
 Binding::Binding(Rule source, const Recording& recording) : rule(std::move(source)), recording(recording)
 {
-    for (const auto* triggers : {&rule.starts, &rule.ends}) {
-        for (const Trigger& trigger : *triggers) {
-            for (const EventType* type : recording.schema.types()) {
-                const auto pattern = std::ranges::find_if(
-                    trigger.events, [&](const std::string& each) { return type->matches(each); });
-                if (pattern != trigger.events.end())
-                    bind(trigger, *type, *pattern, triggers == &rule.starts);
+    for (const EventType* type : recording.schema.types()) {
+        const auto names = [&](const Trigger& trigger) { return patternFor(trigger, *type) != nullptr; };
+        if (std::ranges::any_of(rule.starts, names) || std::ranges::any_of(rule.ends, names))
+            m_wanted.push_back(type->id());
+    }
+    std::ranges::sort(m_wanted);
+    m_types.resize(m_wanted.empty() ? 0 : slot(m_wanted.back()) + 1);
+}
+
+const Binding::Uses& Binding::bind(const EventType& type) const
+{
+    Uses& uses = m_types[slot(type.id())].emplace();
+    for (const bool isStart : {true, false}) {
+        for (const Trigger& trigger : isStart ? rule.starts : rule.ends) {
+            try {
+                if (const std::string* pattern = patternFor(trigger, type))
+                    (isStart ? uses.starts : uses.ends).push_back(bind(trigger, type, *pattern, isStart));
+            } catch (const MissingField& missing) {
+                m_misfits[type.id()] =
+                    complaint(fmt::format("{} has no field \"{}\"{}", type.name(), missing.name,
+                                          suggestion(missing.name, Operand::namesFor(type))),
+                              trigger.line);
             }
         }
     }
-    for (size_t index = 0; index < m_types.size(); ++index) {
-        if (!m_types[index].starts.empty() || !m_types[index].ends.empty())
-            m_wanted.push_back(static_cast<TypeId>(index));
-    }
+    return uses;
 }
 
-void Binding::bind(const Trigger& trigger, const EventType& type, const std::string& pattern, bool isStart)
-try {
+BoundTrigger Binding::bind(const Trigger& trigger, const EventType& type, const std::string& pattern,
+                           bool isStart) const
+{
     const bool isCounter = rule.kind == Rule::Kind::Counter;
     BoundTrigger bound;
     if (!trigger.filter.empty())
@@ -47,13 +67,7 @@ try {
         bound.track.emplace(rule.track, recording, type, pattern);
         bound.label.emplace(isCounter ? rule.lane : rule.label, recording, type, pattern);
     }
-    m_types.resize(std::max(m_types.size(), slot(type.id()) + 1));
-    Uses& uses = m_types[slot(type.id())];
-    (isStart ? uses.starts : uses.ends).push_back(std::move(bound));
-} catch (const MissingField& missing) {
-    m_misfits[type.id()] = complaint(fmt::format("{} has no field \"{}\"{}", type.name(), missing.name,
-                                                 suggestion(missing.name, Operand::namesFor(type))),
-                                     trigger.line);
+    return bound;
 }
 
 std::string Binding::complaint(const std::string& reason, unsigned line) const
@@ -64,10 +78,8 @@ std::string Binding::complaint(const std::string& reason, unsigned line) const
 std::vector<std::string> Binding::complaints(const Trace& trace, bool ofEvents) const
 {
     std::vector<std::string> all;
-    for (const auto& [type, misfit] : m_misfits) {
-        if (all.empty() && trace.typeCounts().contains(type))
-            all.push_back(misfit);
-    }
+    if (!m_misfits.empty())
+        all.push_back(m_misfits.begin()->second);
     const auto occurs = [&](const Trigger& trigger) {
         return std::ranges::any_of(trace.typeCounts(), [&](const auto& entry) {
             return std::ranges::any_of(trigger.events, [&](const std::string& each) {

@@ -37,15 +37,12 @@ public:
     const Rule rule;
     const Recording& recording;
 
-    /// Null if the event is none.
+    /// Null if the event is none. These two are for the analysis alone, and not thread-safe.
     const BoundTrigger* startFor(const Event& event) const
     {
-        return firstFit(m_types[slot(event.type)].starts, event);
+        return firstFit(usesOf(event.type).starts, event);
     }
-    const BoundTrigger* endFor(const Event& event) const
-    {
-        return firstFit(m_types[slot(event.type)].ends, event);
-    }
+    const BoundTrigger* endFor(const Event& event) const { return firstFit(usesOf(event.type).ends, event); }
     bool concerns(TypeId type) const { return std::ranges::binary_search(m_wanted, type); }
     Subscription subscription() const { return {m_wanted}; }
     std::optional<Cpu> cpuOf(const Event& event) const { return recording.streams[slot(event.stream)].cpu; }
@@ -69,11 +66,20 @@ private:
         }
         return nullptr;
     }
-    void bind(const Trigger& trigger, const EventType& type, const std::string& pattern, bool isStart);
+    /// A type is bound at its first event: sys_enter_* alone names hundreds, whose formats take time to
+    /// parse.
+    const Uses& usesOf(TypeId type) const
+    {
+        const auto& uses = m_types[slot(type)];
+        return uses ? *uses : bind(recording.schema[type]);
+    }
+    const Uses& bind(const EventType& type) const;
+    BoundTrigger bind(const Trigger& trigger, const EventType& type, const std::string& pattern,
+                      bool isStart) const;
 
-    std::vector<Uses> m_types;
+    mutable std::vector<std::optional<Uses>> m_types;
     std::vector<TypeId> m_wanted;
-    std::map<TypeId, std::string> m_misfits;
+    mutable std::map<TypeId, std::string> m_misfits;
 };
 
 /// Numbers the texts that a template gives.

@@ -1,6 +1,7 @@
 #pragma once
 
 // Field decides for every event how to read it. These decide once, for loops over many events of one type.
+// They give the low 32 bits of a number, which is all that a pid, a priority or a CPU has.
 
 #include "model/store/field.h"
 
@@ -17,9 +18,7 @@ public:
         : m_isThere(!isAbsent(field)),
           m_offset(m_isThere ? field.offset : 0),
           m_size(m_isThere ? field.size : 0),
-          m_isInteger(m_isThere && field.kind == Field::Kind::Integer),
-          m_mask(m_isInteger ? ~uint64_t{0} >> (64 - 8 * field.size) : 0),
-          m_sign(field.isSigned ? m_mask - (m_mask >> 1) : 0)
+          m_mask(m_isThere && field.kind == Field::Kind::Integer ? -1 : 0)
     {
     }
 
@@ -27,14 +26,13 @@ public:
     {
         return isAbsent(field) ||
                (field.kind != Field::Kind::Tagged && field.storage == Field::Storage::Inline &&
-                !field.bigEndian && field.offset + field.size <= smallestEvent);
+                !field.bigEndian && field.size >= 4 && field.offset + field.size <= smallestEvent);
     }
 
     bool isIn(const Event& /*event*/) const { return m_isThere; }
-    int64_t integer(const Event& event, int64_t otherwise = 0) const
+    int32_t number(const Event& event, int32_t otherwise = 0) const
     {
-        const uint64_t bits = load<uint64_t>(event.payload + m_offset) & m_mask;
-        return m_isInteger ? static_cast<int64_t>((bits ^ m_sign) - m_sign) : otherwise;
+        return ((load<int32_t>(event.payload + m_offset) ^ otherwise) & m_mask) ^ otherwise;
     }
     Bytes bytes(const Event& event) const { return {event.payload + m_offset, m_size}; }
 
@@ -44,9 +42,7 @@ private:
     bool m_isThere = false;
     uint32_t m_offset = 0;
     uint32_t m_size = 0;
-    bool m_isInteger = false;
-    uint64_t m_mask = 0;
-    uint64_t m_sign = 0;
+    int32_t m_mask = 0;
 };
 
 /// A tagged field, or an absent one.
@@ -61,11 +57,11 @@ public:
     }
 
     bool isIn(const Event& event) const { return tag(event) != TaggedSlot::Absent; }
-    int64_t integer(const Event& event, int64_t otherwise = 0) const
+    int32_t number(const Event& event, int32_t otherwise = 0) const
     {
         const uint8_t found = tag(event);
         return found == TaggedSlot::Signed || found == TaggedSlot::Unsigned
-                   ? load<int64_t>(event.payload + m_offset)
+                   ? load<int32_t>(event.payload + m_offset)
                    : otherwise;
     }
     Bytes bytes(const Event& event) const
@@ -93,9 +89,9 @@ public:
     explicit AnyReader(const Field& field) : m_field(&field) {}
 
     bool isIn(const Event& event) const { return m_field->isIn(event); }
-    int64_t integer(const Event& event, int64_t otherwise = 0) const
+    int32_t number(const Event& event, int32_t otherwise = 0) const
     {
-        return m_field->integer(event, otherwise);
+        return static_cast<int32_t>(m_field->integer(event, otherwise));
     }
     Bytes bytes(const Event& event) const { return m_field->bytes(event); }
 
@@ -103,22 +99,26 @@ private:
     const Field* m_field = nullptr;
 };
 
-/// Calls `use` with an array of the quickest readers that read `fields` rightly in these events.
-template <size_t count, typename Events, typename Use>
+/// Readers for the first 8 of `fields`.
+template <typename Reader>
+std::array<Reader, 8> readersOf(std::span<const Field> fields)
+{
+    std::array<Reader, 8> readers;
+    for (size_t index = 0; index < std::min(fields.size(), readers.size()); ++index)
+        readers[index] = Reader(fields[index]);
+    return readers;
+}
+
+/// Calls `use` with the quickest readers that read `fields` rightly in these events.
+template <typename Events, typename Use>
 void withReaders(std::span<const Field> fields, const Events& events, const Use& use)
 {
-    const auto useAs = [&]<typename Reader>(Reader) {
-        std::array<Reader, count> readers;
-        for (size_t index = 0; index < count; ++index)
-            readers[index] = Reader(fields[index]);
-        use(readers);
-    };
     if (std::ranges::all_of(fields, TaggedReader::fits))
-        return useAs(TaggedReader());
+        return use(readersOf<TaggedReader>(fields));
     const uint32_t smallest = events.smallestSize();
     if (std::ranges::all_of(fields, [&](const Field& field) { return FixedReader::fits(field, smallest); }))
-        return useAs(FixedReader());
-    useAs(AnyReader());
+        return use(readersOf<FixedReader>(fields));
+    use(readersOf<AnyReader>(fields));
 }
 
 } // namespace tracefin

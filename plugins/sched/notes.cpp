@@ -6,33 +6,39 @@
 namespace tracefin::sched {
 namespace {
 
-constexpr int64_t kNoPriority = INT32_MIN;
+constexpr int32_t kNoPriority = INT32_MIN;
 
 Waker::Context contextOf(const Event& event)
 {
-    const bool isHard = (event.flags & (Event::HardIrq | Event::Nmi)) != 0;
-    const bool isSoft = (event.flags & Event::SoftIrq) != 0;
-    return static_cast<Waker::Context>(isHard * Waker::HardIrq + (isSoft & !isHard) * Waker::SoftIrq);
+    static constexpr auto kByFlags = [] {
+        std::array<Waker::Context, 256> table{};
+        for (size_t flags = 0; flags < table.size(); ++flags)
+            table[flags] = flags & (Event::HardIrq | Event::Nmi) ? Waker::HardIrq
+                           : flags & Event::SoftIrq              ? Waker::SoftIrq
+                                                                 : Waker::Task;
+        return table;
+    }();
+    return kByFlags[event.flags];
 }
 
 /// Mutexes wait on a value that means "locked, with waiters"; conditions, semaphores and joins do not.
-bool isLockWait(int64_t operation, int64_t value)
+bool isLockWait(int32_t operation, int32_t value)
 {
-    enum : int64_t { Wait = 0, LockPi = 6, WaitBitset = 9, LockPi2 = 13, CommandMask = 0x7f };
-    const int64_t command = operation & CommandMask;
-    const bool contended = static_cast<int32_t>(value) == 2 || static_cast<int32_t>(value) < 0;
+    enum : int32_t { Wait = 0, LockPi = 6, WaitBitset = 9, LockPi2 = 13, CommandMask = 0x7f };
+    const int32_t command = operation & CommandMask;
+    const bool contended = value == 2 || value < 0;
     return command == LockPi || command == LockPi2 ||
            ((command == Wait || command == WaitBitset) && contended);
 }
 
 Pid pidIn(const auto& field, const Event& event)
 {
-    return static_cast<Pid>(field.integer(event, raw(event.pid)));
+    return Pid{field.number(event, raw(event.pid))};
 }
 
 Cpu cpuIn(const auto& field, const Event& event)
 {
-    return static_cast<Cpu>(std::clamp<int64_t>(field.integer(event), 0, kMostCpus - 1));
+    return Cpu{std::clamp(field.number(event), 0, kMostCpus - 1)};
 }
 
 /// Remembers each pid's last tag, which keeps nearly every event away from the shared table.
@@ -41,7 +47,7 @@ public:
     explicit TagCache(Tags& tags) : m_tags(tags) {}
 
     /// `comm` may have a terminator and noise after it.
-    uint32_t of(Pid pid, Bytes comm, int64_t priority)
+    uint32_t of(Pid pid, Bytes comm, int32_t priority)
     {
         Key key{.priority = priority};
         if (comm.size() == sizeof key.comm) [[likely]]
@@ -83,7 +89,7 @@ private:
         return {word(0), word(8)};
     }
 
-    [[gnu::noinline]] uint32_t intern(Bytes comm, int64_t priority)
+    [[gnu::noinline]] uint32_t intern(Bytes comm, int32_t priority)
     {
         const std::string_view text = asText(comm);
         return m_tags.idOf(
@@ -105,14 +111,15 @@ public:
     {
         const auto& [happening, fields] = m_decoder.m_layouts.at(dictation.type);
         if (happening == Switched)
-            withReaders<7>(fields, dictation, [&](const auto& readers) { takeSwitches(dictation, readers); });
+            withReaders(fields, dictation, [&](const auto& readers) { takeSwitches(dictation, readers); });
         else if (happening == Waking || happening == Woken)
-            withReaders<5>(fields, dictation, [&, kind = happening](const auto& readers) {
+            withReaders(fields, dictation, [&, kind = happening](const auto& readers) {
                 takeWakeups(dictation, kind, readers);
             });
         else
-            dictation.forEach([&, kind = happening, rare = fields.data()](const Event& event, Note& note) {
-                takeRare(kind, rare, event, note);
+            dictation.forEach([&, kind = happening,
+                               readers = readersOf<AnyReader>(fields)](const Event& event, Note& note) {
+                takeRare(kind, readers.data(), event, note);
             });
     }
 
@@ -121,8 +128,7 @@ private:
     Mention mention(const Event& event, const auto* fields)
     {
         const Pid pid = pidIn(fields[0], event);
-        return {pid, m_tags.of(pid, fields[1].bytes(event),
-                               static_cast<int32_t>(fields[2].integer(event, kNoPriority)))};
+        return {pid, m_tags.of(pid, fields[1].bytes(event), fields[2].number(event, kNoPriority))};
     }
 
     [[gnu::flatten]] void takeSwitches(const Dictation& dictation, const auto fields)
@@ -132,7 +138,7 @@ private:
             note.write(fields[4].isIn(event) ? Switched : Nothing,
                        Switch{mention(event, &fields[0]), mention(event, &fields[4])});
             note.detail =
-                raw(m_decoder.m_states.decode(fields[3].integer(event), asText(fields[1].bytes(event))));
+                raw(m_decoder.m_states.decode(fields[3].number(event), asText(fields[1].bytes(event))));
         });
     }
 
@@ -141,22 +147,22 @@ private:
         dictation.forEach([&](const Event& event, Note& note) {
             // Old kernels also log attempts on a task that is awake.
             const bool counts =
-                fields[0].isIn(event) && (happening == Waking || fields[4].integer(event, 1) != 0);
+                fields[0].isIn(event) && (happening == Waking || fields[4].number(event, 1) != 0);
             note.write(counts ? happening : Nothing,
                        Wakeup{mention(event, &fields[0]), event.pid, cpuIn(fields[3], event)});
             note.detail = contextOf(event);
         });
     }
 
-    void takeRare(Happening happening, const Field* fields, const Event& event, Note& note)
+    void takeRare(Happening happening, const AnyReader* fields, const Event& event, Note& note)
     {
-        const auto nameIn = [&](const Field& field) {
+        const auto nameIn = [&](const AnyReader& field) {
             return m_tags.of(event.pid, field.bytes(event), kNoPriority);
         };
-        const auto priorityIn = [&](const Field& field) {
-            return static_cast<int16_t>(field.integer(event));
+        const auto priorityIn = [&](const AnyReader& field) {
+            return static_cast<int16_t>(field.number(event));
         };
-        constexpr int64_t kCloneThread = 0x10000;
+        constexpr int32_t kCloneThread = 0x10000;
         switch (happening) {
         case Migrated:
             return note.write(happening, Migration{pidIn(fields[0], event), cpuIn(fields[1], event)});
@@ -165,7 +171,7 @@ private:
                               Birth{{pidIn(fields[0], event), nameIn(fields[1])},
                                     event.pid,
                                     fields[2].isIn(event)
-                                        ? std::optional((fields[2].integer(event) & kCloneThread) != 0)
+                                        ? std::optional((fields[2].number(event) & kCloneThread) != 0)
                                         : std::nullopt});
         case Renamed:
             return note.write(happening,
@@ -178,7 +184,7 @@ private:
             return note.write(happening, Inheritance{pidIn(fields[0], event), priorityIn(fields[1]),
                                                      priorityIn(fields[2])});
         case EnteredFutex:
-            note.detail = isLockWait(fields[0].integer(event), fields[1].integer(event));
+            note.detail = isLockWait(fields[0].number(event), fields[1].number(event));
             [[fallthrough]];
         default:
             return note.write(happening, event.pid);

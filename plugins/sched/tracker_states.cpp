@@ -6,8 +6,13 @@ namespace tracefin::sched {
 
 [[gnu::flatten]] void Tracker::follow(std::span<const Note> notes)
 {
+    if (notes.empty())
+        return;
+    // Read a turn early, so that a mispredicted kind is found out without waiting for any load.
+    auto upcoming = std::pair(notes.front().kind, m_cpuOfStream[slot(notes.front().stream)]);
     for (const Note& note : notes) {
-        const std::optional<Cpu> cpu = m_cpuOfStream[slot(note.stream)];
+        const Note& next = *std::min(&note + 1, &notes.back());
+        const auto [kind, cpu] = std::exchange(upcoming, {next.kind, m_cpuOfStream[slot(next.stream)]});
         if (!cpu)
             continue;
         m_now = note.time;
@@ -17,13 +22,13 @@ namespace tracefin::sched {
         m_byPid[slot(kIdlePid)] = m_cores[slot(m_cpu)].idle;
 
         const auto context = static_cast<Waker::Context>(note.detail);
-        if (note.kind == Switched) {
+        if (kind == Switched) {
             const ThreadId previous = threadOf(note.as<Switch>().previous, true);
             switchTasks(previous, static_cast<TaskState>(note.detail), threadOf(note.as<Switch>().next));
-        } else if (note.kind == Waking) {
+        } else if (kind == Waking) {
             const ThreadId thread = threadOf(note.as<Wakeup>().task);
             startWakeup(thread, {threadOf(note.as<Wakeup>().emitter), context});
-        } else if (note.kind == Woken) {
+        } else if (kind == Woken) {
             const auto wakeup = note.as<Wakeup>();
             finishWakeup(threadOf(wakeup.task), wakeup.emitter, context, wakeup.target);
         } else {
