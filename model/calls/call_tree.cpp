@@ -24,13 +24,26 @@ public:
 
     uint32_t add(uint32_t parent, FunctionId function, CallTree::Amount amount, Timestamp time)
     {
+        const uint32_t index = find(parent, function);
+        credit(index, amount, time);
+        return index;
+    }
+
+    // The steps of `add`, for many calls at once: each step asks for the memory that the next one needs.
+    uint32_t find(uint32_t parent, FunctionId function)
+    {
         const uint32_t index = m_indices.get(NumberMap::pair(parent, raw(function)), [&] {
             m_paths.push_back({parent, function});
             return static_cast<uint32_t>(m_paths.size() - 1);
         });
+        __builtin_prefetch(&m_paths[index]);
+        return index;
+    }
+
+    void credit(uint32_t index, CallTree::Amount amount, Timestamp time)
+    {
         m_paths[index].amount += amount;
         m_paths[index].first = std::min(m_paths[index].first, time);
-        return index;
     }
 
     void prefetch(uint32_t parent, FunctionId function) const
@@ -154,7 +167,7 @@ public:
         std::ranges::stable_sort(asides, {}, &Aside::level);
 
         auto aside = asides.begin();
-        for (uint32_t level = 0; level == 0 || m_callers.size() > 1; ++level) {
+        for (uint32_t level = 0; level == 0 || m_callers.size() > kLookedAtOnce; ++level) {
             for (; aside != asides.end() && aside->level == level; ++aside) {
                 if (aside->span.label != raw(FunctionId::Note))
                     add(aside->span,
@@ -162,18 +175,32 @@ public:
             }
             if (level < m_piece.thread->levels.size())
                 addLevel(*m_piece.thread->levels[level]);
-            m_callees.push_back({});
+            m_callees.resize(m_callees.size() + kLookedAtOnce);
             std::swap(m_callers, m_callees);
             m_callees.clear();
         }
     }
 
 private:
-    /// Each list of them ends with one that never ends.
+    static constexpr size_t kLookedAtOnce = 8;
+
+    /// Each list of them ends with kLookedAtOnce that never end.
     struct Caller {
         Timestamp end = Timestamp::max();
         uint32_t path = 0;
     };
+
+    /// Counts instead of searching, since how many have ended cannot be predicted.
+    static const Caller* callerAt(const Caller* from, Timestamp time)
+    {
+        for (size_t ended = kLookedAtOnce; ended == kLookedAtOnce; from += ended) {
+            ended = 0;
+#pragma GCC unroll 8
+            for (size_t index = 0; index < kLookedAtOnce; ++index)
+                ended += from[index].end <= time;
+        }
+        return from;
+    }
 
     uint32_t add(const Span& call, uint32_t caller)
     {
@@ -192,16 +219,21 @@ private:
                     [&](const Span& call) { return call.start < range.start && call.end() <= range.start; }),
                 std::ranges::partition_point(all, [&](const Span& call) { return call.start < range.end; }));
             std::array<uint32_t, SpanList::kPageSize> paths;
-            for (size_t index = 0; index < calls.size();) {
+            for (size_t index = 0; index < calls.size(); ++index) {
+                caller = callerAt(caller, calls[index].start);
                 paths[index] = caller->path;
-                const bool isInside = calls[index].start < caller->end;
-                index += isInside;
-                caller += !isInside;
             }
             for (size_t index = 0; index < calls.size(); ++index)
                 m_paths.prefetch(paths[index], m_namesakes[calls[index].label]);
             for (size_t index = 0; index < calls.size(); ++index)
-                m_callees.push_back({calls[index].end(), add(calls[index], paths[index])});
+                paths[index] = m_paths.find(paths[index], m_namesakes[calls[index].label]);
+            m_callees.resize(m_callees.size() + calls.size());
+            const auto callees = std::span(m_callees).last(calls.size());
+            for (size_t index = 0; index < calls.size(); ++index) {
+                m_paths.credit(paths[index], m_piece.shareOf(calls[index]), calls[index].start);
+                callees[index].end = calls[index].end();
+                callees[index].path = paths[index];
+            }
             if (all.back().start >= range.end)
                 return;
         }
@@ -210,7 +242,7 @@ private:
     const Piece& m_piece;
     const FunctionId* m_namesakes;
     Paths& m_paths;
-    std::vector<Caller> m_callers{1};
+    std::vector<Caller> m_callers{kLookedAtOnce};
     std::vector<Caller> m_callees;
     SpanList::Unpacked m_page;
 };

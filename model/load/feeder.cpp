@@ -13,29 +13,16 @@ bool hasCpuInTwoStreams(const Recording& recording)
     });
 }
 
-void prefetchToWrite(const Note* note)
-{
-#ifdef __x86_64__
-    // The builtin only asks to read, unless the whole build assumes newer processors. Older ones ignore this.
-    asm volatile("prefetchw (%0)" : : "r"(note));
-#else
-    __builtin_prefetch(note, 1);
-#endif
-}
-
 Note noteOfGap(const Event& gap)
 {
     Note note{.time = gap.time, .stream = gap.stream, .type = kGapType};
-    note.write(0, &gap);
+    note.write(kWholeEvent, &gap);
     return note;
 }
 
 class PointerTaker final : public NoteTaker {
 public:
-    void take(const Dictation& dictation) override
-    {
-        dictation.forEach([](const Event& event, Note& note) { note.write(0, &event); });
-    }
+    void take(const Dictation& dictation) override { dictation.keepWhole(); }
 };
 
 } // namespace
@@ -61,33 +48,33 @@ Feeder::Scribe Feeder::makeScribe() const
     return {m_noteAnalysis ? m_noteAnalysis->makeNoteTaker() : std::make_unique<PointerTaker>()};
 }
 
-bool Feeder::takeNotes(Scribe& scribe, std::span<const Event> events, const TypeGroups& groups,
-                       Parcel& parcel) const
+void Feeder::takeNotes(Scribe& scribe, TypeGroups& groups, Parcel& parcel) const
 {
+    const auto events = groups.events();
+    const auto types = groups.types();
     size_t count = 0;
-    for (const auto& group : groups.groups())
-        count += wants(group.type) ? group.positions.size() : 0;
+    for (size_t group = 0; group < types.size(); ++group)
+        count += wants(types[group]) ? groups.sizeOf(group) : 0;
     NotePad& pad = parcel.pads[m_lane];
     pad.resize(count);
-    if (count == 0)
-        return false;
+    Note* const notes = pad.notes().data();
+    if (count == 0 || (count == events.size() && scribe.taker->takeAll(types, events, notes)))
+        return;
 
     scribe.ranks.resize(std::max(scribe.ranks.size(), events.size()));
     const uint8_t* const wanted = m_wanted.data();
-    Note* const notes = pad.notes().data();
     uint32_t* next = scribe.ranks.data();
     for (uint32_t rank = 0; const Event& event : events) {
 
-        prefetchToWrite(notes + rank); // Another core had them last.
+        claim(notes + rank);
         *next++ = rank;
         rank += wanted[slot(event.type)];
     }
-    for (const auto& [type, positions] : groups.groups()) {
-        if (wants(type))
-            scribe.taker->take({type, events.data(), positions, scribe.ranks.data(), notes});
+    for (size_t group = 0; group < types.size(); ++group) {
+        if (wants(types[group]))
+            scribe.taker->take({types[group], events.data(), groups.positionsOf(group), scribe.ranks.data(),
+                                notes, &parcel.holdsChunk});
     }
-
-    return !m_noteAnalysis;
 }
 
 void Feeder::insertGaps(Parcel& parcel) const
@@ -210,7 +197,7 @@ void Feeder::handOver(std::span<const Note> notes)
         // Another core unpacked these. Asking for many at once overlaps the waits for them.
         m_batch.clear();
         for (const Note& note : notes.subspan(done, std::min(kBatchSize, notes.size() - done)))
-            __builtin_prefetch(m_batch.emplace_back(note.as<const Event*>()));
+            __builtin_prefetch(m_batch.emplace_back(&eventOf(note)));
         for (const Event* event : m_batch)
             __builtin_prefetch(event->payload);
         m_analysis.consume(m_batch);

@@ -27,9 +27,8 @@ public:
 
     /// Thread-safe.
     Scribe makeScribe() const;
-    /// Thread-safe. Returns whether the notes point into the chunk.
-    bool takeNotes(Scribe& scribe, std::span<const Event> events, const TypeGroups& groups,
-                   Parcel& parcel) const;
+    /// Thread-safe.
+    void takeNotes(Scribe& scribe, TypeGroups& groups, Parcel& parcel) const;
     /// Takes the next parcel of its stream.
     void enqueue(const std::shared_ptr<Parcel>& parcel);
     /// Starts a round in which to deliver what is queued. No event earlier than `horizon` is still to come.

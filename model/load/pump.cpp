@@ -120,14 +120,14 @@ public:
         parcel.extent = events.empty() ? TimeRange() : TimeRange{events.front().time, events.back().time};
         parcel.damagedBytes = m_chunk.damagedBytes;
 
-        m_groups.sort(events);
+        m_groups.count(events);
         parcel.typeCounts.clear();
-        for (const auto& [type, positions] : m_groups.groups())
-            parcel.typeCounts.emplace_back(type, positions.size());
+        for (size_t group = 0; group < m_groups.types().size(); ++group)
+            parcel.typeCounts.emplace_back(m_groups.types()[group], m_groups.sizeOf(group));
         parcel.pads.resize(m_feeders.size());
         parcel.holdsChunk = !m_chunk.losses.empty();
         for (size_t lane = 0; lane < m_feeders.size(); ++lane)
-            parcel.holdsChunk |= m_feeders[lane].takeNotes(m_scribes[lane], events, m_groups, parcel);
+            m_feeders[lane].takeNotes(m_scribes[lane], m_groups, parcel);
         if (parcel.holdsChunk)
             std::swap(parcel.chunk, m_chunk);
     }

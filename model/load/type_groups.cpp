@@ -27,31 +27,40 @@ void loadThenStore(size_t count, const auto& load, const auto& store)
 
 } // namespace
 
-void TypeGroups::sort(std::span<const Event> events)
+void TypeGroups::count(std::span<const Event> events)
 {
-    m_groups.clear();
-    m_positions.resize(std::max(m_positions.size(), events.size()));
-    m_ordinals.resize(m_positions.size());
+    for (const TypeId type : m_types)
+        m_tallies[slot(type)] = 0;
+    m_types.clear();
+    m_events = events;
+    m_isSorted = false;
+    m_ordinals.resize(std::max(m_ordinals.size(), events.size()));
     uint32_t* const tallies = m_tallies.data();
     uint32_t* const ordinals = m_ordinals.data();
-    uint32_t* const positions = m_positions.data();
     loadThenStore(
         events.size(), [&](size_t index) -> uint32_t { return raw(events[index].type); },
         [&](size_t index, uint32_t type) {
             if ((ordinals[index] = tallies[type]++) == 0) [[unlikely]]
-                m_groups.push_back({static_cast<TypeId>(type)});
+                m_types.push_back(static_cast<TypeId>(type));
         });
-    uint32_t start = 0;
-    for (Group& group : m_groups) {
-        const uint32_t count = std::exchange(tallies[slot(group.type)], start);
-        group.positions = {positions + start, count};
-        start += count;
+    m_starts.assign(1, 0);
+    for (const TypeId type : m_types)
+        m_starts.push_back(m_starts.back() + std::exchange(tallies[slot(type)], m_starts.back()));
+}
+
+std::span<const uint32_t> TypeGroups::positionsOf(size_t group)
+{
+    if (!std::exchange(m_isSorted, true)) {
+        m_positions.resize(m_ordinals.size());
+        loadThenStore(
+            m_events.size(),
+            [events = m_events.data(), starts = m_tallies.data(), ordinals = m_ordinals.data()](
+                size_t index) { return starts[slot(events[index].type)] + ordinals[index]; },
+            [positions = m_positions.data()](size_t index, uint32_t place) {
+                positions[place] = static_cast<uint32_t>(index);
+            });
     }
-    loadThenStore(
-        events.size(), [&](size_t index) { return tallies[slot(events[index].type)] + ordinals[index]; },
-        [&](size_t index, uint32_t place) { positions[place] = static_cast<uint32_t>(index); });
-    for (const Group& group : m_groups)
-        tallies[slot(group.type)] = 0;
+    return {m_positions.data() + m_starts[group], sizeOf(group)};
 }
 
 } // namespace tracefin

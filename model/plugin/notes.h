@@ -18,6 +18,13 @@ struct Note {
     uint8_t detail = 0;
     alignas(8) std::array<std::byte, 16> body;
 
+    void headFrom(const Event& event)
+    {
+        time = event.time;
+        stream = event.stream;
+        type = event.type;
+        tie = event.tie;
+    }
     template <typename Body>
     void write(uint8_t bodyKind, const Body& from)
     {
@@ -35,10 +42,23 @@ struct Note {
 };
 static_assert(sizeof(Note) == 32);
 
-/// Gaps come as notes of kGapType, whose kind is 0.
-inline const Gap& gapOf(const Note& note)
+/// Asks for a note that is soon to be written, and that another core had last. It need not exist.
+inline void claim(const Note* note)
 {
-    return gapOf(*note.as<const Event*>());
+#ifdef __x86_64__
+    // The builtin only asks to read, unless the whole build assumes newer processors. Older ones ignore this.
+    asm volatile("prefetchw (%0)" : : "r"(note));
+#else
+    __builtin_prefetch(note, 1);
+#endif
+}
+
+/// The kind of a note that just points to its event. Gaps come so, with the type kGapType.
+constexpr uint8_t kWholeEvent = 0;
+
+inline const Event& eventOf(const Note& note)
+{
+    return *note.as<const Event*>();
 }
 
 /// The events of one type in one chunk, each with its blank note. Going type by type spares a mispredicted
@@ -50,6 +70,7 @@ struct Dictation {
     /// By position: which note is the event's.
     const uint32_t* ranks = nullptr;
     Note* notes = nullptr;
+    bool* keepsEvents = nullptr;
 
     uint32_t smallestSize() const
     {
@@ -70,14 +91,18 @@ struct Dictation {
         for (size_t index = 1; index <= own.positions.size(); ++index) {
             const uint32_t next = own.positions[std::min(index, own.positions.size() - 1)];
             Note* const nextNote = own.notes + own.ranks[next];
-            note->time = event->time;
-            note->stream = event->stream;
-            note->type = event->type;
-            note->tie = event->tie;
+            note->headFrom(*event);
             fill(*event, *note);
             event = own.events + next;
             note = nextNote;
         }
+    }
+
+    /// For events that do not boil down. Their chunk then has to be kept, which costs more.
+    void keepWhole() const
+    {
+        *keepsEvents = true;
+        forEach([](const Event& event, Note& note) { note.write(kWholeEvent, &event); });
     }
 };
 
@@ -86,6 +111,13 @@ class NoteTaker {
 public:
     virtual ~NoteTaker() = default;
     virtual void take(const Dictation& dictation) = 0;
+    /// Offered a chunk that has only wanted types. If it can treat them all alike, it fills in a note for
+    /// each event and returns true, which spares sorting them by type.
+    virtual bool takeAll(std::span<const TypeId> /*types*/, std::span<const Event> /*events*/,
+                         Note* /*notes*/)
+    {
+        return false;
+    }
 };
 
 class NoteAnalysis : public Analysis {

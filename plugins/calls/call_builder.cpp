@@ -4,14 +4,13 @@ namespace tracefin::calls {
 namespace {
 
 constexpr uint32_t kLastCalleesMask = CallBits::pack(CallBits::LastCallees, UINT8_MAX);
-constexpr size_t kBatchSize = 256;
 
 } // namespace
 
 [[gnu::always_inline]] inline void CallBuilder::store(Level& level, const Span& call, Duration inCallees,
                                                       bool isOutermost)
 {
-    level.spans->append(m_arena, call);
+    level.spans.append(m_arena, call);
     if (m_totals.areExact) {
         FunctionStats& stats = m_totals.stats[call.label];
         stats.addCall(call, m_thread, isOutermost, (call.detail & CallBits::Incomplete) == 0);
@@ -22,11 +21,10 @@ constexpr size_t kBatchSize = 256;
 void CallBuilder::take(std::span<const Record> records)
 {
     while (!records.empty()) {
-        const size_t offered = std::min(records.size(), kBatchSize);
-        const size_t taken = takeRegular(records.first(offered));
-        if (taken < offered)
+        const size_t taken = takeRegular(records);
+        if (taken < records.size())
             take(records[taken]);
-        records = records.subspan(std::min(taken + 1, offered));
+        records = records.subspan(std::min(taken + 1, records.size()));
     }
 }
 
@@ -49,30 +47,38 @@ size_t CallBuilder::takeRegular(std::span<const Record> records)
 
     uint32_t openCount = m_openCount;
     Timestamp now = m_now;
-    const Record* record = records.data();
-    for (; record != records.data() + records.size() && record->level < levels.size(); ++record) {
-        Level& level = levels[record->level];
-        const uint32_t isExit = record->isExit;
-        const Duration duration = record->time - level.start;
-        const uint32_t oddities = (raw(level.function) ^ raw(record->function)) |
-                                  (level.bits & kLastCalleesMask) | (duration == 0ns);
-        if (record->level + isExit != openCount || record->time < now || oddities * isExit != 0) [[unlikely]]
+    size_t taken = 0;
+    for (; taken < records.size() && records[taken].level < levels.size(); ++taken) {
+        // All is read before the first store: a load waits for the address of each store before it.
+        const auto [time, function, depth, bits, isExitFlag] = records[taken];
+        Level& level = levels[depth];
+        Level& caller = levels[depth - (depth > 0)];
+        const Timestamp start = level.start;
+        const Duration inCallees = level.inCallees;
+        const Duration inCallersCallees = caller.inCallees;
+        const uint32_t entryBits = level.bits;
+        const uint32_t wereRunning = running[slot(function)];
+        const uint32_t isExit = isExitFlag;
+        const Duration duration = time - start;
+        const uint32_t oddities =
+            (raw(level.function) ^ raw(function)) | (entryBits & kLastCalleesMask) | (duration == 0ns);
+        if (depth + isExit != openCount || time < now || oddities * isExit != 0) [[unlikely]]
             break;
-        nextClosed->span.start = level.start;
+        nextClosed->span.start = start;
         nextClosed->span.duration = duration;
-        nextClosed->span.label = raw(record->function);
-        nextClosed->span.detail = level.bits | record->bits;
-        nextClosed->inCallees = level.inCallees;
-        nextClosed->level = record->level;
-        nextClosed->othersRunning = running[slot(record->function)] += 1 - 2 * isExit;
+        nextClosed->span.label = raw(function);
+        nextClosed->span.detail = entryBits | bits;
+        nextClosed->inCallees = inCallees;
+        nextClosed->level = depth;
+        nextClosed->othersRunning = running[slot(function)] = wereRunning + 1 - 2 * isExit;
         nextClosed += isExit;
-        levels[record->level - (record->level > 0)].inCallees += duration * isExit;
-        level.start = level.earliest = now = record->time;
-        level.function = record->function;
-        level.bits = record->bits;
+        caller.inCallees = inCallersCallees + duration * isExit;
+        level.start = level.earliest = now = time;
+        level.function = function;
+        level.bits = bits;
         level.inCallees = {};
         level.firstCallee = kDusk;
-        openCount = record->level + 1 - isExit;
+        openCount = depth + 1 - isExit;
     }
     m_openCount = openCount;
     m_now = now;
@@ -82,7 +88,7 @@ size_t CallBuilder::takeRegular(std::span<const Record> records)
     for (const Closed& call : std::span(closed.data(), nextClosed))
         store(levels[call.level], call.span, call.inCallees, call.othersRunning == 0);
     m_lastEnd = nextClosed == closed.data() ? m_lastEnd : nextClosed[-1].span.end();
-    return static_cast<size_t>(record - records.data());
+    return taken;
 }
 
 void CallBuilder::take(const Record& record)
@@ -195,8 +201,8 @@ std::vector<std::shared_ptr<const SpanList>> CallBuilder::finish(Timestamp time,
     std::vector<std::shared_ptr<const SpanList>> levels;
     for (Level& level : std::exchange(m_levels, {})) {
 
-        level.spans->seal(m_arena);
-        levels.push_back(std::move(level.spans));
+        level.spans.seal(m_arena);
+        levels.push_back(std::make_shared<const SpanList>(std::move(level.spans)));
     }
     return levels;
 }

@@ -19,6 +19,7 @@ struct RunningTotals {
 class CallBuilder {
 public:
     static constexpr uint32_t kMostLevels = 4096;
+    static constexpr size_t kBatchSize = 256;
 
     struct Record {
         Timestamp time;
@@ -42,7 +43,7 @@ public:
         return m_openCount == 0 ? FunctionId::Unknown : m_levels[m_openCount - 1].function;
     }
 
-    /// The totals must have room for every function.
+    /// At most a batch. The totals must have room for every function.
     void take(std::span<const Record> records);
     void take(const Record& record);
     /// For an exit that says when its call began. Its length is kept even if it has to be moved to fit.
@@ -65,7 +66,7 @@ private:
         /// Of its last callee of no length.
         Timestamp lastInstant;
 
-        std::unique_ptr<SpanList> spans = std::make_unique<SpanList>();
+        SpanList spans;
     };
 
     size_t takeRegular(std::span<const Record> records);

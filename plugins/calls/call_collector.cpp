@@ -32,7 +32,7 @@ CallCollector::CallCollector(const Recording& recording, Calls& calls)
 void CallCollector::subscribe(const EventType& type)
 {
     static const std::map<std::string_view, Role> roles{
-        {"func_entry", Role::UserEntry},        {"func_exit", Role::UserExit},
+        {"func_entry", Role::UserCall},         {"func_exit", Role::UserCall},
         {"funcgraph_entry", Role::KernelEntry}, {"fgraph_retaddr_entry", Role::KernelEntry},
         {"funcgraph_exit", Role::KernelExit},   {"linux:sched-in", Role::SwitchIn},
         {"linux:sched-out", Role::SwitchOut}};
@@ -43,116 +43,98 @@ void CallCollector::subscribe(const EventType& type)
     if (!isFromUftrace && !isKernelCall)
         return;
     m_hasKernelCalls |= isKernelCall;
-    if (role == Role::UserEntry || role == Role::UserExit)
-        (role == Role::UserEntry ? m_userEntry : m_userExit) = type.id();
+    if (role == Role::UserCall)
+        m_userCalls.subscribe(type);
     m_types.push_back(type.id());
     m_decoderIndices[slot(type.id())] = static_cast<uint16_t>(m_decoders.size());
-    const char* values = role == Role::SwitchOut ? "preempted" : role == Role::UserEntry ? "args" : "retval";
-    m_decoders.push_back({role, type.field("func"), type.field("depth"), type.field(values),
+
+    m_decoders.push_back({role, type.field("func"), type.field("depth"), type.field("preempted"),
                           type.field("calltime"), type.field("rettime")});
 }
 
-CallCollector::Thread& CallCollector::threadOf(const Event& event)
+CallCollector::Thread& CallCollector::threadOf(StreamId stream, Pid pid)
 {
-    Thread*& last = m_lastThreads[slot(event.stream)];
-    if (!last || last->pid != event.pid) [[unlikely]] {
-        const auto idleOf =
-            event.pid == kIdlePid ? m_recording.streams[slot(event.stream)].cpu : std::nullopt;
-        auto found = m_threads.find({event.pid, idleOf});
+    Thread*& last = m_lastThreads[slot(stream)];
+    if (!last || last->pid != pid) [[unlikely]] {
+        const auto idleOf = pid == kIdlePid ? m_recording.streams[slot(stream)].cpu : std::nullopt;
+        auto found = m_threads.find({pid, idleOf});
         if (const auto number = static_cast<ThreadId>(m_threads.size()); found == m_threads.end())
             found = m_threads
-                        .emplace(std::pair(event.pid, idleOf),
-                                 Thread{{m_calls.arena, m_totals, number}, number, event.pid, idleOf})
+                        .emplace(std::pair(pid, idleOf),
+                                 Thread{{m_calls.arena, m_totals, number}, number, pid, idleOf})
                         .first;
         last = &found->second;
     }
     return *last;
 }
 
-void CallCollector::consume(std::span<const Event* const> events)
+void CallCollector::take(const Event& event)
 {
-    while (!events.empty()) {
-        const Event& event = *events.front();
-        size_t taken = 1;
-        if (event.type == m_userEntry || event.type == m_userExit)
-            taken = takeUserCalls(events, threadOf(event));
-        else
-            takeOther(event, m_decoders[m_decoderIndices[slot(event.type)]]);
-        events = events.subspan(taken);
-    }
-}
-
-void CallCollector::takeOther(const Event& event, const Decoder& decoder)
-{
+    const Decoder& decoder = m_decoders[m_decoderIndices[slot(event.type)]];
     if (decoder.role == Role::KernelEntry || decoder.role == Role::KernelExit)
         takeKernelCall(event, decoder, threadOf(event));
     else if (decoder.role == Role::SwitchIn)
         threadOf(event).switches.push_back({event.time});
     else if (decoder.role == Role::SwitchOut)
         threadOf(event).switches.push_back(
-            {event.time, decoder.values.integer(event) ? FunctionId::Preemption : FunctionId::Sleep});
+            {event.time, decoder.preempted.integer(event) ? FunctionId::Preemption : FunctionId::Sleep});
     else if (decoder.role == Role::Note)
         takeNote(event, threadOf(event));
     else if (event.type == kGapType)
         takeGap(gapOf(event));
 }
 
-/// Takes the entries and exits of one thread that `events` start with, and returns how many those are.
-size_t CallCollector::takeUserCalls(std::span<const Event* const> events, Thread& thread)
+size_t CallCollector::takeUserCalls(std::span<const Note> notes)
 {
-    const Event& first = *events.front();
-    const TypeId entry = m_userEntry.value_or(first.type);
-    const TypeId exit = m_userExit.value_or(first.type);
-    // Both have the same layout.
-    const Decoder& decoder = m_decoders[m_decoderIndices[slot(entry)]];
-    m_records.resize(std::max(m_records.size(), events.size()));
-    CallBuilder::Record* next = m_records.data();
+    const StreamId stream = notes.front().stream;
+    const Pid pid = notes.front().as<UserCall>().pid;
+    Thread& thread = threadOf(stream, pid);
+    thread_local std::array<CallBuilder::Record, CallBuilder::kBatchSize> records;
+    CallBuilder::Record* next = records.data();
     uint32_t openCount = thread.userLevels;
     size_t taken = 0;
-    for (const Event* event : events) {
-        const bool isExit = event->type == exit;
-        if (event->stream != first.stream ||
-            std::min(raw(event->type) ^ raw(entry), raw(event->type) ^ raw(exit)) != 0)
+    for (const Note& note : notes.first(std::min(notes.size(), records.size()))) {
+        const auto call = note.as<UserCall>();
+        if (note.kind == kWholeEvent || note.stream != stream || call.pid != pid)
             break;
-        const auto key = static_cast<size_t>(decoder.function.integer(*event));
-        const bool isKnown = key < m_userFunctions.size() && m_userFunctions[key] != FunctionId::Unknown;
-        auto level = static_cast<uint32_t>(decoder.depth.integer(*event));
+        ++taken;
+        const bool isExit = note.kind == UserCall::Exit;
+        const bool isKnown =
+            call.function < m_userFunctions.size() && m_userFunctions[call.function] != FunctionId::Unknown;
+        uint32_t level = call.depth;
         if (openCount >= kDepthsInRecord && (openCount - isExit) % kDepthsInRecord == level) [[unlikely]]
             level = openCount - isExit;
-        next->time = event->time;
-        next->function = isKnown ? m_userFunctions[key] : addUserFunction(*event);
-        next->level = level;
-        next->bits = event->size > decoder.values.offset ? valueBits(*event, isExit, thread) : 0;
-        next->isExit = isExit;
-        next += level < CallBuilder::kMostLevels;
         openCount = level + 1 - isExit;
-        ++taken;
+        if (level >= CallBuilder::kMostLevels) [[unlikely]]
+            continue;
+        next->time = note.time;
+        next->function = isKnown ? m_userFunctions[call.function] : addUserFunction(call.function);
+        next->level = level;
+        next->bits = call.hasValues ? valueBits(note.time, isExit, thread) : 0;
+        next->isExit = isExit;
+
+        ++next;
     }
     thread.userLevels = openCount;
-    thread.userStream = first.stream;
+    thread.userStream = stream;
     m_totals.stats.resize(m_calls.functions.size());
     m_totals.running.resize(m_calls.functions.size());
-    thread.builder.take({m_records.data(), next});
+    thread.builder.take({records.data(), next});
     return taken;
 }
 
-uint32_t CallCollector::valueBits(const Event& event, bool isExit, Thread& thread)
+uint32_t CallCollector::valueBits(Timestamp time, bool isExit, Thread& thread)
 {
-    thread.valuesThen =
-        std::exchange(thread.lastValues, event.time) == event.time ? thread.valuesThen + 1 : 0;
+    thread.valuesThen = std::exchange(thread.lastValues, time) == time ? thread.valuesThen + 1 : 0;
     return !isExit ? CallBits::HasArguments | CallBits::pack(CallBits::BeforeArguments, thread.valuesThen)
                    : CallBits::HasResult | CallBits::pack(CallBits::BeforeResult, thread.valuesThen);
 }
 
-FunctionId CallCollector::addUserFunction(const Event& event)
+FunctionId CallCollector::addUserFunction(uint32_t key)
 {
-    const EventType& type = m_recording.schema[event.type];
-    const auto key = static_cast<size_t>(type.field("func").integer(event));
-    m_userFunctions.resize(std::max(m_userFunctions.size(), key + 1));
-    return m_userFunctions[key] =
-               m_calls.functions.add(printable(type.field("func").text(event)),
-                                     type.field("libcall").integer(event) ? Function::Library : Function::Own,
-                                     printable(type.field("origin").text(event)));
+    const auto& [number, name, kind, origin] = m_userCalls.function(key);
+    m_userFunctions.resize(std::max<size_t>(m_userFunctions.size(), key + 1));
+    return m_userFunctions[key] = m_calls.functions.add(name, kind, origin);
 }
 
 FunctionId CallCollector::kernelFunction(const Event& event, const Decoder& decoder)

@@ -3,6 +3,7 @@
 #include "model/calls/number_map.h"
 #include "model/plugin/document.h"
 #include "plugins/calls/call_builder.h"
+#include "plugins/calls/user_calls.h"
 
 namespace tracefin::calls {
 
@@ -14,28 +15,22 @@ public:
     const std::vector<TypeId>& types() const { return m_types; }
     /// False if each thread's calls are in one stream.
     bool needsGlobalOrder() const { return m_hasKernelCalls; }
-    /// Passes over the events that are not its own.
-    void consume(std::span<const Event* const> events);
+    std::unique_ptr<NoteTaker> makeNoteTaker() { return m_userCalls.makeNoteTaker(); }
+    /// Takes the entries and exits of one thread that `notes` start with, and returns how many those are.
+    size_t takeUserCalls(std::span<const Note> notes);
+    /// Passes over an event that is not its own.
+    void take(const Event& event);
     /// Adds the threads to the calls, and the counters and warnings to `results`.
     void finish(const Document& document, Results& results);
 
 private:
-    enum class Role : uint8_t {
-        None,
-        UserEntry,
-        UserExit,
-        KernelEntry,
-        KernelExit,
-        SwitchIn,
-        SwitchOut,
-        Note
-    };
+    enum class Role : uint8_t { None, UserCall, KernelEntry, KernelExit, SwitchIn, SwitchOut, Note };
 
     struct Decoder {
         Role role = Role::None;
         Field function;
         Field depth;
-        Field values;
+        Field preempted;
         Field calledAt;
         Field returnedAt;
     };
@@ -72,11 +67,10 @@ private:
     };
 
     void subscribe(const EventType& type);
-    Thread& threadOf(const Event& event);
-    size_t takeUserCalls(std::span<const Event* const> events, Thread& thread);
-    void takeOther(const Event& event, const Decoder& decoder);
-    static uint32_t valueBits(const Event& event, bool isExit, Thread& thread);
-    FunctionId addUserFunction(const Event& event);
+    Thread& threadOf(StreamId stream, Pid pid);
+    Thread& threadOf(const Event& event) { return threadOf(event.stream, event.pid); }
+    static uint32_t valueBits(Timestamp time, bool isExit, Thread& thread);
+    FunctionId addUserFunction(uint32_t key);
     FunctionId kernelFunction(const Event& event, const Decoder& decoder);
     void takeKernelCall(const Event& event, const Decoder& decoder, Thread& thread);
     void takeNote(const Event& event, Thread& thread);
@@ -92,12 +86,11 @@ private:
     std::vector<uint16_t> m_decoderIndices;
     std::vector<Decoder> m_decoders{1};
 
-    std::optional<TypeId> m_userEntry;
-    std::optional<TypeId> m_userExit;
-    /// By the reader's number for them, which counts from 0.
+    UserCalls m_userCalls;
+    /// By UserCall::function.
     std::vector<FunctionId> m_userFunctions;
     RunningTotals m_totals;
-    std::vector<CallBuilder::Record> m_records;
+
     NumberMap m_kernelFunctions;
     Skew m_skew;
     std::map<std::pair<Pid, std::optional<Cpu>>, Thread> m_threads;

@@ -34,7 +34,7 @@ std::vector<ThreadId> busiestThreads(const Calls& calls)
     return ids;
 }
 
-class CallAnalysis final : public Analysis {
+class CallAnalysis final : public NoteAnalysis {
 public:
     explicit CallAnalysis(const Recording& recording)
         : m_timed(recording, *m_calls), m_sampled(recording, *m_calls)
@@ -49,10 +49,20 @@ public:
         return wanted;
     }
 
-    void consume(std::span<const Event* const> events) override
+    std::unique_ptr<NoteTaker> makeNoteTaker() override { return m_timed.makeNoteTaker(); }
+
+    void follow(std::span<const Note> notes) override
     {
-        m_timed.consume(events);
-        m_sampled.consume(events);
+        while (!notes.empty()) {
+            size_t taken = 1;
+            if (notes.front().kind == kWholeEvent) {
+                m_timed.take(eventOf(notes.front()));
+                m_sampled.take(eventOf(notes.front()));
+            } else {
+                taken = m_timed.takeUserCalls(notes);
+            }
+            notes = notes.subspan(taken);
+        }
     }
 
     Results finish(const Document& document) override

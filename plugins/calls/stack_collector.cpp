@@ -48,14 +48,10 @@ std::vector<TypeId> StackCollector::types() const
     return {keys.begin(), keys.end()};
 }
 
-void StackCollector::consume(std::span<const Event* const> events)
+void StackCollector::take(const Event& event)
 {
-    if (m_decoders.empty())
-        return;
-    for (const Event* event : events) {
-        if (const auto decoder = m_decoders.find(event->type); decoder != m_decoders.end())
-            take(*event, decoder->second);
-    }
+    if (const auto decoder = m_decoders.find(event.type); decoder != m_decoders.end())
+        take(event, decoder->second);
 }
 
 void StackCollector::take(const Event& event, const Decoder& decoder)

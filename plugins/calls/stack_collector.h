@@ -13,7 +13,7 @@ public:
 
     std::vector<TypeId> types() const;
     /// Passes over the events that are not its own.
-    void consume(std::span<const Event* const> events);
+    void take(const Event& event);
     /// Adds the sets of samples to the calls.
     void finish(const Document& document);
 

@@ -10,7 +10,7 @@ namespace tracefin::irq {
 
 /// Note::kind. Its detail is the Kind of handler.
 enum Role : uint8_t {
-    Loss,
+    Loss = kWholeEvent,
     // These have a Handler.
     Entry,
     Exit,

@@ -24,7 +24,7 @@ struct Mention {
 
 /// Note::kind, and the body that each has.
 enum Happening : uint8_t {
-    Loss,
+    Loss = kWholeEvent,
     /// Too damaged to use, or an attempt to wake a task that is awake.
     Nothing,
     /// Switch; the detail is the TaskState left behind.

@@ -20,7 +20,7 @@ void Tracker::followRare(const Note& note)
 {
     switch (note.kind) {
     case Loss:
-        return loseEvents(gapOf(note).range);
+        return loseEvents(gapOf(eventOf(note)).range);
     case Migrated:
         return migrate(note.as<Migration>().pid, note.as<Migration>().target);
     case Forked:

@@ -81,34 +81,45 @@ private:
         m_chunk.events.push_back({time, payload, static_cast<uint16_t>(size), type, m_thread, m_stream});
     }
 
-    /// Makes an event of a blank one.
-    [[gnu::always_inline]] const Callee& makeCall(Record record, uint8_t* place, Event& event)
+    /// Fills in all of the event but its pid and stream.
+    static void makeCall(Record record, const Callees::CacheEntry& found, uint8_t* place, Event& event)
     {
-        const Callees::CacheEntry& found = m_dictionary.callees.at(*m_space, record.address(), m_cache);
+        const CallPayload payload{found.number, record.depth(), found.isLibraryCall};
         event.time = record.time;
         event.payload = place;
         event.size = sizeof(CallPayload);
         event.type = typeId(Type::Entry, record.word & 1);
-        event.pid = m_thread;
-        event.stream = m_stream;
-        const CallPayload payload{found.number, record.depth(), found.isLibraryCall};
         std::memcpy(place, &payload, sizeof payload);
-        return *found.callee;
     }
 
     /// Nearly all records take this way.
     size_t takePlainCalls(size_t at, size_t limit)
     {
+        if (m_dictionary.bigEndian || !m_space)
+            return at;
+        // Locals, or each store to the bytes would make the compiler read all these again.
         const TimeRange times = m_spaceTimes;
-        size_t end = at;
-        while (end < limit && recordAt(end).isPlainCall() && times.contains(recordAt(end).time))
-            end += kRecordSize;
-        const size_t count = (end - at) / kRecordSize;
-        m_chunk.events.resize(m_chunk.events.size() + count);
-        for (Event& event : std::span(m_chunk.events).last(count)) {
-            makeCall(recordAt(at), &m_bytes[at], event);
-            at += kRecordSize;
+        uint8_t* const bytes = m_bytes.data();
+        const Callees& callees = m_dictionary.callees;
+        const AddressSpace& space = *m_space;
+        Callees::Cache& cache = m_cache;
+        const Pid thread = m_thread;
+        const StreamId stream = m_stream;
+        thread_local std::array<Event, 128> batch;
+        Event* event = batch.data();
+        for (; at < limit; at += kRecordSize) {
+            const Record record{timestamp(load<int64_t>(bytes + at)), load<uint64_t>(bytes + at + 8)};
+            if (!record.isPlainCall() || !times.contains(record.time))
+                break;
+            makeCall(record, callees.at(space, record.address(), cache), bytes + at, *event);
+            event->pid = thread;
+            event->stream = stream;
+            if (++event == batch.data() + batch.size()) {
+                m_chunk.events.insert(m_chunk.events.end(), batch.begin(), batch.end());
+                event = batch.data();
+            }
         }
+        m_chunk.events.insert(m_chunk.events.end(), batch.data(), event);
         return at;
     }
 
@@ -127,7 +138,10 @@ private:
             std::tie(m_space, m_spaceTimes.end) = m_dictionary.processes.spaceAt(m_thread, record.time);
             m_spaceTimes = TimeRange{record.time, m_spaceTimes.end}.clippedTo(m_dictionary.plausibleTimes);
         }
-        const Callee& callee = makeCall(record, &m_bytes[at], m_chunk.events.emplace_back());
+        const Callees::CacheEntry& found = m_dictionary.callees.at(*m_space, record.address(), m_cache);
+        const Callee& callee = *found.callee;
+        makeCall(record, found, &m_bytes[at],
+                 m_chunk.events.emplace_back(Event{.pid = m_thread, .stream = m_stream}));
         return record.hasPayload() ? takeValues(record, callee, at, limit) : at + kRecordSize;
     }
 
