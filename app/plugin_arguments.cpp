@@ -55,7 +55,9 @@ std::shared_ptr<Document> PluginArguments::open(const std::string& path) const
         if (!problems.wasSaid(warning))
             warn(name, warning);
     }
-    return *document;
+    // A command ends when it is done with its traces, and freeing them piece by piece would only delay that.
+    static auto& kept = *new std::vector<std::shared_ptr<Document>>;
+    return kept.emplace_back(*document);
 }
 
 } // namespace tracefin

@@ -99,10 +99,14 @@ struct Dictation {
     }
 
     /// For events that do not boil down. Their chunk then has to be kept, which costs more.
-    void keepWhole() const
+    void keepWhole(const Event& event, Note& note) const
     {
         *keepsEvents = true;
-        forEach([](const Event& event, Note& note) { note.write(kWholeEvent, &event); });
+        note.write(kWholeEvent, &event);
+    }
+    void keepWhole() const
+    {
+        forEach([this](const Event& event, Note& note) { keepWhole(event, note); });
     }
 };
 

@@ -18,8 +18,11 @@ std::string flagLetters(const Event& event)
 
 uint8_t* Chunk::reset(size_t size)
 {
-    if (bytes.size() < size + kPadding)
-        bytes.resize(size + kPadding);
+    if (bytes.size() < size + kPadding) {
+        // The next chunk may be a little larger again.
+        const size_t spare = bytes.empty() ? 0 : size / 4;
+        bytes = std::vector<uint8_t>(size + spare + kPadding);
+    }
     events.clear();
     losses.clear();
     damagedBytes = 0;

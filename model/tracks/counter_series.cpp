@@ -17,7 +17,7 @@ void CounterSeries::append(Timestamp time, double value)
         return;
     m_times.push_back(time);
     m_values.push_back(value);
-    for (size_t level = 0, run = kFanOut; size() % run == 0; ++level, run *= kFanOut) {
+    for (size_t level = 0, run = kFanOut; (size() & (run - 1)) == 0; ++level, run *= kFanOut) {
         m_levels.resize(std::max(m_levels.size(), level + 1));
         // Leaving out one sample keeps `extent` from using the entry that is being made.
         Extent whole = extent(size() - run, size() - 1);

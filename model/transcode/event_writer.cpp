@@ -15,7 +15,7 @@ constexpr size_t kSortedAtOnce = 4 << 20;
 } // namespace
 
 EventWriter::EventWriter(Store& store)
-    : m_store(store), m_run(std::make_unique<RunWriter>(*store.file, store.numbersTies))
+    : m_store(store), m_run(std::make_unique<RunWriter>(*store.spill, store.numbersTies))
 {
 }
 

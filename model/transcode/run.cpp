@@ -3,7 +3,7 @@
 #include "model/base/failure.h"
 #include "model/base/parallel.h"
 
-#include <queue>
+#include <numeric>
 
 namespace tracefin::transcode {
 namespace {
@@ -17,40 +17,44 @@ uint16_t asTie(size_t count)
     return static_cast<uint16_t>(std::min<size_t>(count, UINT16_MAX));
 }
 
-/// Merges runs, and reads each chunk only once the merge has come to its time.
+/// Merges what some runs have within a stretch of time. It reads each chunk only once it has come to its
+/// time.
 class Merge {
 public:
-    Merge(File& file, const std::vector<Run>& runs, const std::vector<size_t>& chosen) : m_file(file)
+    Merge(const Spill& spill, const std::vector<Run>& runs, const std::vector<size_t>& chosen,
+          TimeRange range)
+        : m_spill(spill), m_range(range)
     {
         for (const size_t run : chosen) {
             for (const ChunkPlace& place : runs[run].chunks) {
-                m_next.emplace(place.first, run, 0, m_cursors.size());
-                m_cursors.push_back({place});
+                if (place.last >= range.start && place.first < range.end)
+                    m_cursors.push_back({place, run});
             }
         }
     }
 
     void into(RunWriter& out, const Progress& progress)
     {
-        while (!m_next.empty()) {
-            const auto [time, run, tie, index] = m_next.top();
-            m_next.pop();
-            Cursor& cursor = m_cursors[index];
-            if (cursor.bytes.empty()) {
+        std::vector<size_t> unread(m_cursors.size());
+        std::iota(unread.begin(), unread.end(), 0);
+        std::ranges::sort(unread, std::greater(), [&](size_t index) { return m_cursors[index].place.first; });
+        while (!unread.empty() || !m_next.empty()) {
+            if (!unread.empty() &&
+                (m_next.empty() || m_cursors[unread.back()].place.first <= m_next.front().time)) {
                 progress.check();
-                cursor.bytes.resize(cursor.place.size);
-                if (m_file.read(cursor.place.offset, cursor.bytes.data(), cursor.place.size) <
-                    cursor.place.size)
-                    throw Failure("its temporary file cannot be read back.");
-            } else {
-                out.add(StreamKey{cursor.place.stream}, &cursor.bytes[cursor.position]);
-                cursor.position += RecordHead::at(&cursor.bytes[cursor.position]).size;
+                open(unread.back());
+                unread.pop_back();
+                continue;
             }
-            if (cursor.position < cursor.place.size) {
-                const auto head = RecordHead::at(&cursor.bytes[cursor.position]);
-                m_next.emplace(head.time, run, head.tie, index);
+            const size_t index = m_next.front().cursor;
+            Cursor& cursor = m_cursors[index];
+            out.add(StreamKey{cursor.place.stream}, &cursor.bytes[cursor.position]);
+            cursor.position += RecordHead::at(&cursor.bytes[cursor.position]).size;
+            if (const auto key = keyOf(index)) {
+                replaceFront(*key);
             } else {
-                cursor.bytes = std::vector<uint8_t>();
+                std::ranges::pop_heap(m_next, std::greater());
+                m_next.pop_back();
             }
         }
     }
@@ -58,15 +62,85 @@ public:
 private:
     struct Cursor {
         ChunkPlace place;
+        size_t run = 0;
         std::vector<uint8_t> bytes;
         size_t position = 0;
     };
-    using Key = std::tuple<Timestamp, size_t, uint16_t, size_t>; // Time, run, tie, cursor.
+    struct Key {
+        Timestamp time;
+        uint32_t run = 0;
+        uint16_t tie = 0;
+        uint32_t cursor = 0;
 
-    File& m_file;
+        auto operator<=>(const Key&) const = default;
+    };
+
+    void open(size_t index)
+    {
+        Cursor& cursor = m_cursors[index];
+        cursor.bytes.resize(cursor.place.size);
+        if (m_spill.read(cursor.place.offset, cursor.bytes.data(), cursor.place.size) < cursor.place.size)
+            throw Failure("its temporary file cannot be read back.");
+        for (auto head = RecordHead::at(cursor.bytes.data()); head.time < m_range.start;
+             head = RecordHead::at(&cursor.bytes[cursor.position]))
+            cursor.position += head.size;
+        if (const auto key = keyOf(index)) {
+            m_next.push_back(*key);
+            std::ranges::push_heap(m_next, std::greater());
+        }
+    }
+
+    /// Lets go of a chunk that has nothing more to give.
+    std::optional<Key> keyOf(size_t index)
+    {
+        Cursor& cursor = m_cursors[index];
+        if (cursor.position < cursor.place.size) {
+            if (const auto head = RecordHead::at(&cursor.bytes[cursor.position]); head.time < m_range.end)
+                return Key{head.time, static_cast<uint32_t>(cursor.run), head.tie,
+                           static_cast<uint32_t>(index)};
+        }
+        cursor.bytes = std::vector<uint8_t>();
+        return std::nullopt;
+    }
+
+    /// Half the work of a pop and a push, and less where one run stays in front.
+    void replaceFront(const Key& key)
+    {
+        size_t hole = 0;
+        for (size_t child = 1; child < m_next.size(); hole = child, child = 2 * child + 1) {
+            child += child + 1 < m_next.size() && m_next[child + 1] < m_next[child];
+            if (key < m_next[child])
+                break;
+            m_next[hole] = m_next[child];
+        }
+        m_next[hole] = key;
+    }
+
+    const Spill& m_spill;
+    TimeRange m_range;
     std::vector<Cursor> m_cursors;
-    std::priority_queue<Key, std::vector<Key>, std::greater<>> m_next;
+    /// A heap of the chunks that are open, the earliest in front.
+    std::vector<Key> m_next;
 };
+
+/// Cuts the time of some runs into stretches that can be merged side by side.
+std::vector<TimeRange> stretchesOf(const std::vector<Run>& runs, const std::vector<size_t>& chosen)
+{
+    // A chunk that spans a cut is read on both sides, so stretches must be long.
+    constexpr size_t kChunksPerStretch = 512;
+    constexpr size_t kMostStretches = 32;
+    std::vector<Timestamp> starts;
+    for (const size_t run : chosen)
+        std::ranges::transform(runs[run].chunks, std::back_inserter(starts), &ChunkPlace::first);
+    std::ranges::sort(starts);
+    const size_t step = std::max(kChunksPerStretch, starts.size() / kMostStretches);
+    std::vector<TimeRange> stretches{TimeRange()};
+    for (size_t index = step; index < starts.size(); index += step) {
+        stretches.back().end = starts[index];
+        stretches.push_back({starts[index], kDusk});
+    }
+    return stretches;
+}
 
 /// Adds to `groups` the runs that cannot simply follow each other, earliest group first.
 void groupOverlapping(const std::vector<Run>& runs, std::vector<size_t> chosen,
@@ -108,7 +182,7 @@ void carryTies(std::vector<Run>& runs)
 
 } // namespace
 
-RunWriter::RunWriter(File& file, bool numbersTies) : m_file(file), m_numbersTies(numbersTies) {}
+RunWriter::RunWriter(Spill& spill, bool numbersTies) : m_spill(spill), m_numbersTies(numbersTies) {}
 
 void RunWriter::add(StreamKey stream, const uint8_t* record)
 {
@@ -138,7 +212,7 @@ void RunWriter::add(StreamKey stream, const uint8_t* record)
 
 void RunWriter::close(OpenChunk& chunk)
 {
-    chunk.place.offset = m_file.append(asText({chunk.bytes.data(), chunk.place.size}));
+    chunk.place.offset = m_spill.append(asText({chunk.bytes.data(), chunk.place.size}));
     m_run.chunks.push_back(chunk.place);
     chunk.records = 0;
 }
@@ -152,7 +226,7 @@ Run RunWriter::finish()
     return std::exchange(m_run, {});
 }
 
-std::vector<ChunkPlace> putInOrder(File& file, std::vector<Run> runs, bool numbersTies, Progress& progress)
+std::vector<ChunkPlace> putInOrder(Spill& spill, std::vector<Run> runs, bool numbersTies, Progress& progress)
 {
     if (!numbersTies)
         runs = oneRunEachChunk(runs);
@@ -163,16 +237,24 @@ std::vector<ChunkPlace> putInOrder(File& file, std::vector<Run> runs, bool numbe
     for (auto& [stream, chosen] : rivals)
         groupOverlapping(runs, std::move(chosen), groups);
 
-    std::vector<Run> ordered(groups.size());
-    parallelFor(groups.size(), [&](size_t index) {
-        if (groups[index].size() == 1) {
-            ordered[index] = std::move(runs[groups[index].front()]);
+    std::vector<std::pair<const std::vector<size_t>*, TimeRange>> jobs;
+    for (const auto& group : groups) {
+        for (const TimeRange stretch :
+             group.size() == 1 ? std::vector{TimeRange()} : stretchesOf(runs, group))
+            jobs.emplace_back(&group, stretch);
+    }
+    std::vector<Run> ordered(jobs.size());
+    parallelFor(jobs.size(), [&](size_t index) {
+        const auto& [group, stretch] = jobs[index];
+        if (group->size() == 1) {
+            ordered[index] = std::move(runs[group->front()]);
             return;
         }
-        RunWriter out(file, numbersTies);
-        Merge(file, runs, groups[index]).into(out, progress);
+        RunWriter out(spill, numbersTies);
+        Merge(spill, runs, *group, stretch).into(out, progress);
         ordered[index] = out.finish();
     });
+    std::erase_if(ordered, [](const Run& run) { return run.chunks.empty(); });
     if (numbersTies)
         carryTies(ordered);
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "model/base/file.h"
 #include "model/base/progress.h"
 #include "model/transcode/event_writer.h"
+#include "model/transcode/spill.h"
 
 namespace tracefin::transcode {
 
@@ -19,7 +19,7 @@ struct Run {
 /// Deals records that come in time order to the chunks of their streams.
 class RunWriter {
 public:
-    RunWriter(File& file, bool numbersTies);
+    RunWriter(Spill& spill, bool numbersTies);
 
     void add(StreamKey stream, const uint8_t* record);
     Timestamp reached() const { return m_run.last; }
@@ -35,7 +35,7 @@ private:
 
     void close(OpenChunk& chunk);
 
-    File& m_file;
+    Spill& m_spill;
     bool m_numbersTies;
     std::vector<OpenChunk> m_open;
     Run m_run;
@@ -44,6 +44,6 @@ private:
 /// Returns the chunks of runs, given in the order they were written, in an order of time for each stream.
 /// Runs that overlap in time are merged into new ones, which takes memory for one chunk of each stream of
 /// each.
-std::vector<ChunkPlace> putInOrder(File& file, std::vector<Run> runs, bool numbersTies, Progress& progress);
+std::vector<ChunkPlace> putInOrder(Spill& spill, std::vector<Run> runs, bool numbersTies, Progress& progress);
 
 } // namespace tracefin::transcode

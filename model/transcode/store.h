@@ -42,7 +42,7 @@ public:
     }
 
     const bool numbersTies;
-    const std::shared_ptr<File> file = File::temporary();
+    const std::shared_ptr<Spill> spill = std::make_shared<Spill>();
     Catalog catalog;
 
 private:

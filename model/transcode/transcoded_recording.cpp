@@ -50,7 +50,7 @@ void TranscodedRecording::read(StreamId stream, size_t index, Chunk& into) const
     const size_t payloadBytes = size_t{place.slotCount} * TaggedSlot::kSize;
     uint8_t* const records = into.reset(place.size + payloadBytes);
     uint8_t* payload = records + place.size;
-    if (m_file->read(place.offset, records, place.size) < place.size) {
+    if (m_spill->read(place.offset, records, place.size) < place.size) {
         into.damagedBytes = place.size;
         return;
     }

@@ -3,6 +3,7 @@
 #include "model/base/file.h"
 #include "model/store/recording.h"
 #include "model/transcode/record.h"
+#include "model/transcode/spill.h"
 
 namespace tracefin {
 
@@ -19,7 +20,7 @@ public:
 private:
     friend class Transcoder;
 
-    std::shared_ptr<File> m_file;
+    std::shared_ptr<const transcode::Spill> m_spill;
     /// By stream.
     std::vector<std::vector<transcode::ChunkPlace>> m_chunks;
     /// By TypeKey.

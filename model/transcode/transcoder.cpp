@@ -28,10 +28,10 @@ void Transcoder::write(size_t pieces, const std::function<void(size_t, EventWrit
 
 void Transcoder::finish(Progress& progress)
 {
-    const auto chunks = putInOrder(*m_store->file, m_store->takeRuns(), m_store->numbersTies, progress);
+    const auto chunks = putInOrder(*m_store->spill, m_store->takeRuns(), m_store->numbersTies, progress);
     const std::vector<StreamId> streamIds = m_store->catalog.describeStreams(m_recording);
     m_recording.m_typeIds = m_store->catalog.describeTypes(m_recording);
-    m_recording.m_file = m_store->file;
+    m_recording.m_spill = m_store->spill;
     m_recording.m_chunks.resize(streamIds.size());
     for (const ChunkPlace& place : chunks) {
         const size_t stream = slot(streamIds[place.stream]);

@@ -3,13 +3,21 @@
 
 #include "model/plugin/counter_table.h"
 #include "model/plugin/document.h"
+#include "model/plugin/notes.h"
 
 #include <fmt/core.h>
 
 namespace tracefin {
 namespace {
 
-class PowerAnalysis final : public Analysis {
+/// The body of a note, whose detail says which kind of event it was.
+struct Sample {
+    int64_t cpu = 0;
+    int64_t state = 0;
+};
+constexpr uint8_t kSample = kWholeEvent + 1;
+
+class PowerAnalysis final : public NoteAnalysis {
 public:
     explicit PowerAnalysis(const Recording& recording)
     {
@@ -27,17 +35,15 @@ public:
         return wanted;
     }
 
-    void consume(std::span<const Event* const> events) override
+    std::unique_ptr<NoteTaker> makeNoteTaker() override { return std::make_unique<Taker>(m_kinds); }
+
+    void follow(std::span<const Note> notes) override
     {
-        for (const Event* event : events) {
-            const auto kind = std::ranges::find(m_kinds, event->type, &Kind::type);
-            const int64_t cpu = kind == m_kinds.end() ? -1 : kind->cpu.integer(*event, -1);
-            if (cpu < 0 || cpu >= kMostCpus)
-                continue;
-            // Leaving idle is state -1, stored unsigned.
-            const int64_t state = kind->state.integer(*event);
-            kind->series[static_cast<Cpu>(cpu)].append(
-                event->time, static_cast<double>(kind->isIdle ? static_cast<int32_t>(state) : state));
+        for (const Note& note : notes) {
+            const auto [cpu, state] = note.as<Sample>();
+            if (note.kind == kSample && cpu >= 0 && cpu < kMostCpus)
+                m_kinds[note.detail].series[static_cast<Cpu>(cpu)].append(note.time,
+                                                                          static_cast<double>(state));
         }
     }
 
@@ -70,6 +76,26 @@ private:
         Field state;
         std::map<Cpu, CounterSeries> series;
     };
+    class Taker final : public NoteTaker {
+    public:
+        explicit Taker(const std::vector<Kind>& kinds) : m_kinds(kinds) {}
+
+        void take(const Dictation& dictation) override
+        {
+            const auto kind = std::ranges::find(m_kinds, dictation.type, &Kind::type);
+            dictation.forEach([&](const Event& event, Note& note) {
+                // Leaving idle is state -1, stored unsigned.
+                const int64_t state = kind->state.integer(event);
+                note.write(kSample, Sample{kind->cpu.integer(event, -1),
+                                           kind->isIdle ? static_cast<int32_t>(state) : state});
+                note.detail = static_cast<uint8_t>(kind - m_kinds.begin());
+            });
+        }
+
+    private:
+        const std::vector<Kind>& m_kinds;
+    };
+
     std::vector<Kind> m_kinds;
 };
 

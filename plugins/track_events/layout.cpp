@@ -3,67 +3,9 @@
 namespace tracefin::trackevent {
 namespace {
 
-class Rows {
-public:
-    explicit Rows(Arena& arena) : m_arena(arena) {}
-
-    /// Below the slice that it lies in. Returns false if it sticks out of that.
-    bool nest(const Span& span)
-    {
-        while (m_depth > 0 && m_ends[m_depth - 1] <= span.start)
-            --m_depth;
-        if (m_depth == kMostRows || (m_depth > 0 && m_ends[m_depth - 1] < span.end()))
-            return false;
-        append(m_depth++, span);
-        return true;
-    }
-
-    /// In the first row that is free.
-    bool fit(const Span& span)
-    {
-        const auto row = static_cast<size_t>(
-            std::ranges::find_if(m_ends, [&](Timestamp end) { return end <= span.start; }) - m_ends.begin());
-        if (row < kMostRows)
-            append(row, span);
-        return row < kMostRows;
-    }
-
-    void giveTo(Track& track)
-    {
-        for (SpanList& row : m_rows) {
-            row.seal(m_arena);
-            track.rows.push_back(std::make_shared<const SpanList>(std::move(row)));
-        }
-    }
-
-private:
-    void append(size_t row, const Span& span)
-    {
-        if (row == m_rows.size()) {
-            m_rows.emplace_back();
-            m_ends.emplace_back();
-        }
-        m_rows[row].append(m_arena, span);
-        m_ends[row] = span.end();
-    }
-
-    Arena& m_arena;
-    std::vector<SpanList> m_rows;
-    std::vector<Timestamp> m_ends;
-    size_t m_depth = 0;
-};
-
-/// A writer of complete events puts a slice after those within it, which matters where they start together.
-void putOuterFirst(std::deque<Span>& slices)
+bool isOpen(const Span& slice)
 {
-    for (auto first = slices.begin(); first != slices.end();) {
-        const auto end =
-            std::find_if(first, slices.end(), [&](const Span& span) { return span.start != first->start; });
-        if (std::next(first) != end)
-            std::stable_sort(
-                first, end, [](const Span& one, const Span& other) { return one.duration > other.duration; });
-        first = end;
-    }
+    return slice.detail == TrackSlices::NeverEnds;
 }
 
 /// A point outside every slice stands for itself.
@@ -87,22 +29,90 @@ SliceKey sliceAt(const FlowPoint& point, const Track& track)
 
 } // namespace
 
-int64_t layOut(Draft draft, Arena& arena, Track& track)
+bool Layout::Rows::nest(const Span& span)
 {
-    putOuterFirst(draft.slices);
-    Rows nested(arena);
-    Rows loose(arena);
-    Rows instants(arena);
-    int64_t leftOut = 0;
-    for (const Span& span : draft.slices)
-        leftOut += (track.isThread && nested.nest(span)) || loose.fit(span) ? 0 : 1;
-    for (const Span& span : draft.instants)
-        instants.fit(span);
-    nested.giveTo(track);
+    while (m_depth > 0 && m_ends[m_depth - 1] <= span.start)
+        --m_depth;
+    if (m_depth == kMostRows || (m_depth > 0 && m_ends[m_depth - 1] < span.end()))
+        return false;
+    append(m_depth++, span);
+    return true;
+}
+
+bool Layout::Rows::fit(const Span& span)
+{
+    const auto row = static_cast<size_t>(
+        std::ranges::find_if(m_ends, [&](Timestamp end) { return end <= span.start; }) - m_ends.begin());
+    if (row < kMostRows)
+        append(row, span);
+    return row < kMostRows;
+}
+
+void Layout::Rows::giveTo(Track& track)
+{
+    for (SpanList& row : m_rows) {
+        row.seal(m_arena);
+        track.rows.push_back(std::make_shared<const SpanList>(std::move(row)));
+    }
+}
+
+void Layout::Rows::append(size_t row, const Span& span)
+{
+    if (row == m_rows.size()) {
+        m_rows.emplace_back();
+        m_ends.emplace_back();
+    }
+    m_rows[row].append(m_arena, span);
+    m_ends[row] = span.end();
+}
+
+Span& Layout::add(const Span& slice)
+{
+    constexpr size_t kDealtAtOnce = 64;
+    if (m_held.size() >= m_nextDeal) {
+        dealBefore(slice.start, false);
+        m_nextDeal = 2 * m_held.size() + kDealtAtOnce;
+    }
+    return m_held.emplace_back(slice);
+}
+
+void Layout::dealBefore(Timestamp time, bool evenOpenOnes)
+{
+    auto first = m_held.begin();
+    while (first != m_held.end() && first->start < time) {
+        auto end = first;
+        while (end != m_held.end() && end->start == first->start && (evenOpenOnes || !isOpen(*end)))
+            ++end;
+        if (end != m_held.end() && end->start == first->start)
+            break;
+        // A writer of complete events puts a slice after those within it, which matters where they start
+        // together.
+        if (std::next(first) != end)
+            std::stable_sort(
+                first, end, [](const Span& one, const Span& other) { return one.duration > other.duration; });
+        for (; first != end; ++first) {
+            m_lastEnd = std::max(m_lastEnd, first->end());
+            m_leftOut += (m_nests && m_nested.nest(*first)) || m_loose.fit(*first) ? 0 : 1;
+        }
+    }
+    m_held.erase(m_held.begin(), first);
+}
+
+void Layout::finish(Timestamp end, Track& track, TrackBook& book)
+{
+    end = std::max(end, m_lastEnd);
+    for (const Span& slice : m_held)
+        end = std::max(end, slice.end());
+    for (Span& slice : m_held) {
+        book.neverEnded += isOpen(slice) ? 1 : 0;
+        slice.duration = isOpen(slice) ? end - slice.start : slice.duration;
+    }
+    dealBefore(Timestamp::max(), true);
+    m_nested.giveTo(track);
     track.nestedRows = track.rows.size();
-    loose.giveTo(track);
-    instants.giveTo(track);
-    return leftOut;
+    m_loose.giveTo(track);
+    m_instants.giveTo(track);
+    book.tooDeep += m_leftOut;
 }
 
 void joinFlows(std::vector<FlowPoint> points, TrackBook& book)

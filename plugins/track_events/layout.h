@@ -9,14 +9,49 @@ namespace tracefin::trackevent {
 /// More rows than this are of no use to anyone.
 constexpr size_t kMostRows = 1024;
 
-/// A track's slices before they are dealt to rows, in the order of their starts.
-struct Draft {
-    std::deque<Span> slices;
-    std::deque<Span> instants;
-};
+/// Deals one track's slices to its rows. They come in the order of their starts, and are held back only until
+/// they and all before them have ended.
+class Layout {
+public:
+    Layout(Arena& arena, bool nests) : m_nests(nests), m_nested(arena), m_loose(arena), m_instants(arena) {}
 
-/// Deals the slices to the track's rows, and returns how many found no room.
-int64_t layOut(Draft draft, Arena& arena, Track& track);
+    /// The slice stays where it is for as long as its detail is NeverEnds.
+    Span& add(const Span& slice);
+    void addInstant(const Span& instant) { m_instants.fit(instant); }
+    /// What has not ended lasts until `end`, or until the last slice ends. Adds to the book's counts.
+    void finish(Timestamp end, Track& track, TrackBook& book);
+
+private:
+    class Rows {
+    public:
+        explicit Rows(Arena& arena) : m_arena(arena) {}
+
+        /// Below the slice that it lies in. Returns false if it sticks out of that.
+        bool nest(const Span& span);
+        /// In the first row that is free.
+        bool fit(const Span& span);
+        void giveTo(Track& track);
+
+    private:
+        void append(size_t row, const Span& span);
+
+        Arena& m_arena;
+        std::vector<SpanList> m_rows;
+        std::vector<Timestamp> m_ends;
+        size_t m_depth = 0;
+    };
+
+    void dealBefore(Timestamp time, bool evenOpenOnes);
+
+    bool m_nests;
+    std::deque<Span> m_held;
+    size_t m_nextDeal = 0;
+    Timestamp m_lastEnd = kDawn;
+    int64_t m_leftOut = 0;
+    Rows m_nested;
+    Rows m_loose;
+    Rows m_instants;
+};
 
 /// A moment at which a flow touches a track.
 struct FlowPoint {

@@ -1,10 +1,9 @@
 // Perfetto's track events and Chrome's JSON entries, as nested slices, counters and flows.
 
-#include "model/base/parallel.h"
 #include "model/base/text.h"
 #include "model/plugin/counter_table.h"
-#include "model/trackevent/track_event.h"
 #include "plugins/track_events/layout.h"
+#include "plugins/track_events/notes.h"
 #include "plugins/track_events/presentation.h"
 
 #include <charconv>
@@ -14,57 +13,31 @@ namespace {
 
 using namespace trackevent;
 
-struct Decoder {
-    Phase phase = Phase::Other;
-    Field name, duration, id, track, value, unit, series, flows, endedFlows, bindsToNext;
-};
-
-class TrackAnalysis final : public Analysis {
+class TrackAnalysis final : public NoteAnalysis {
 public:
-    explicit TrackAnalysis(const Recording& recording) : m_recording(recording)
-    {
-        for (const EventType* type : recording.schema.types()) {
-            const auto name = std::ranges::find(kTypeNames, type->name());
-            if (type->system() != kSystem || name == kTypeNames.end())
-                continue;
-            m_types.push_back(type->id());
-            m_decoders.resize(std::max(m_decoders.size(), slot(type->id()) + 1));
-            m_decoders[slot(type->id())] = {static_cast<Phase>(name - kTypeNames.begin()),
-                                            type->field("name"),
-                                            type->field("duration_ns"),
-                                            type->field("id"),
-                                            type->field("track"),
-                                            type->field("value"),
-                                            type->field("unit"),
-                                            type->field("series"),
-                                            type->field("flows"),
-                                            type->field("ended_flows"),
-                                            type->field("binds_to_next")};
-        }
-    }
+    explicit TrackAnalysis(const Recording& recording) : m_recording(recording), m_decoders(recording) {}
 
     Subscription subscription() const override
     {
-        return {.types = m_types, .order = Subscription::Order::Stream, .dropsRepeats = false};
+        return {.types = m_decoders.types(), .order = Subscription::Order::Stream, .dropsRepeats = false};
     }
+    std::unique_ptr<NoteTaker> makeNoteTaker() override { return m_decoders.makeNoteTaker(); }
 
-    void consume(std::span<const Event* const> events) override
+    void follow(std::span<const Note> notes) override
     {
-        for (const Event* event : events) {
-            if (event->type != kGapType)
-                add(*event, m_decoders[slot(event->type)]);
+        for (const Note& note : notes) {
+            if (note.kind == PlainSlice::kKind)
+                addPlain(note.time, static_cast<Phase>(note.detail), note.as<PlainSlice>());
+            else if (note.type != kGapType)
+                add(eventOf(note), m_decoders[note.type]);
         }
     }
 
     Results finish(const Document& document) override
     {
-        for (Draft& draft : m_drafts)
-            close(draft.slices, document.trace().range().end);
-        std::atomic<int64_t> leftOut = 0;
-        parallelFor(m_drafts.size(), [&](size_t track) {
-            leftOut += layOut(std::move(m_drafts[track]), m_book->arena, m_book->tracks[track]);
-        });
-        m_book->tooDeep = leftOut;
+        for (size_t track = 0; track < m_layouts.size(); ++track)
+            m_layouts[track].finish(document.trace().range().end, m_book->tracks[track], *m_book);
+        m_layouts.clear();
         joinFlows(std::move(m_flowPoints), *m_book);
         return present(m_book, document);
     }
@@ -78,6 +51,21 @@ private:
     struct Hash : std::hash<std::string_view> {
         using is_transparent = void;
     };
+
+    void addPlain(Timestamp time, Phase phase, const PlainSlice& slice)
+    {
+        if (phase == Phase::End) {
+            Stack& stack = stackOfThread(slice.pid);
+            end(stack, stack.open.rbegin(), time);
+            return;
+        }
+        if (slice.name >= m_labelsByKey.size())
+            m_labelsByKey.resize(slice.name + 1);
+        std::optional<uint32_t>& label = m_labelsByKey[slice.name];
+        if (!label)
+            label = labelOf(m_decoders.name(slice.name));
+        begin(stackOfThread(slice.pid), phase, time, slice.duration, *label);
+    }
 
     void add(const Event& event, const Decoder& decoder)
     {
@@ -131,9 +119,9 @@ private:
 
     uint32_t addTrack(Track track)
     {
+        m_layouts.emplace_back(m_book->arena, track.isThread);
         m_book->tracks.push_back(std::move(track));
-        m_drafts.emplace_back();
-        return static_cast<uint32_t>(m_drafts.size() - 1);
+        return static_cast<uint32_t>(m_layouts.size() - 1);
     }
 
     Stack& stackOfThread(Pid pid)
@@ -157,20 +145,40 @@ private:
         return stack;
     }
 
+    /// Chrome writes a complete event without a duration, or with -1, if it had not ended.
+    Span begin(Stack& stack, Phase phase, Timestamp time, int64_t duration, uint32_t label)
+    {
+        const int64_t length = phase == Phase::Instant ? 0 : duration;
+        const Span span{time, std::clamp(Duration(length), 0ns, kDusk - time), label,
+                        length < 0 || phase == Phase::Begin ? TrackSlices::NeverEnds : 0U};
+        if (phase == Phase::Instant)
+            m_layouts[stack.track].addInstant(span);
+        else if (Span& added = m_layouts[stack.track].add(span); phase == Phase::Begin)
+            stack.open.push_back(&added);
+        return span;
+    }
+
+    /// Null if there is nothing to end.
+    const Span* end(Stack& stack, std::vector<Span*>::reverse_iterator ended, Timestamp time)
+    {
+        if (ended == stack.open.rend()) {
+            ++m_book->endsWithoutBegin;
+            return nullptr;
+        }
+        Span* span = *ended;
+        span->duration = std::max(time - span->start, 0ns);
+        span->detail = 0;
+        stack.open.erase(std::next(ended).base());
+        return span;
+    }
+
     void begin(const Event& event, const Decoder& decoder)
     {
         const uint32_t label = labelOf(decoder.name.text(event));
         const bool hasId = decoder.id.isIn(event);
         Stack& stack = hasId ? stackOfId(event, decoder, label) : stackOfThread(event.pid);
-        Draft& draft = m_drafts[stack.track];
-        // Chrome writes a complete event without a duration, or with -1, if it had not ended.
-        const int64_t length = decoder.phase == Phase::Instant ? 0 : decoder.duration.integer(event, -1);
-        const Span span{event.time, std::clamp(Duration(length), 0ns, kDusk - event.time), label,
-                        length < 0 ? TrackSlices::NeverEnds : 0U};
-        Span& added = (decoder.phase == Phase::Instant ? draft.instants : draft.slices).emplace_back(span);
-        if (decoder.phase == Phase::Begin)
-            stack.open.push_back(&added);
-        addFlows(event, decoder, stack.track, added);
+        addFlows(event, decoder, stack.track,
+                 begin(stack, decoder.phase, event.time, decoder.duration.integer(event, -1), label));
         if (hasId && stack.open.empty())
             m_idStacks.erase(decoder.id.integer(event));
     }
@@ -184,31 +192,10 @@ private:
         const auto last = ended + std::min<ptrdiff_t>(std::ssize(stack.open), kMostRows);
         if (hasId && decoder.name.isIn(event))
             ended = std::ranges::find(ended, last, labelOf(decoder.name.text(event)), &Span::label);
-        if (ended == last) {
-            ++m_book->endsWithoutBegin;
-        } else {
-            Span& span = **ended;
-            span.duration = std::max(event.time - span.start, 0ns);
-            span.detail = 0;
-            addFlows(event, decoder, stack.track, span);
-            stack.open.erase(std::next(ended).base());
-        }
+        if (const Span* span = end(stack, ended == last ? stack.open.rend() : ended, event.time))
+            addFlows(event, decoder, stack.track, *span);
         if (hasId && stack.open.empty())
             m_idStacks.erase(decoder.id.integer(event));
-    }
-
-    /// What never ends lasts as long as the trace, which complete events may take past its last event.
-    void close(std::deque<Span>& slices, Timestamp end)
-    {
-        const auto isOpen = [](const Span& span) { return span.detail == TrackSlices::NeverEnds; };
-        if (std::ranges::none_of(slices, isOpen))
-            return;
-        for (const Span& span : slices)
-            end = std::max(end, span.end());
-        for (Span& span : slices) {
-            m_book->neverEnded += isOpen(span) ? 1 : 0;
-            span.duration = isOpen(span) ? end - span.start : span.duration;
-        }
     }
 
     void addFlows(const Event& event, const Decoder& decoder, uint32_t track, const Span& slice)
@@ -246,12 +233,13 @@ private:
     }
 
     const Recording& m_recording;
-    std::vector<TypeId> m_types;
-    std::vector<Decoder> m_decoders;
+    Decoders m_decoders;
 
     std::shared_ptr<TrackBook> m_book = std::make_shared<TrackBook>();
     /// By track. Open slices are pointed to, so nothing here may move.
-    std::deque<Draft> m_drafts;
+    std::deque<Layout> m_layouts;
+    /// By PlainSlice::name.
+    std::vector<std::optional<uint32_t>> m_labelsByKey;
     std::unordered_map<std::string, uint32_t, Hash, std::equal_to<>> m_labels;
     std::unordered_map<Pid, Stack> m_threadStacks;
     std::unordered_map<int64_t, Stack> m_idStacks;

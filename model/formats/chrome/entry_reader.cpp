@@ -1,6 +1,7 @@
 #include "model/formats/chrome/entry_reader.h"
 
 #include "model/base/text.h"
+#include "model/formats/chrome/entry.h"
 
 #include <simdjson.h>
 
@@ -45,8 +46,9 @@ std::optional<Duration> microsecondsIn(std::string_view text)
     int64_t tenths = 0; // Of a nanosecond.
     if (at < text.size() && text[at] == '.') {
         ++at;
-        for (int64_t unit = 1000; at < text.size() && isDigit(text[at]); unit /= 10, ++at)
-            tenths += unit * (text[at] - '0');
+        static constexpr std::array<int64_t, 5> kUnits{1000, 100, 10, 1, 0};
+        for (size_t place = 0; at < text.size() && isDigit(text[at]); ++place, ++at)
+            tenths += kUnits[std::min(place, kUnits.size() - 1)] * (text[at] - '0');
     }
     if (at == text.size() && at > 0 && whole < kMost)
         return Duration(static_cast<int64_t>(whole) * 1000 + (tenths + 5) / 10);
@@ -54,15 +56,6 @@ std::optional<Duration> microsecondsIn(std::string_view text)
     return real && std::abs(*real) < kMost ? std::optional(Duration(std::llround(*real * 1000)))
                                            : std::nullopt;
 }
-
-/// The members of one entry, as they are written.
-struct Entry {
-    std::string_view ph, ts, dur, pid, tid, name, cat, id, scope, bindId, args;
-    bool idIsLocal = false;
-    bool bindsToEnclosing = false;
-    bool flowsIn = false;
-    bool flowsOut = false;
-};
 
 void readRareMember(std::string_view key, Json value, Entry& entry)
 {
@@ -100,15 +93,7 @@ Entry entryOf(simdjson::ondemand::object object)
             ++length;
         const std::string_view key(start, length);
         Json value = member.value();
-        std::string_view* scalar = key == "ph"     ? &entry.ph
-                                   : key == "ts"   ? &entry.ts
-                                   : key == "pid"  ? &entry.pid
-                                   : key == "tid"  ? &entry.tid
-                                   : key == "name" ? &entry.name
-                                   : key == "cat"  ? &entry.cat
-                                   : key == "dur"  ? &entry.dur
-                                                   : nullptr;
-        if (scalar)
+        if (std::string_view* scalar = entry.common(key))
             *scalar = scalarOf(value);
         else if (key == "args" && value.type() == JsonType::object)
             entry.args = trimmed(simdjson::to_json_string(value).value());
@@ -125,17 +110,12 @@ public:
     /// `text` must be followed by padding.
     void read(std::string_view text)
     {
-        simdjson::ondemand::document document;
-        auto error = m_parser.iterate(text, text.size() + Piece::kPadding).get(document);
-        if (error == simdjson::UTF8_ERROR || error == simdjson::UNESCAPED_CHARS) [[unlikely]] {
-            m_mended = validUtf8(text);
-            std::ranges::replace_if(m_mended, [](char c) { return c >= 0 && c < ' '; }, ' ');
-            m_mended.reserve(m_mended.size() + Piece::kPadding);
-            error = m_parser.iterate(m_mended.data(), m_mended.size(), m_mended.capacity()).get(document);
-        }
         try {
             // Some writers end the list with an empty object, to spare themselves the last comma.
-            if (error || (!add(entryOf(document.get_object())) && text.find('"') != std::string_view::npos))
+            Entry entry = m_blank;
+            if (!readPlainEntry(text, entry))
+                entry = parse(text);
+            if (!add(entry) && text.find('"') != std::string_view::npos)
                 ++notes.unreadable;
         } catch (const simdjson::simdjson_error&) {
             ++notes.unreadable;
@@ -145,6 +125,20 @@ public:
     Notes notes;
 
 private:
+    Entry parse(std::string_view text)
+    {
+        simdjson::ondemand::document document;
+        auto error = m_parser.iterate(text, text.size() + Piece::kPadding).get(document);
+        if (error == simdjson::UTF8_ERROR || error == simdjson::UNESCAPED_CHARS) [[unlikely]] {
+            m_mended = validUtf8(text);
+            std::ranges::replace_if(m_mended, [](char c) { return c >= 0 && c < ' '; }, ' ');
+            m_mended.reserve(m_mended.size() + Piece::kPadding);
+            error = m_parser.iterate(m_mended.data(), m_mended.size(), m_mended.capacity()).get(document);
+        }
+        if (error)
+            throw simdjson::simdjson_error(error);
+        return entryOf(document.get_object());
+    }
     /// Calls `visit` with the key and the scalar of each argument.
     template <typename Visit>
     void forEachArgument(std::string_view args, const Visit& visit)
@@ -170,7 +164,13 @@ private:
 
     Owner ownerOf(const Entry& entry)
     {
+        // Entries mostly come in runs of one thread.
+        if (m_lastOwner && entry.tid == m_lastTid && entry.pid == m_lastPid)
+            return *m_lastOwner;
         const Owner owner{numberOf(entry.pid), numberOf(entry.tid.empty() ? entry.pid : entry.tid)};
+        m_lastPid = entry.pid;
+        m_lastTid = entry.tid;
+        m_lastOwner = owner;
         if ((owner.process < 0 || owner.thread < 0) && m_named.insert(owner).second) [[unlikely]] {
             if (owner.process < 0)
                 notes.processNames.emplace(notes.processNames.begin(), owner.process, entry.pid);
@@ -255,6 +255,11 @@ private:
     }
 
     TrackWriter& m_out;
+    /// Copied, because GCC would clear a new one with a string instruction that is slow to start.
+    Entry m_blank;
+    std::string m_lastPid;
+    std::string m_lastTid;
+    std::optional<Owner> m_lastOwner;
     simdjson::ondemand::parser m_parser;
     simdjson::ondemand::parser m_argsParser;
     std::string m_mended;

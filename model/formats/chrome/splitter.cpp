@@ -1,5 +1,6 @@
 #include "model/formats/chrome/splitter.h"
 
+#include "model/base/byte_search.h"
 #include "model/base/bytes.h"
 #include "model/base/text.h"
 
@@ -21,37 +22,31 @@ bool isBlank(int c)
     return c == ' ' || c == '\n' || c == '\r' || c == '\t';
 }
 
-/// The top bit of each byte of `word` that equals `byte`.
-constexpr uint64_t bytesEqualTo(uint64_t word, uint8_t byte)
-{
-    constexpr uint64_t kOnes = 0x0101010101010101;
-    constexpr uint64_t kLow = kOnes * 0x7f;
-    const uint64_t difference = word ^ kOnes * byte;
-    return ~(((difference & kLow) + kLow) | difference | kLow);
-}
-
 struct Extent {
     enum Kind : uint8_t { Whole, Broken, Unfinished } kind;
     const char* end;
 };
 
 /// Of the object at `at`. A line break within a string means that a quote is missing, and a line that starts
-/// as the object does means that a brace is. It goes eight bytes at a time, and merely counts the quotes of a
-/// word that has nothing else of interest.
+/// as the object does means that a brace is. It goes sixteen bytes at a time, and merely counts the quotes of
+/// those that have nothing else of interest.
 Extent extentOfObject(const char* at, const char* end)
 {
     const auto opening = load<uint32_t>(at);
     size_t depth = 0;
     bool inString = false;
     while (at < end) {
-        const auto word = load<uint64_t>(at);
-        const uint64_t marks = bytesEqualTo(word, '{') | bytesEqualTo(word, '}') | bytesEqualTo(word, '\\') |
-                               bytesEqualTo(word, '\n');
-        const uint64_t quotesBefore = bytesEqualTo(word, '"') & ((marks & -marks) - 1);
-        inString ^= __builtin_parityll(quotesBefore) != 0;
-        at += std::countr_zero(marks) / 8;
-        if (marks == 0 || at >= end)
+        const Sixteen bytes(at);
+        const uint32_t marks = bytes.equalTo('{', '}', '\\', '\n');
+        const uint32_t quotesBefore = bytes.equalTo('"') & ((marks & -marks) - 1);
+        inString ^= __builtin_parity(quotesBefore) != 0;
+        if (marks == 0) {
+            at += Sixteen::kSize;
             continue;
+        }
+        at += std::countr_zero(marks);
+        if (at >= end)
+            break;
         const char mark = *at++;
         if (mark == '\n' && (inString || (end - at >= 4 && load<uint32_t>(at) == opening)))
             return {Extent::Broken, at};

@@ -145,13 +145,28 @@ void FtraceReader::begin(TypeKey type, uint64_t time, Pid pid, uint8_t flags)
 
 const FtraceReader::KnownType& FtraceReader::typeOf(uint32_t member)
 {
-    if (const auto found = m_types.find(member); found != m_types.end()) [[likely]]
-        return found->second;
-    const FtraceTypes& types = m_context->survey.types;
-    const FtraceType type =
-        types.contains(member) ? types.at(member) : FtraceType{"perfetto", fmt::format("ftrace_{}", member)};
-    return m_types[member] = {m_out.type(type.system, type.name), type,
-                              type.name.ends_with("_mark_write") && builtInTypes().contains(member)};
+    auto& recent = m_recentTypes[member % m_recentTypes.size()];
+    if (recent && recent->first == member) [[likely]]
+        return recent->second;
+    if (!m_types.contains(member)) {
+        const FtraceTypes& types = m_context->survey.types;
+        const FtraceType type = types.contains(member)
+                                    ? types.at(member)
+                                    : FtraceType{"perfetto", fmt::format("ftrace_{}", member)};
+        m_types[member] = {m_out.type(type.system, type.name), type,
+                           type.name.ends_with("_mark_write") && builtInTypes().contains(member)};
+    }
+    recent = &*m_types.find(member);
+    return recent->second;
+}
+
+TypeKey FtraceReader::genericType(Text name)
+{
+    auto& [known, type] =
+        m_recentGenerics[(7 * name.size() + slot(name[name.size() / 2])) % m_recentGenerics.size()];
+    if (known != name) [[unlikely]]
+        type = m_out.type("", known = name);
+    return type;
 }
 
 int64_t FtraceReader::numberAt(uint32_t column, size_t index) const
@@ -238,7 +253,7 @@ void FtraceReader::writeMember(const FtraceType::Member& member, const WireField
 void FtraceReader::writeGeneric(const Plain& event)
 {
     const Text eventName = fieldOf(event.fields, GenericField::EventName).bytes;
-    begin(m_out.type("", eventName.empty() ? "generic" : eventName), event.time, event.pid, event.flags);
+    begin(genericType(eventName.empty() ? "generic" : eventName), event.time, event.pid, event.flags);
     forEachMessage(event.fields, GenericField::Field, [&](Text member) {
         Text name;
         WireField value;

@@ -34,6 +34,7 @@ private:
     void writeInOrder(std::optional<Runner>& runner);
     void begin(TypeKey type, uint64_t time, Pid pid, uint8_t flags);
     const KnownType& typeOf(uint32_t member);
+    TypeKey genericType(Text name);
     Text nameAt(uint32_t column, size_t index) const;
     int64_t numberAt(uint32_t column, size_t index) const;
 
@@ -47,6 +48,9 @@ private:
     EventWriter& m_out;
     Troubles& m_troubles;
     std::unordered_map<uint32_t, KnownType> m_types;
+    /// By the low bits of the member. These keep nearly every event away from the maps.
+    std::array<const std::pair<const uint32_t, KnownType>*, 512> m_recentTypes{};
+    std::array<std::pair<std::string, TypeKey>, 64> m_recentGenerics;
 
     // Of the bundle at hand.
     const PacketContext* m_context = nullptr;
