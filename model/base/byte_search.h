@@ -3,12 +3,29 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
 
 namespace tracefin {
+
+/// As ==, for texts that are mostly too short to be worth a call of memcmp.
+[[gnu::always_inline]] inline bool isSameText(std::string_view one, std::string_view other)
+{
+    const size_t size = one.size();
+    const auto sameEnds = [&]<size_t width>() {
+        return std::memcmp(one.data(), other.data(), width) == 0 &&
+               std::memcmp(one.data() + size - width, other.data() + size - width, width) == 0;
+    };
+    if (size != other.size() || size > 16)
+        return one == other;
+    if (size >= 4)
+        return size >= 8 ? sameEnds.operator()<8>() : sameEnds.operator()<4>();
+    return size == 0 ||
+           (one[0] == other[0] && one[size / 2] == other[size / 2] && one.back() == other.back());
+}
 
 /// Sixteen bytes that are compared at once. Each answer has a bit for each byte, the first byte's lowest.
 /// Every x86-64 and ARMv8 processor has vectors of this size, so nothing is chosen at run time.

@@ -50,8 +50,9 @@ void EventWriter::begin(StreamKey stream, TypeKey type, Timestamp time, Pid pid,
     if (slot(type) >= m_fieldsByType.size()) [[unlikely]]
         m_fieldsByType.resize(slot(type) + 1);
     m_type = type;
-    m_fields = &m_fieldsByType[slot(type)];
-    m_nextField = 0;
+    const std::vector<KnownField>& fields = m_fieldsByType[slot(type)];
+    m_nextField = fields.data();
+    m_fieldsEnd = fields.data() + fields.size();
 }
 
 void EventWriter::lose(StreamKey stream, std::optional<int64_t> count)
@@ -105,15 +106,18 @@ void EventWriter::closeRecord()
 
 uint16_t EventWriter::findSlot(std::string_view field, Style style)
 {
-    m_nextField =
-        static_cast<size_t>(std::ranges::find(*m_fields, field, &KnownField::name) - m_fields->begin());
-    if (m_nextField == m_fields->size()) {
-        const uint16_t slot = m_store.catalog.field(m_type, field, style, {m_piece, m_nextField});
+    std::vector<KnownField>& fields = m_fieldsByType[slot(m_type)];
+    const auto index =
+        static_cast<size_t>(std::ranges::find(fields, field, &KnownField::name) - fields.begin());
+    if (index == fields.size()) {
+        const uint16_t slot = m_store.catalog.field(m_type, field, style, {m_piece, index});
         if (slot == kNoSlot)
             return slot;
-        m_fields->push_back({std::string(field), slot});
+        fields.push_back({std::string(field), slot});
     }
-    return (*m_fields)[m_nextField++].slot;
+    m_nextField = fields.data() + index + 1;
+    m_fieldsEnd = fields.data() + fields.size();
+    return fields[index].slot;
 }
 
 void EventWriter::putString(uint16_t slot, TaggedSlot::Tag tag, std::string_view text)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/base/byte_search.h"
 #include "model/transcode/record.h"
 
 #include <array>
@@ -130,10 +131,11 @@ private:
     void flush();
     void closeRun();
 
-    uint16_t slotOf(std::string_view field, transcode::Style style = transcode::Style::Plain)
+    [[gnu::always_inline]] uint16_t slotOf(std::string_view field,
+                                           transcode::Style style = transcode::Style::Plain)
     {
-        if (m_nextField < m_fields->size() && (*m_fields)[m_nextField].name == field) [[likely]]
-            return (*m_fields)[m_nextField++].slot;
+        if (m_nextField != m_fieldsEnd && isSameText(field, m_nextField->name)) [[likely]]
+            return m_nextField++->slot;
         return findSlot(field, style);
     }
     uint16_t findSlot(std::string_view field, transcode::Style style);
@@ -172,8 +174,8 @@ private:
 
     // Of the open event.
     TypeKey m_type{};
-    std::vector<KnownField>* m_fields = nullptr;
-    size_t m_nextField = 0;
+    const KnownField* m_nextField = nullptr;
+    const KnownField* m_fieldsEnd = nullptr;
     uint16_t m_slotCount = 0;
 };
 

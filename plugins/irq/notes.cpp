@@ -1,6 +1,7 @@
 #include "plugins/irq/notes.h"
 
 #include "model/kernel/softirq.h"
+#include "model/store/field_reader.h"
 
 namespace tracefin::irq {
 
@@ -21,19 +22,19 @@ public:
                 note.detail = raw(layout.kind);
             });
         };
-        if (layout.role == Switched) {
-            takeEach([&](const Event& event) {
-                return Switch{event.pid, static_cast<Pid>(layout.number->integer(event))};
-            });
-        } else if (layout.kind == Kind::Vector) {
-            takeEach(
+        if (layout.kind == Kind::Vector)
+            return takeEach(
                 [&](const Event& /*event*/) { return Handler{layout.vectorSource, layout.vectorSource}; });
-        } else {
+        withReaders({layout.number, 1}, dictation, [&](const auto& readers) {
+            const auto reader = readers.front();
+            if (layout.role == Switched)
+                return takeEach(
+                    [&](const Event& event) { return Switch{event.pid, Pid{reader.number(event)}}; });
             takeEach([&](const Event& event) {
-                const int64_t number = layout.number->integer(event);
+                const int32_t number = reader.number(event);
                 return Handler{number, layout.role == Exit ? 0 : sourceOf(event, layout, number)};
             });
-        }
+        });
     }
 
 private:

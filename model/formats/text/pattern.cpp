@@ -1,5 +1,6 @@
 #include "model/formats/text/pattern.h"
 
+#include "model/base/byte_search.h"
 #include "model/kernel/task_state.h"
 
 namespace tracefin::text {
@@ -137,8 +138,9 @@ bool Pattern::matchFrom(size_t first, Text text, Fields& into, Text* rest) const
         if (step.form >= Form::String)
             return matchText(index, text, into, rest);
         int64_t number = 0;
-        if (!takeNumber(step, text, number) || !take(text, step.literal))
+        if (!takeNumber(step, text, number) || !isSameText(text.substr(0, step.literal.size()), step.literal))
             return false;
+        text.remove_prefix(step.literal.size());
         if (!step.name.empty())
             into.push_back({step.name, step.form == Form::Pointer ? Kind::Address : Kind::Signed, number});
     }
