@@ -30,6 +30,4 @@ tracefin_test_program(core-tests core_main.cpp model plugins app)
 tracefin_test_program(window-tests window_main.cpp widgets)
 target_link_libraries(window-tests PRIVATE window)
 add_subdirectory(record)
-
-add_executable(window-bench bench/window_bench.cpp)
-target_link_libraries(window-bench PRIVATE window plugins)
+add_subdirectory(bench)

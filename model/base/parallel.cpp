@@ -20,8 +20,9 @@ constexpr int64_t kMostThreads = 256;
 void spinBriefly(const auto& isDone)
 {
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
-    while (!isDone() && std::chrono::steady_clock::now() < deadline)
-        std::this_thread::yield();
+    // No yield: the window's thread would lose a whole time slice to a background one.
+    while (!isDone() && std::chrono::steady_clock::now() < deadline) {
+    }
 }
 
 struct Job {

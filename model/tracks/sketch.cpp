@@ -20,35 +20,53 @@ public:
     void add(std::span<const Span> spans)
     {
         const Duration narrowest = scaled(1ns, kNarrowestBar / m_scale);
-        for (const Span& span : spans) {
-            if (span.end() < m_viewport.range.start || span.start > m_viewport.range.end)
+        for (auto span = spans.begin(); span != spans.end(); ++span) {
+            if (span->end() < m_viewport.range.start || span->start > m_viewport.range.end)
                 continue;
-            if (span.duration > narrowest)
-                m_sketch.bars.push_back(span);
-            else
-                spread(span.range(), 1, static_cast<float>(nanos(span.duration)), span.label);
+            if (span->duration > narrowest) {
+                m_sketch.bars.push_back(*span);
+                continue;
+            }
+            const int pixel =
+                spread(span->range(), 1, static_cast<float>(nanos(span->duration)), span->label);
+            // Dozens more may end in the same pixel, and those need only be summed.
+            const Timestamp limit = m_viewport.range.start + scaled(1ns, (pixel + 1) / m_scale);
+            Duration busy{};
+            Duration longest(-1);
+            uint32_t label = 0;
+            for (; span + 1 != spans.end() && span[1].end() < limit; ++span) {
+                busy += span[1].duration;
+                label = span[1].duration > longest ? span[1].label : label;
+                longest = std::max(longest, span[1].duration);
+            }
+            addTo(pixel, static_cast<double>(nanos(busy)) * m_scale, static_cast<float>(nanos(longest)),
+                  label);
         }
     }
 
-    void spread(TimeRange range, double density, float longest, uint32_t label)
+    /// Returns the last pixel that it touches.
+    int spread(TimeRange range, double density, float longest, uint32_t label)
     {
         m_sketch.columns.resize(static_cast<size_t>(m_viewport.width));
         const double left =
             std::max(static_cast<double>(nanos(range.start - m_viewport.range.start)) * m_scale, 0.0);
         const double right = static_cast<double>(nanos(range.end - m_viewport.range.start)) * m_scale;
-        for (int pixel = std::min(static_cast<int>(left), m_viewport.width - 1); pixel < m_viewport.width;
-             ++pixel) {
-            auto& column = m_sketch.columns[static_cast<size_t>(pixel)];
-            column.busy += static_cast<float>(
-                density * (std::min<double>(right, pixel + 1) - std::max<double>(left, pixel)));
-            column.label = longest > column.longest ? label : column.label;
-            column.longest = std::max(longest, column.longest);
-            if (right <= pixel + 1)
-                break;
+        for (int pixel = std::min(static_cast<int>(left), m_viewport.width - 1);; ++pixel) {
+            addTo(pixel, density * (std::min<double>(right, pixel + 1) - std::max<double>(left, pixel)),
+                  longest, label);
+            if (right <= pixel + 1 || pixel + 1 == m_viewport.width)
+                return pixel;
         }
     }
 
 private:
+    void addTo(int pixel, double busy, float longest, uint32_t label)
+    {
+        auto& column = m_sketch.columns[static_cast<size_t>(pixel)];
+        column.busy += static_cast<float>(busy);
+        column.label = longest > column.longest ? label : column.label;
+        column.longest = std::max(longest, column.longest);
+    }
     const Viewport& m_viewport;
     double m_scale;
     SpanSketch& m_sketch;
@@ -93,15 +111,20 @@ private:
     void addEvents(StreamId id, size_t blockIndex, const Block& block)
     {
         const int64_t kept = m_selection.countIn(id, blockIndex);
+        const bool hasOthers = m_pid && block.pids().size() > 1;
         for (size_t index = block.countBefore(m_range.start), end = block.countBefore(m_range.end);
              index < end;) {
-            if (m_pid && block.pid(index) != m_pid) {
+            if (hasOthers && block.pid(index) != m_pid) {
                 ++index;
                 continue;
             }
             const size_t pixel = pixelOf(block.time(index));
+            if (hasOthers && ticks[pixel] == Tick::Kept) {
+                ++index;
+                continue;
+            }
             const size_t next =
-                m_pid ? index + 1 : std::max(block.countBefore(startOf(pixel + 1)), index + 1);
+                hasOthers ? index + 1 : std::max(block.countBefore(startOf(pixel + 1)), index + 1);
             mark(pixel,
                  kept == std::ssize(block) || (kept > 0 && m_selection.rank(id, blockIndex, next) >
                                                                m_selection.rank(id, blockIndex, index)));
@@ -130,6 +153,8 @@ private:
 SpanSketch sketchSpans(const SpanList& spans, const Viewport& viewport)
 {
     SpanSketch sketch;
+    if (viewport.width <= 0)
+        return sketch;
     SpanSketcher sketcher(viewport, sketch);
     spans.sketch(
         viewport.range, scaled(1ns, kGrain * viewport.nanosPerPixel()),

@@ -1,18 +1,24 @@
-// Times the real window on one trace, and prints "name value" lines in milliseconds for scripts/bench.
+// Times the real window on one trace, in milliseconds.
 
 #include "app/window/main_window.h"
+#include "model/calls/call_tree.h"
+#include "model/rules/extensions.h"
 #include "plugins/plugins.h"
+#include "tests/bench/bench.h"
 #include "widgets/panels/events/event_table.h"
 #include "widgets/timeline/timeline.h"
 
 #include <QApplication>
 #include <QElapsedTimer>
+#include <QPlainTextEdit>
+#include <QScrollBar>
+#include <QTabWidget>
+#include <QTest>
 #include <QTimer>
 
 #include <cstdio>
 
-using namespace tracefin;
-
+namespace tracefin::bench {
 namespace {
 
 double longestStall = 0;
@@ -81,44 +87,28 @@ void timeFrames(Session& session)
 {
     constexpr size_t kLanes = 40;
     session.edit([](Workspace& workspace) {
-        workspace.traces()[0].document->table("tasks")->rows({}, [&](TableRow&& row) {
-            if (row.place && workspace.arrangement.order.size() < kLanes - 8)
-                workspace.show(LaneKey::of(0, *row.place->thread));
-        });
+        // The first tasks of a repeated recording are those that live on through all of it.
+        const Document& document = *workspace.traces()[0].document;
+        for (const ThreadId thread : document.threads().ids()) {
+            if (workspace.arrangement.order.size() < kLanes - 8 && !document.threads()[thread].idleOf)
+                workspace.show(LaneKey::of(0, thread));
+        }
     });
     Timeline timeline(session);
     timeline.resize(1920, 1080);
     timeline.show();
     QApplication::processEvents();
     std::printf("frame %.1f\n", sweep(session, timeline));
-    session.setFilter("event:sched_switch");
+    session.setFilter("event:sched_switch event:func_entry");
     QElapsedTimer timer;
     timer.start();
     waitFor(timer, isIdle);
     std::printf("frame_filtered %.1f\n", sweep(session, timeline));
 }
 
-} // namespace
-
-int main(int argc, char** argv)
+void timeFilters(MainWindow& window)
 {
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    const QApplication application(argc, argv);
-    if (argc != 2)
-        return 2;
-    MainWindow::prepareApplication();
-    MainWindow window(builtInPlugins());
-    window.resize(1920, 1080);
-    window.show();
-    QApplication::processEvents();
     Session& session = window.session();
-    timeWork(
-        "open", [&] { window.opener().open({.paths = {argv[1]}, .adjust = [](Workspace&) {}}); },
-        [&] { return !session.isEmpty() || isIdle(); }, [&] { return !window.opener().isBusy(); });
-    if (session.isEmpty())
-        return 1;
-    std::printf("stall_opening %.0f\n", std::exchange(longestStall, 0));
-
     const int64_t total = session.rows().events().size();
     const auto hasRows = [&] {
         return session.rows().events().size() < total && window.findChild<EventTable*>()->lines().size() > 10;
@@ -130,13 +120,138 @@ int main(int argc, char** argv)
             [&] { return session.rows().isComplete(); });
         session.setFilter({});
     }
+}
+
+/// Gives up on a search that would take minutes.
+void timeSearch(Session& session)
+{
+    QElapsedTimer timer;
+    timer.start();
+    constexpr int kPatienceMs = 20'000;
     timeWork(
         "search", [&] { session.search("next_comm=migration"); },
         [&] { return session.hits().events().size() > 0 || isIdle(); },
-        [&] { return session.hits().isComplete(); });
+        [&] {
+            if (timer.hasExpired(kPatienceMs))
+                session.search({});
+            return session.hits().isComplete();
+        });
     session.search({});
-    std::printf("stall %.0f\n", longestStall);
-    timeFrames(session);
-    session.setFilter({});
-    Background::drain();
 }
+
+void timeQuery(MainWindow& window)
+{
+    for (QTabWidget* tabs : window.findChildren<QTabWidget*>()) {
+        for (int index = 0; index < tabs->count(); ++index) {
+            if (tabs->tabText(index) == "SQL")
+                tabs->setCurrentIndex(index);
+        }
+    }
+    for (QPlainTextEdit* edit : window.findChildren<QPlainTextEdit*>()) {
+        if (edit->accessibleName() != "Query")
+            continue;
+        edit->setPlainText(
+            "select * from sched_switch where ts_ns < trace_start() + 100e9 and next_prio < 100");
+        timeWork("sql", [&] { QTest::keyClick(edit, Qt::Key_Return, Qt::ControlModifier); }, isIdle, isIdle);
+    }
+}
+
+/// A plugin that wants every switch, and nothing more.
+void timeReplay(Session& session)
+{
+    struct Idle final : Analysis {
+        TypeId type{};
+
+        Subscription subscription() const override { return {{type}}; }
+        Results finish(const Document& /*document*/) override { return {}; }
+    };
+    session.traces().front().document->addPlugin({.name = "idle", .start = [](const Recording& recording) {
+                                                      auto analysis = std::make_unique<Idle>();
+                                                      analysis->type =
+                                                          recording.schema.find("sched_switch")->id();
+                                                      return analysis;
+                                                  }});
+    timeWork("replay", [&] { session.reanalyse(); }, isIdle, isIdle);
+}
+
+/// The slowest of many, each up to the repainted table.
+void timeJumps(MainWindow& window)
+{
+    constexpr int kJumps = 50;
+    Session& session = window.session();
+    auto* table = window.findChild<EventTable*>();
+    const TimeRange all = session.workspace().range();
+    double slowest = 0;
+    for (int jump = 0; jump < kJumps; ++jump) {
+        const double place = std::fmod(0.618034 * jump, 1);
+        QElapsedTimer timer;
+        timer.start();
+        if (jump % 2 == 0) {
+            table->verticalScrollBar()->setValue(
+                static_cast<int>(place * table->verticalScrollBar()->maximum()));
+        } else if (const EventList& events = session.rows().events();
+                   const auto event = events.row(events.rowAt(all.start + scaled(all.length(), place)))) {
+            session.selectEvent(*event);
+        }
+        QApplication::processEvents();
+        slowest = std::max(slowest, since(timer));
+        waitFor(timer, isIdle);
+    }
+    std::printf("jump %.0f\n", slowest);
+}
+
+/// The best of three ranges that each hold nearly all calls.
+void timeFlame(Session& session)
+{
+    const auto calls = session.traces().front().document->shared<Calls>();
+    double best = 1e9;
+    for (const Duration skipped : {1ms, 2ms, 3ms}) {
+        QElapsedTimer timer;
+        timer.start();
+        callTree(calls, {.scope = {.range = {session.workspace().range().start + skipped, kDusk}}},
+                 Progress());
+        best = std::min(best, since(timer));
+    }
+    std::printf("flame %.0f\n", best);
+}
+
+} // namespace
+
+int timeWindow(const std::string& path, const std::set<std::string>& parts)
+{
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    int count = 1;
+    std::string name = "bench";
+    std::array<char*, 2> words{name.data()};
+    const QApplication application(count, words.data());
+    MainWindow::prepareApplication();
+    MainWindow window(withExtensions(builtInPlugins(), {}, [](const std::string&) {}));
+    window.resize(1920, 1080);
+    window.show();
+    QApplication::processEvents();
+    if (path.empty())
+        return 0;
+
+    Session& session = window.session();
+    timeWork(
+        "open", [&] { window.opener().open({.paths = {path}, .adjust = [](Workspace&) {}}); },
+        [&] { return !session.isEmpty() || isIdle(); }, [&] { return !window.opener().isBusy(); });
+    if (session.isEmpty())
+        return 1;
+    std::printf("stall_opening %.0f\n", std::exchange(longestStall, 0));
+    const std::vector<std::pair<std::string, std::function<void()>>> all{
+        {"filters", [&] { timeFilters(window); }}, {"search", [&] { timeSearch(session); }},
+        {"jumps", [&] { timeJumps(window); }},     {"sql", [&] { timeQuery(window); }},
+        {"replay", [&] { timeReplay(session); }},  {"flame", [&] { timeFlame(session); }},
+        {"frames", [&] { timeFrames(session); }}};
+    for (const auto& [part, run] : all) {
+        if (parts.contains(part)) {
+            run();
+            std::printf("stall_%s %.0f\n", part.c_str(), std::exchange(longestStall, 0));
+        }
+    }
+    Background::drain();
+    return 0;
+}
+
+} // namespace tracefin::bench
