@@ -50,6 +50,13 @@ Input Input::of(std::string path, std::shared_ptr<File> file)
     return {std::move(path), std::move(file), std::move(head)};
 }
 
+Input Input::unpackedTo(std::shared_ptr<File> content) const
+{
+    Input inner = of(path, std::move(content));
+    inner.expansion = expansion.within(file->size(), inner.file->size());
+    return inner;
+}
+
 std::shared_ptr<Recording> openPreview(const std::string& path, Progress& progress)
 {
     constexpr uint64_t kLargeFile = 48 << 20;
@@ -86,8 +93,12 @@ std::shared_ptr<Recording> openRecording(const std::string& path, Progress& prog
 std::shared_ptr<Recording> openRecording(Input input, Progress& progress)
 {
     std::vector<std::string> warnings;
-    for (int depth = 0; depth < kMostWrappings && isPacked(input.head); ++depth)
-        input = Input::of(input.path, unpack(*input.file, warnings, progress));
+    for (int depth = 0; isPacked(input.head); ++depth) {
+        if (depth == kMostWrappings)
+            throw Failure("it is compressed more than " + counted(kMostWrappings, "time") +
+                          " over. Unpack it first.");
+        input = input.unpackedTo(unpack(*input.file, input.expansion, warnings, progress));
+    }
 
     if (input.file && input.head.empty() && !warnings.empty())
         throw Failure("it is compressed, and cut or damaged before its first usable byte.");

@@ -3,6 +3,7 @@
 #include "model/base/failure.h"
 #include "model/base/file.h"
 #include "model/base/progress.h"
+#include "model/formats/expansion.h"
 #include "model/store/recording.h"
 
 namespace tracefin {
@@ -17,8 +18,11 @@ struct Input {
     /// For a quick first picture of a large file: a reader may leave out all but this many chunks of each
     /// stream.
     size_t mostChunks = SIZE_MAX;
+    Expansion expansion;
 
     static Input of(std::string path, std::shared_ptr<File> file);
+    /// What was unpacked from this input. Throws Failure if that is too much.
+    Input unpackedTo(std::shared_ptr<File> content) const;
 };
 
 /// Each folder of model/formats defines `Format <folder>Format()`; the build finds it.

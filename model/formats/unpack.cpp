@@ -19,9 +19,8 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr size_t kBufferSize = 1 << 20;
-// Real traces shrink 10 to 100 times. Past both of these, a file is only there to fill the disk.
-constexpr int64_t kAlwaysAllowed = int64_t{1} << 30;
-constexpr int64_t kHighestRatio = 1000;
+constexpr const char* kSeveralFiles =
+    "it is an archive of several files. Unpack it, and open the trace in it.";
 
 using Archive = std::unique_ptr<archive, decltype(&archive_read_free)>;
 
@@ -42,6 +41,9 @@ Archive openArchive(const File& packed)
 /// Moves to the next file, passing over folders and the copies that macOS adds.
 bool nextFile(archive* reader)
 {
+    // What is passed over is unpacked too, out of our sight. Real ones have a few hundred bytes.
+    constexpr int64_t kMostPassedOver = 16 << 20;
+    const int64_t start = archive_filter_bytes(reader, 0);
     archive_entry* entry = nullptr;
     while (true) {
         const int status = archive_read_next_header(reader, &entry);
@@ -51,6 +53,8 @@ bool nextFile(archive* reader)
         if (archive_entry_filetype(entry) == AE_IFREG &&
             !std::string_view(name ? name : "").starts_with("__MACOSX/"))
             return true;
+        if (archive_entry_size(entry) > kMostPassedOver - (archive_filter_bytes(reader, 0) - start))
+            throw Failure(kSeveralFiles);
     }
 }
 
@@ -86,7 +90,8 @@ bool isPacked(std::string_view head)
     return std::ranges::any_of(kMagics, [&](std::string_view magic) { return head.starts_with(magic); });
 }
 
-std::shared_ptr<File> unpack(const File& packed, std::vector<std::string>& warnings, Progress& progress)
+std::shared_ptr<File> unpack(const File& packed, Expansion outer, std::vector<std::string>& warnings,
+                             Progress& progress)
 {
     auto file = File::temporary();
     const Archive reader = openArchive(packed);
@@ -111,13 +116,11 @@ std::shared_ptr<File> unpack(const File& packed, std::vector<std::string>& warni
         }
         file->append({static_cast<const char*>(bytes), size});
         total += static_cast<int64_t>(size);
-        if (total > kAlwaysAllowed && total / kHighestRatio > consumed)
-            throw Failure(fmt::format("it unpacks to over {} times its size, as no trace does.",
-                                      withCommas(kHighestRatio)));
+        outer.within(static_cast<uint64_t>(consumed), static_cast<uint64_t>(total));
         progress.report(static_cast<size_t>(consumed), packed.size());
     }
     if (archive_format(reader.get()) != ARCHIVE_FORMAT_RAW && nextFile(reader.get()))
-        throw Failure("it is an archive of several files. Unpack it, and open the trace in it.");
+        throw Failure(kSeveralFiles);
     return file;
 }
 

@@ -2,6 +2,7 @@
 
 #include "model/base/file.h"
 #include "model/base/progress.h"
+#include "model/formats/expansion.h"
 
 #include <vector>
 
@@ -13,6 +14,7 @@ std::shared_ptr<File> spool(int descriptor, Progress& progress);
 /// Whether a file starts like gzip, zstd, xz, bzip2 or zip.
 bool isPacked(std::string_view head);
 /// Unpacks it to a temporary file. If it is cut or damaged, what came before that is kept, with a warning.
-std::shared_ptr<File> unpack(const File& packed, std::vector<std::string>& warnings, Progress& progress);
+std::shared_ptr<File> unpack(const File& packed, Expansion outer, std::vector<std::string>& warnings,
+                             Progress& progress);
 
 } // namespace tracefin

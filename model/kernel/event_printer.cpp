@@ -1,5 +1,7 @@
 #include "model/kernel/event_printer.h"
 
+#include "model/kernel/printf_address.h"
+
 #include <event-parse.h>
 #include <fmt/core.h>
 
@@ -49,36 +51,26 @@ EventPrinter::EventPrinter(const KernelRecording& recording, const EventType& ty
         m_method = Method::BinaryPrintk;
     else if (type.system() == "ftrace" && type.name() == "kernel_stack")
         m_method = Method::Stack;
-    else if ((m_parsed = ParsedFormat::withPrintFormat(format, type.fields(), recording.layout)))
-        m_method = compile() ? Method::Compiled : Method::Library;
-
-    // The library would read past a list of arguments that is too short, or follow a width anywhere.
-    size_t wanted = 0;
-    for (const Conversion& conversion : m_conversions) {
-        wanted += 0U + (conversion.letter != 0) + conversion.widthIsArgument + conversion.precisionIsArgument;
-        if (m_method == Method::Library && (conversion.widthIsArgument || conversion.letter == 'n'))
-            m_method = Method::Fields;
-    }
-    if (wanted > m_arguments.size())
-        m_method = Method::Fields;
+    else if (const auto parsed = ParsedFormat::withPrintFormat(format, type.fields(), recording.layout))
+        m_method = compile(*parsed) ? Method::Compiled : Method::Fields;
 }
 
-bool EventPrinter::compile()
+bool EventPrinter::compile(const ParsedFormat& parsed)
 {
-    const tep_print_fmt& format = m_parsed->event().print_fmt;
-    m_conversions = parsePrintf(format.format, m_recording.layout.longSize);
-    bool complete = true;
+    const tep_print_fmt& format = parsed.event().print_fmt;
     for (const tep_print_arg* argument = format.args; argument; argument = argument->next) {
         auto compiled = PrintExpression::compile(argument, m_type.fields(), [this](std::string_view name) {
             return m_recording.symbols().addressOf(name);
         });
-        complete &= compiled.has_value();
-        m_arguments.push_back(std::move(compiled).value_or(PrintExpression()));
+        if (!compiled)
+            return false;
+        m_arguments.push_back(std::move(*compiled));
     }
-    // Network addresses and UUIDs.
-    return complete && std::ranges::none_of(m_conversions, [](const Conversion& each) {
-               return extensionIsOneOf(each, "MmIiU");
-           });
+    m_conversions = parsePrintf(format.format, m_recording.layout.longSize);
+    size_t wanted = 0;
+    for (const Conversion& conversion : m_conversions)
+        wanted += 0U + (conversion.letter != 0) + conversion.widthIsArgument + conversion.precisionIsArgument;
+    return wanted <= m_arguments.size();
 }
 
 void EventPrinter::print(const Event& event, std::string& out) const
@@ -88,8 +80,6 @@ void EventPrinter::print(const Event& event, std::string& out) const
         return m_recording.Recording::print(event, out);
     case Method::Compiled:
         return printCompiled(event, out);
-    case Method::Library:
-        return event.size > 0 ? m_parsed->print(event, out) : void();
     case Method::BinaryPrintk:
         return printBinaryPrintk(event, out);
     case Method::Stack:
@@ -123,6 +113,8 @@ void EventPrinter::printCompiled(const Event& event, std::string& out) const
                       : style == "hD" ? "-"
                       : style == "hN" ? ""
                                       : " ");
+        } else if (conversion.letter == 'p' && extensionIsOneOf(conversion, "MmIiU")) {
+            appendAddress(out, conversion.extension, argument.bytes(event), m_recording.layout.bigEndian);
         } else {
             appendValue(conversion, argument.number(event), width, precision, out);
         }

@@ -8,8 +8,7 @@
 namespace tracefin {
 
 /// Prints the events of one type. Thread-safe.
-/// Nearly all formats compile to our own code; the rest go through libtraceevent, or, where even that cannot
-/// parse them, are printed as name=value.
+/// Nearly all formats compile to our own code; the rest are printed as name=value.
 class EventPrinter {
 public:
     EventPrinter(const KernelRecording& recording, const EventType& type, std::string_view format);
@@ -17,9 +16,9 @@ public:
     void print(const Event& event, std::string& out) const;
 
 private:
-    enum class Method : uint8_t { Fields, Compiled, Library, BinaryPrintk, Stack };
+    enum class Method : uint8_t { Fields, Compiled, BinaryPrintk, Stack };
 
-    bool compile();
+    bool compile(const ParsedFormat& parsed);
     void printCompiled(const Event& event, std::string& out) const;
     void printBinaryPrintk(const Event& event, std::string& out) const;
     void printStack(const Event& event, std::string& out) const;
@@ -30,7 +29,6 @@ private:
     const KernelRecording& m_recording;
     const EventType& m_type;
     Method m_method = Method::Fields;
-    std::unique_ptr<ParsedFormat> m_parsed;
     std::vector<Conversion> m_conversions;
     std::vector<PrintExpression> m_arguments;
 };

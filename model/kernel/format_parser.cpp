@@ -106,21 +106,4 @@ std::unique_ptr<ParsedFormat> ParsedFormat::withPrintFormat(std::string_view for
     return parsed->m_event && parsed->m_event->print_fmt.format ? std::move(parsed) : nullptr;
 }
 
-void ParsedFormat::print(const Event& event, std::string& out) const
-{
-    const std::scoped_lock lock(libraryMutex);
-    // The library trusts the 16-bit offsets and lengths in a record, so give it room for the worst of them.
-    static std::vector<uint8_t> room(512 << 10);
-    std::copy_n(event.payload, event.size, room.begin());
-    tep_record record{};
-    record.data = room.data();
-    record.size = event.size;
-    trace_seq text;
-    trace_seq_init(&text);
-    tep_print_event(m_handle, &text, &record, "%s", TEP_PRINT_INFO);
-    out.append(text.buffer, text.len);
-    trace_seq_destroy(&text);
-    std::fill_n(room.begin(), event.size, uint8_t{0});
-}
-
 } // namespace tracefin

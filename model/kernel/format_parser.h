@@ -12,6 +12,7 @@ namespace tracefin {
 
 /// libtraceevent's parse of one event's `format` file. The library has process-wide state, so every call of
 /// it is in here, behind one lock. Each parse has a handle of its own, so a failure spoils nothing else.
+/// The library never sees a payload: its printing follows offsets and divides by numbers without a check.
 class ParsedFormat {
 public:
     /// The fields alone, which cannot be lost to a print format that does not parse.
@@ -26,8 +27,6 @@ public:
     ~ParsedFormat();
 
     const tep_event& event() const { return *m_event; }
-    /// Has the library print the event: ten times slower than our own printing, and one thread at a time.
-    void print(const Event& event, std::string& out) const;
 
 private:
     tep_handle* m_handle = nullptr;

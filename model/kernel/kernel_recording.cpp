@@ -1,5 +1,6 @@
 #include "model/kernel/kernel_recording.h"
 
+#include "model/base/failure.h"
 #include "model/base/text.h"
 #include "model/kernel/event_printer.h"
 
@@ -81,8 +82,10 @@ std::string_view KernelRecording::printkString(uint64_t address) const
 
 const KernelSymbols& KernelRecording::symbols() const
 {
-    std::call_once(m_symbolsRead,
-                   [this] { m_symbols = std::make_unique<KernelSymbols>(kallsyms ? kallsyms() : ""); });
+    std::call_once(m_symbolsRead, [this] {
+        // The file may have become unreadable since it was opened.
+        m_symbols = std::make_unique<KernelSymbols>(kallsyms ? attempt("", kallsyms).value_or("") : "");
+    });
     return *m_symbols;
 }
 

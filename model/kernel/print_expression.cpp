@@ -63,6 +63,8 @@ public:
             return field(Kind::Field, argument->string.string);
         case TEP_PRINT_BITMASK:
             return field(Kind::Bitmask, argument->bitmask.bitmask);
+        case TEP_PRINT_CPUMASK:
+            return field(Kind::CpuList, argument->bitmask.bitmask);
         case TEP_PRINT_DYNAMIC_ARRAY:
         case TEP_PRINT_DYNAMIC_ARRAY_LEN:
             return field(argument->type == TEP_PRINT_DYNAMIC_ARRAY ? Kind::Field : Kind::Length,
@@ -277,6 +279,8 @@ void PrintExpression::appendText(const Event& event, std::string& out) const
         return appendArray(event, out);
     case Kind::Bitmask:
         return appendBitmask(event, out);
+    case Kind::CpuList:
+        return appendCpuList(event, out);
     default:
         break;
     }
@@ -317,6 +321,24 @@ void PrintExpression::appendBitmask(const Event& event, std::string& out) const
     for (size_t index = 0; index < all.size(); ++index) {
         out += index > 0 && (all.size() - index) % 4 == 0 ? "," : "";
         appendHex(out, all.subspan(m_field->bigEndian ? index : all.size() - 1 - index, 1), "");
+    }
+}
+
+void PrintExpression::appendCpuList(const Event& event, std::string& out) const
+{
+    const Bytes all = bytes(event);
+    const auto isSet = [&](size_t cpu) {
+        return cpu / 8 < all.size() &&
+               all[m_field->bigEndian ? all.size() - 1 - cpu / 8 : cpu / 8] >> cpu % 8 & 1;
+    };
+    const size_t start = out.size();
+    for (size_t cpu = 0; cpu < 8 * all.size(); ++cpu) {
+        if (!isSet(cpu))
+            continue;
+        if (cpu == 0 || !isSet(cpu - 1))
+            out += (out.size() > start ? "," : "") + std::to_string(cpu);
+        else if (!isSet(cpu + 1))
+            out += '-' + std::to_string(cpu);
     }
 }
 

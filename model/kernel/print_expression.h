@@ -14,7 +14,7 @@ public:
     /// A kernel variable stands for its address, since its value is not recorded.
     using AddressOf = std::function<uint64_t(std::string_view)>;
 
-    /// Returns nothing if the argument uses something that only libtraceevent can evaluate.
+    /// Returns nothing if the argument uses something that cannot be evaluated from a payload.
     static std::optional<PrintExpression>
     compile(const tep_print_arg* argument, const std::vector<Field>& fields, const AddressOf& addressOf);
 
@@ -37,7 +37,8 @@ private:
         Symbolic,
         Hex,
         Array,
-        Bitmask
+        Bitmask,
+        CpuList
     };
     struct Name {
         int64_t value;
@@ -49,6 +50,7 @@ private:
     void appendFlags(uint64_t bits, std::string& out) const;
     void appendArray(const Event& event, std::string& out) const;
     void appendBitmask(const Event& event, std::string& out) const;
+    void appendCpuList(const Event& event, std::string& out) const;
 
     Kind m_kind = Kind::Constant;
     /// A constant's value, a cast's mask, or an operator's two characters.

@@ -22,6 +22,10 @@ using Kind = Expression::Kind;
 using Operator = Expression::Operator;
 
 constexpr int kDeepest = 100;
+constexpr size_t kLongest = 256 << 10;
+/// A few letters can stand for many of each of these.
+constexpr size_t kMostCpusNamed = 2 * size_t{kMostCpus};
+constexpr int kMostRegexSteps = 10'000;
 
 struct Spelling {
     std::string_view text;
@@ -53,6 +57,8 @@ public:
 
     Filter filter()
     {
+        if (m_text.size() > kLongest)
+            fail(fmt::format("The filter is longer than {} bytes.", withCommas(kLongest)), 0);
         Filter result;
         while (!rest().empty()) {
             const size_t start = m_at;
@@ -153,6 +159,9 @@ private:
         const auto cpus = parseCpuList(result.literal);
         if (!cpus)
             fail("CPUs are given as in 0,2-3.", result.position);
+        if ((m_cpusNamed += cpus->size()) > kMostCpusNamed)
+            fail(fmt::format("The filter names more than {} CPUs.", withCommas(kMostCpusNamed)),
+                 result.position);
         result.cpus = *cpus;
         return result;
     }
@@ -171,8 +180,11 @@ private:
         }
         Expression result = withLiteral({.kind = Kind::Compare, .field = field, .op = spelling->op});
         if (result.op == Operator::Regex) {
-            if (const RE2 pattern(result.literal, RE2::Quiet); !pattern.ok())
+            const RE2 pattern(result.literal, RE2::Quiet);
+            if (!pattern.ok())
                 fail("This is no regular expression: " + pattern.error() + ".", result.position);
+            if ((m_regexSteps += pattern.ProgramSize()) > kMostRegexSteps)
+                fail("The filter's regular expressions are too large.", result.position);
         }
         if (result.op == Operator::HasBits && !parseInteger(result.literal))
             fail("& needs a number.", result.position);
@@ -210,6 +222,8 @@ private:
     std::string_view m_text;
     size_t m_at = 0;
     int m_depth = 0;
+    size_t m_cpusNamed = 0;
+    int m_regexSteps = 0;
 };
 
 /// Terms of one family combine with *or*. KernelShark's "event: condition" is of the family of events.
@@ -272,6 +286,7 @@ std::string shorthand(std::string_view keyword, std::string_view argument)
 std::optional<std::set<Cpu>> parseCpuList(std::string_view text)
 {
     std::set<Cpu> cpus;
+    size_t named = 0;
     while (!text.empty()) {
         const std::string_view item = takeUntil(text, ',');
         const size_t dash = item.find('-');
@@ -279,6 +294,8 @@ std::optional<std::set<Cpu>> parseCpuList(std::string_view text)
         const auto last =
             dash == std::string_view::npos ? first : parseInteger(trimmed(item.substr(dash + 1)));
         if (!first || !last || *first < 0 || *first > *last || *last >= kMostCpus)
+            return std::nullopt;
+        if ((named += static_cast<size_t>(*last - *first) + 1) > kMostCpusNamed)
             return std::nullopt;
         for (int64_t cpu = *first; cpu <= *last; ++cpu)
             cpus.insert(static_cast<Cpu>(cpu));

@@ -178,6 +178,9 @@ RuleFile parseRules(std::string_view text, const std::string& file)
                                             kFileVersion));
         for (const auto kind : {Rule::Kind::Counter, Rule::Kind::Span, Rule::Kind::Instant}) {
             top.forEachTable(kKinds[slot(kind)], [&](Section& section) {
+                constexpr size_t kMostRules = 256;
+                if (all.rules.size() == kMostRules)
+                    section.fail("name", fmt::format("a file may have at most {} rules", kMostRules));
                 Rule rule = ruleIn(section, kind);
                 if (std::ranges::count(all.rules, rule.name, &Rule::name) > 0)
                     section.fail("name", "another rule of this file is named " + rule.name);

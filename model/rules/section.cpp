@@ -29,6 +29,11 @@ struct Section::Table {
 
 void Section::read(std::string_view text, const std::string& file, const Reader& reader)
 {
+    // toml++ limits the nesting of brackets, but recurses without end on a key such as a.a.a.
+    constexpr int64_t kMostDots = 10'000;
+    if (std::ranges::count(text, '.') > kMostDots)
+        throw Failure(fmt::format("{}: it has more than {} dots, which could nest too deeply", file,
+                                  withCommas(kMostDots)));
     try {
         Section({toml::parse(text)}, file).readWith(reader);
     } catch (const toml::parse_error& error) {

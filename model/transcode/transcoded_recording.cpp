@@ -1,5 +1,7 @@
 #include "model/transcode/transcoded_recording.h"
 
+#include "model/base/failure.h"
+
 namespace tracefin {
 
 using namespace transcode;
@@ -37,7 +39,9 @@ std::string_view readExcerpt(const std::shared_ptr<File>& file, Excerpt excerpt)
         window.file = file;
         window.offset = excerpt.offset;
         window.bytes.resize(std::max(excerpt.length, kReadAhead));
-        window.bytes.resize(file->read(window.offset, window.bytes.data(), window.bytes.size()));
+        // The file may have become unreadable since it was opened.
+        const auto read = [&] { return file->read(window.offset, window.bytes.data(), window.bytes.size()); };
+        window.bytes.resize(attempt("", read).value_or(0));
     }
     return std::string_view(window.bytes).substr(excerpt.offset - window.offset, excerpt.length);
 }

@@ -7,7 +7,7 @@
 namespace tracefin {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
 /// KernelShark writes null, or nothing, for what is not set.
 Json member(const Json& json, const char* key)
@@ -15,11 +15,11 @@ Json member(const Json& json, const char* key)
     return json.is_object() ? json.value(key, Json()) : Json();
 }
 
-void addTerms(const Json& filters, std::vector<std::string>& terms)
+void addTerms(const Json& filters, std::set<std::string>& terms, std::string& filter)
 {
-    const auto add = [&](std::string term) {
-        if (std::ranges::count(terms, term) == 0)
-            terms.push_back(std::move(term));
+    const auto add = [&](const std::string& term) {
+        if (terms.insert(term).second)
+            filter += (filter.empty() ? "" : " ") + term;
     };
     for (const std::string what : {"task", "cpu", "event"}) {
         for (const std::string mode : {"show ", "hide "}) {
@@ -61,15 +61,17 @@ void addStream(const Json& stream, SavedView& view)
 SavedView importKernelShark(const Json& json)
 {
     SavedView view;
-    std::vector<std::string> terms;
+    std::set<std::string> terms;
+    view.filter.emplace();
     const std::string type = json.at("type").get<std::string>();
     if (type == "kshark.config.filter") {
-        addTerms(json, terms);
+        addTerms(json, terms, *view.filter);
     } else if (type == "kshark.config.session") {
         view.lanes.emplace();
         for (const Json& stream : json.at("data streams")) {
             addStream(stream, view);
-            addTerms(member(stream, "filters"), terms);
+            checkCounts(view);
+            addTerms(member(stream, "filters"), terms, *view.filter);
         }
         if (view.sources.empty())
             throw Failure("the KernelShark session names no trace.");
@@ -77,9 +79,6 @@ SavedView importKernelShark(const Json& json)
         throw Failure("it is neither a session nor a filter file of KernelShark.");
     }
 
-    view.filter.emplace();
-    for (const std::string& term : terms)
-        *view.filter += (view.filter->empty() ? "" : " ") + term;
     if (const Json range = member(member(json, "Model"), "range"); !range.empty())
         view.zoom =
             TimeRange{timestamp(range.at(0).get<int64_t>()), timestamp(range.at(1).get<int64_t>())}.clippedTo(

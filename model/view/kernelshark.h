@@ -7,6 +7,6 @@
 namespace tracefin {
 
 /// From a KernelShark session, or a filter file, which gives a view without sources. Throws if it is neither.
-SavedView importKernelShark(const nlohmann::ordered_json& json);
+SavedView importKernelShark(const nlohmann::json& json);
 
 } // namespace tracefin

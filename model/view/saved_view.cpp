@@ -1,6 +1,7 @@
 #include "model/view/saved_view.h"
 
 #include "model/base/file.h"
+#include "model/base/text.h"
 #include "model/query/vocabulary.h"
 
 #include <fmt/core.h>
@@ -175,8 +176,8 @@ std::vector<std::string> SavedView::applyTo(Workspace& workspace) const
             [&](const Filter& parsed) { return checkFields(parsed.expression(), documents); });
         workspace.arrangement.filter = checked ? text : "";
         if (!checked)
-            problems.push_back(
-                fmt::format("The view's filter, {}, was left out. {}", text, checked.error().message));
+            problems.push_back(fmt::format("The view's filter, {:.200}, was left out. {}",
+                                           printable(validUtf8(text)), checked.error().message));
     }
     if (!isOwnTrace) {
         problems.emplace_back(
@@ -194,6 +195,21 @@ std::vector<std::string> SavedView::applyTo(Workspace& workspace) const
         workspace.markers[index] =
             markerRows[index] ? timeOfKernelSharkRow(workspace, *markerRows[index]) : markers[index];
     return problems;
+}
+
+void checkCounts(const SavedView& view)
+{
+    const auto check = [](size_t count, size_t most, const char* what) {
+        if (count > most)
+            throw Failure(
+                fmt::format("the view has more than {} {}.", withCommas(static_cast<int64_t>(most)), what));
+    };
+    constexpr size_t kMostOfFew = 256;
+    constexpr size_t kMostOfMany = 20'000;
+    check(view.sources.size(), kMostOfFew, "traces");
+    check(view.columns.size(), kMostOfFew, "columns");
+    check(std::max(view.lanes ? view.lanes->size() : 0, view.styles.size()), kMostOfMany, "lanes");
+    check(view.bookmarks.size(), kMostOfMany, "bookmarks");
 }
 
 std::string fingerprintOf(const std::string& path)

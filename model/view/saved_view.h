@@ -51,6 +51,9 @@ struct SavedView {
     std::vector<std::string> applyTo(Workspace& workspace) const;
 };
 
+/// Throws Failure if it has more of anything than a user could have put there.
+void checkCounts(const SavedView& view);
+
 /// A hash of a file's size and of samples from all over it, which is quick at any size. Empty for a pipe.
 std::string fingerprintOf(const std::string& path);
 

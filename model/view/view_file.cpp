@@ -13,6 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
+/// Keeping the order would make reading quadratic in the number of keys.
+using Parsed = nlohmann::json;
 
 constexpr std::string_view kFormatKey = "tracefin_view";
 constexpr size_t kLargestView = 16 << 20;
@@ -74,31 +76,31 @@ Json jsonOf(const SavedView& view, const fs::path& folder)
     return json;
 }
 
-Timestamp timeIn(const Json& json)
+Timestamp timeIn(const Parsed& json)
 {
     return std::clamp(timestamp(json.get<int64_t>()), kDawn, kDusk);
 }
 
-std::optional<TimeRange> rangeIn(const Json& json)
+std::optional<TimeRange> rangeIn(const Parsed& json)
 {
     return json.is_null() ? std::nullopt
                           : std::optional(TimeRange{timeIn(json.at(0)), timeIn(json.at(1))}.clippedTo({}));
 }
 
-SavedView::LaneRef laneIn(const Json& json)
+SavedView::LaneRef laneIn(const Parsed& json)
 {
     return {json.value("trace", size_t{0}), json.at("id").get<std::string>(),
             json.contains("pid") ? std::optional(Pid{json["pid"].get<int32_t>()}) : std::nullopt,
-            json.value("task", ""), timeIn(json.value("birth_ns", Json(nanos(kDawn))))};
+            json.value("task", ""), timeIn(json.value("birth_ns", Parsed(nanos(kDawn))))};
 }
 
-SavedView viewIn(const Json& json, const fs::path& folder)
+SavedView viewIn(const Parsed& json, const fs::path& folder)
 {
     if (const int version = json.at(kFormatKey).get<int>(); version > SavedView::kVersion)
         throw Failure(fmt::format("it is a view of version {}, saved by a newer Tracefin; this one reads up "
                                   "to {}. Update Tracefin.",
                                   version, SavedView::kVersion));
-    const auto member = [&](const char* key) { return json.value(key, Json()); };
+    const auto member = [&](const char* key) { return json.value(key, Parsed()); };
     SavedView view{.zoom = rangeIn(member("zoom_ns")),
                    .filter = json.value("filter", ""),
                    .filterTasks = json.value("filter_tasks", std::map<std::string, std::string>()),
@@ -108,30 +110,46 @@ SavedView viewIn(const Json& json, const fs::path& folder)
     view.timeMode = static_cast<TimeMode>(
         static_cast<size_t>(std::ranges::find(kTimeModes, json.value("times", "")) - kTimeModes.begin()) %
         kTimeModes.size());
-    for (const Json& trace : json.at("traces"))
+    for (const Parsed& trace : json.at("traces"))
         view.sources.push_back({(folder / trace.at("path").get<std::string>()).lexically_normal(),
                                 trace.value("hash", ""),
-                                timeIn(trace.value("offset_ns", Json(0))).time_since_epoch()});
+                                timeIn(trace.value("offset_ns", Parsed(0))).time_since_epoch()});
     if (view.sources.empty())
         throw Failure("the view is damaged: it names no trace.");
-    const Json markers = member("markers_ns");
+    const Parsed markers = member("markers_ns");
     for (size_t index = 0; index < std::min(markers.size(), view.markers.size()); ++index)
         view.markers[index] =
             markers.at(index).is_null() ? std::nullopt : std::optional(timeIn(markers.at(index)));
-    for (const Json& bookmark : member("bookmarks"))
+    for (const Parsed& bookmark : member("bookmarks"))
         view.bookmarks.push_back({timeIn(bookmark.at("ts_ns")), bookmark.value("note", "")});
-    for (const Json& lane : json.at("lanes"))
+    for (const Parsed& lane : json.at("lanes"))
         view.lanes->push_back(laneIn(lane));
-    for (const Json& style : member("styles")) {
-        const Json shown = style.value("shown", Json());
-        const Json host = style.value("shares_with", Json());
+    for (const Parsed& style : member("styles")) {
+        const Parsed shown = style.value("shown", Parsed());
+        const Parsed host = style.value("shares_with", Parsed());
         view.styles.push_back(
             {laneIn(style.at("lane")),
              {shown.is_null() ? std::nullopt : std::optional(shown.get<bool>()), style.value("pinned", false),
               style.value("folded", false), std::clamp(style.value("height", 0), 0, kTallestLane)},
              host.is_null() ? std::nullopt : std::optional(laneIn(host))});
     }
+    checkCounts(view);
     return view;
+}
+
+/// The parser has a callback that could do this, but that makes it quadratic in the length of a list.
+void checkNesting(std::string_view text)
+{
+    int depth = 0;
+    bool inString = false;
+    for (size_t at = 0; at < text.size(); ++at) {
+        const char c = text[at];
+        inString ^= c == '"';
+        if (inString)
+            at += c == '\\' ? 1 : 0;
+        else if ((depth += (c == '[' || c == '{') - (c == ']' || c == '}')) > kDeepestNesting)
+            throw Failure("the view is damaged: it is nested too deeply.");
+    }
 }
 
 } // namespace
@@ -139,7 +157,7 @@ SavedView viewIn(const Json& json, const fs::path& folder)
 bool isViewFile(const std::string& path)
 {
     std::error_code ignored;
-    if (!fs::is_regular_file(path, ignored) || fs::file_size(path, ignored) > kLargestView)
+    if (!fs::is_regular_file(path, ignored))
         return false;
     const std::string head = attempt(path, [&] { return File::open(path)->read(0, 64 << 10); }).value_or("");
     const size_t start = head.find_first_not_of(" \t\r\n\xef\xbb\xbf");
@@ -152,16 +170,16 @@ Result<SavedView> readView(const std::string& path)
 {
     return attempt(path, [&] {
         try {
-            const Json json = Json::parse(
-                File::open(path)->read(0, kLargestView), [](int depth, Json::parse_event_t, const Json&) {
-                    return depth < kDeepestNesting
-                               ? true
-                               : throw Failure("the view is damaged: it is nested too deeply.");
-                });
+            const std::string text = File::open(path)->read(0, kLargestView + 1);
+            if (text.size() > kLargestView)
+                throw Failure(
+                    fmt::format("it is too large for a view, which has at most {} MiB.", kLargestView >> 20));
+            checkNesting(text);
+            const Parsed json = Parsed::parse(text);
             if (!json.contains(kFormatKey) && !json.contains("type"))
                 throw Failure("it is not a saved view.");
             return json.contains(kFormatKey) ? viewIn(json, folderOf(path)) : importKernelShark(json);
-        } catch (const Json::exception& error) {
+        } catch (const Parsed::exception& error) {
             const std::string_view what = error.what();
             throw Failure(fmt::format("the view is damaged: {}. It was left as it is.",
                                       what.substr(what.find(']') + 2)));
@@ -185,7 +203,9 @@ std::optional<std::string> locateSource(const SavedView::Source& source, const s
     std::error_code ignored;
     for (const bool mustMatch : {true, false}) {
         for (const std::string& path : {source.path, beside}) {
-            if (fs::exists(path, ignored) && (!mustMatch || fingerprintOf(path) == source.fingerprint))
+            // A stranger's view must not set us reading a device or a pipe, which may have no end.
+            if (fs::exists(path, ignored) && !fs::is_other(path, ignored) &&
+                (!mustMatch || fingerprintOf(path) == source.fingerprint))
                 return path;
         }
     }

@@ -177,7 +177,7 @@ std::shared_ptr<Recording> openChrome(const Input& input, Progress& progress, si
     recording->warnings = splitter.warnings();
     adopt(notes, *recording);
     if (splitter.systemTrace() && splitter.systemTrace()->size() > 0)
-        addSystemTrace(Input::of(input.path, splitter.systemTrace()), *recording, transcoder, progress);
+        addSystemTrace(input.unpackedTo(splitter.systemTrace()), *recording, transcoder, progress);
     transcoder.finish(progress);
     recording->numberThreads();
 

@@ -87,7 +87,7 @@ Damage walkPackets(const std::shared_ptr<File>& file, Progress& progress,
     return damage;
 }
 
-std::string inflated(Text packed, bool isZstd, bool& isWhole)
+std::string inflated(Text packed, bool isZstd)
 {
     using tracedat::Compression;
     // Nothing says how large it will be.
@@ -99,12 +99,16 @@ std::string inflated(Text packed, bool isZstd, bool& isWhole)
         size = decompress(isZstd ? Compression::Zstd : Compression::Zlib, asBytes(packed),
                           {reinterpret_cast<uint8_t*>(out.data()), out.size()});
     }
-    Text rest(out.data(), size);
+    out.resize(size);
+    return out;
+}
+
+size_t sizeOfWholePackets(Text bytes)
+{
+    Text rest = bytes;
     for (auto frame = frameOf(rest); frame && frame->size <= rest.size(); frame = frameOf(rest))
         rest.remove_prefix(frame->size);
-    isWhole = size > 0 && rest.empty();
-    out.resize(size - rest.size());
-    return out;
+    return bytes.size() - rest.size();
 }
 
 } // namespace tracefin::perfetto

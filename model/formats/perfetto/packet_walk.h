@@ -33,7 +33,8 @@ struct Damage {
 Damage walkPackets(const std::shared_ptr<File>& file, Progress& progress,
                    const std::function<void(Text packet, const Extent&)>& visit);
 
-/// What a compressed packet holds, or as much as is whole.
-std::string inflated(Text packed, bool isZstd, bool& isWhole);
+/// What a compressed packet holds, as far as it unpacks.
+std::string inflated(Text packed, bool isZstd);
+size_t sizeOfWholePackets(Text bytes);
 
 } // namespace tracefin::perfetto

@@ -187,7 +187,7 @@ std::shared_ptr<Recording> openPerfetto(const Input& input, Progress& progress, 
 {
     const auto recording = std::make_shared<TrackRecording>();
     recording->format = "Perfetto";
-    Survey survey = surveyFile(input.file, pieceSize, *recording, progress);
+    Survey survey = surveyFile(input, pieceSize, *recording, progress);
     recording->clock = survey.clocks.primaryName();
 
     Transcoder transcoder(*recording, Transcoder::Ties::ByStream);

@@ -36,8 +36,8 @@ std::optional<Runner> lastRunner(Text compact)
 
 class Surveyor {
 public:
-    Surveyor(size_t pieceSize, trackevent::TrackRecording& recording)
-        : m_pieceSize(pieceSize), m_recording(recording)
+    Surveyor(const Input& input, size_t pieceSize, trackevent::TrackRecording& recording)
+        : m_expansion(input.expansion), m_pieceSize(pieceSize), m_recording(recording)
     {
     }
 
@@ -99,8 +99,11 @@ private:
 
     void visitCompressed(const Packet& packet)
     {
-        bool isWhole = false;
-        const std::string content = inflated(packet.data, packet.kind == PacketField::Zstd, isWhole);
+        std::string content = inflated(packet.data, packet.kind == PacketField::Zstd);
+        m_expansion.within(m_packedBytes += packet.data.size(), m_unpackedBytes += content.size());
+        const size_t whole = sizeOfWholePackets(content);
+        const bool isWhole = whole > 0 && whole == content.size();
+        content.resize(whole);
         survey.damagedArchives += isWhole ? 0 : 1;
         if (!m_spool)
             m_spool = File::temporary();
@@ -234,6 +237,9 @@ private:
         });
     }
 
+    Expansion m_expansion;
+    uint64_t m_packedBytes = 0;
+    uint64_t m_unpackedBytes = 0;
     size_t m_pieceSize;
     trackevent::TrackRecording& m_recording;
     uint64_t m_packetCount = 0;
@@ -248,12 +254,12 @@ private:
 
 } // namespace
 
-Survey surveyFile(const std::shared_ptr<File>& file, size_t pieceSize, trackevent::TrackRecording& recording,
+Survey surveyFile(const Input& input, size_t pieceSize, trackevent::TrackRecording& recording,
                   Progress& progress)
 {
-    Surveyor surveyor(pieceSize, recording);
+    Surveyor surveyor(input, pieceSize, recording);
     surveyor.survey.damage = walkPackets(
-        file, progress, [&](Text packet, const Extent& extent) { surveyor.visit(packet, extent); });
+        input.file, progress, [&](Text packet, const Extent& extent) { surveyor.visit(packet, extent); });
     surveyor.survey.clocks.link();
     surveyor.survey.tracks.inherit();
     return std::move(surveyor.survey);

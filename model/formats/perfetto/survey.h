@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/formats/format.h"
 #include "model/formats/perfetto/ftrace_types.h"
 #include "model/formats/perfetto/packet_walk.h"
 #include "model/formats/perfetto/tracks.h"
@@ -43,7 +44,7 @@ struct Survey {
 };
 
 /// Also gives the recording its tasks, and what is known of the system.
-Survey surveyFile(const std::shared_ptr<File>& file, size_t pieceSize, trackevent::TrackRecording& recording,
+Survey surveyFile(const Input& input, size_t pieceSize, trackevent::TrackRecording& recording,
                   Progress& progress);
 
 /// What the readers of one packet's content need to know of it.

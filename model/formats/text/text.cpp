@@ -47,7 +47,7 @@ void parsePiece(const Dialect& dialect, const Source& source, uint64_t from, uin
     advance(to - std::min(from, to));
 }
 
-std::string quoted(Text line)
+std::string inQuotes(Text line)
 {
     constexpr size_t kShown = 80;
     return '"' + printable(validUtf8(line.substr(0, kShown))) + (line.size() > kShown ? "…\"" : "\"");
@@ -56,7 +56,7 @@ std::string quoted(Text line)
 [[noreturn]] void refuse(const Survey& survey)
 {
     const std::string start =
-        survey.firstLine.empty() ? "all its lines are blank" : "it starts with " + quoted(survey.firstLine);
+        survey.firstLine.empty() ? "all its lines are blank" : "it starts with " + inQuotes(survey.firstLine);
     if (survey.hasTracerHeader)
         throw Failure("it has no events; " + start +
                       ". Check that events were enabled and that tracing_on was 1.");
@@ -77,7 +77,7 @@ void warnOfSkippedLines(const PieceNotes& notes, std::vector<std::string>& warni
                                                   : counted(others, "line") + " are not events and were"));
         if (first != notes.strayLines.end())
             warnings.back() += fmt::format("{} line {}, {}", others == 1 ? ":" : "; the first is",
-                                           first->number, quoted(first->text));
+                                           first->number, inQuotes(first->text));
         warnings.back() += '.';
     }
     if (notes.longLineCount > 0)
@@ -139,12 +139,14 @@ std::shared_ptr<TextRecording> openText(const Input& input, Progress& progress, 
     auto recording = std::make_shared<TextRecording>();
     recording->source = unwrap(input, recording->warnings, progress).file;
     const File& file = *recording->source;
-    const Survey survey = surveyText(file, file.size(), progress);
-    if (!survey.dialect)
+    // Taken once, since the file may shrink or grow meanwhile.
+    const uint64_t size = file.size();
+    const Survey survey = surveyText(file, size, progress);
+    if (!survey.dialect || size == 0)
         refuse(survey);
 
     constexpr size_t kChunksPerPiece = 4;
-    const uint64_t wholePieces = (file.size() + pieceSize - 1) / pieceSize;
+    const uint64_t wholePieces = (size + pieceSize - 1) / pieceSize;
     const Source source{
         file, progress,
         std::min<uint64_t>(wholePieces, std::max<size_t>(input.mostChunks / kChunksPerPiece, 1)) * pieceSize};
@@ -161,7 +163,7 @@ std::shared_ptr<TextRecording> openText(const Input& input, Progress& progress, 
     PieceNotes notes;
     for (PieceNotes& piece : pieces)
         notes.append(std::exchange(piece, {}));
-    if (notes.eventCount == 0 && pieces.size() * step >= file.size())
+    if (notes.eventCount == 0 && pieces.size() * step >= size)
         refuse(survey);
     describe(*recording, *survey.dialect, notes);
     transcoder.finish(progress);

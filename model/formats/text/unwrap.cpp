@@ -93,8 +93,8 @@ std::string takeWithoutAddedReturns(Text& bytes)
     return original;
 }
 
-std::shared_ptr<File> inflated(const File& file, PackedAtrace packed, std::vector<std::string>& warnings,
-                               Progress& progress)
+std::shared_ptr<File> inflated(const File& file, Expansion outer, PackedAtrace packed,
+                               std::vector<std::string>& warnings, Progress& progress)
 {
     z_stream stream{};
     if (inflateInit(&stream) != Z_OK)
@@ -114,6 +114,7 @@ std::shared_ptr<File> inflated(const File& file, PackedAtrace packed, std::vecto
             const int result = inflate(&stream, Z_NO_FLUSH);
             status = result == Z_BUF_ERROR ? Z_OK : result;
             out.append({plain.data(), kStep - stream.avail_out});
+            outer.within(stream.total_in, stream.total_out);
         }
     });
     if (status != Z_STREAM_END)
@@ -188,7 +189,7 @@ Input unwrap(Input input, std::vector<std::string>& warnings, Progress& progress
     if (const char* encoding = utf16Encoding(input.head))
         replace(fromUtf16(*input.file, encoding, progress));
     else if (const auto packed = findPackedAtrace(input.head))
-        replace(inflated(*input.file, *packed, warnings, progress));
+        replace(inflated(*input.file, input.expansion, *packed, warnings, progress));
     if (endsLinesWithReturns(input.head))
         replace(withLineFeeds(*input.file, progress));
     if (isWebPage(input.head))

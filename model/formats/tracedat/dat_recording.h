@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/formats/expansion.h"
 #include "model/formats/tracedat/compression.h"
 #include "model/formats/tracedat/time_correction.h"
 #include "model/kernel/kernel_recording.h"
@@ -33,6 +34,7 @@ public:
     void read(StreamId stream, size_t index, Chunk& into) const override;
 
     std::shared_ptr<File> file;
+    Expansion expansion;
     /// The algorithm of the sections that are compressed.
     Compression compression = Compression::None;
     TimeCorrection timeCorrection;

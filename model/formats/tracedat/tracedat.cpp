@@ -1,6 +1,6 @@
 #include "model/base/parallel.h"
 #include "model/base/text.h"
-#include "model/formats/format.h"
+#include "model/formats/text/text.h"
 #include "model/formats/tracedat/chunk_finder.h"
 #include "model/formats/tracedat/metadata.h"
 
@@ -69,6 +69,16 @@ void checkNoOverlap(const DatRecording& recording)
         throw Failure("it is damaged: the data of its CPUs overlap");
 }
 
+void checkUnpackedSize(const DatRecording& recording)
+{
+    uint64_t total = 0;
+    for (const CpuData& data : recording.cpus) {
+        for (const ChunkPlace& chunk : data.chunks)
+            total += chunk.size;
+    }
+    recording.expansion.within(recording.file->size(), total);
+}
+
 void describeStreams(DatRecording& recording)
 {
     uint64_t missing = 0;
@@ -100,10 +110,8 @@ void describeStreams(DatRecording& recording)
 std::shared_ptr<Recording> openLatencyText(const DatRecording& container, const Input& input,
                                            Progress& progress)
 {
-    Input text = Input::of(input.path, container.latencyText);
-    if (text.head.starts_with(kMagic))
-        throw Failure("it is damaged: its text holds another trace.dat.");
-    auto recording = openRecording(std::move(text), progress);
+    const Input text = input.unpackedTo(container.latencyText);
+    auto recording = openText(text, progress);
     recording->format = container.format + ", latency text";
     if (recording->kernel.empty())
         recording->kernel = container.kernel;
@@ -116,11 +124,13 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
 {
     auto recording = std::make_shared<DatRecording>();
     recording->file = input.file;
+    recording->expansion = input.expansion;
     try {
         readHeader(*recording);
         checkNoOverlap(*recording);
     } catch (const Failure& failure) {
-        throw Failure(std::string(failure.what()) + ". No events can be read from it.");
+        const std::string cause = failure.what();
+        throw Failure(cause + (cause.ends_with('.') ? "" : ".") + " No events can be read from it.");
     }
     if (recording->latencyText)
         return openLatencyText(*recording, input, progress);
@@ -130,6 +140,7 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
     parallelFor(recording->cpus.size(), [&](size_t index) {
         findChunks(*recording, recording->cpus[index], input.mostChunks, progress);
     });
+    checkUnpackedSize(*recording);
     describeStreams(*recording);
     return recording;
 }

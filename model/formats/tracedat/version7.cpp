@@ -59,6 +59,7 @@ public:
     void read(uint64_t firstOptions, uint64_t firstSection)
     {
         const bool chainIsWhole = followOptions(firstOptions);
+        checkBytesRead();
         const std::vector<Section> orphans =
             chainIsWhole ? std::vector<Section>() : stepThroughSections(firstSection);
         if (!m_blocks.contains(Id::Headers))
@@ -89,7 +90,9 @@ private:
     /// Returns the offset of the next list.
     uint64_t readOptions(const Section& section)
     {
-        for (Cursor list = contentOf(m_recording, section);;) {
+        Cursor list = contentOf(m_recording, section);
+        countRead(list.left());
+        while (true) {
             const Id id{list.number<uint16_t>()};
             const std::string body = list.sized<uint32_t>();
             Cursor option(body, m_recording.layout.bigEndian);
@@ -134,19 +137,31 @@ private:
         m_recording.latencyText = File::temporary();
         Cursor cursor(*m_recording.file, section.offset, m_recording.layout.bigEndian);
         if (section.compression == Compression::None) {
-            m_recording.latencyText->append(cursor.bytes(std::min(section.size, cursor.left())));
+            const std::string text = cursor.bytes(std::min(section.size, cursor.left()));
+            countRead(text.size());
+            m_recording.latencyText->append(text);
             return;
         }
-        for (auto chunks = cursor.number<uint32_t>(); chunks > 0; --chunks)
-            m_recording.latencyText->append(readPacked(cursor, section.compression));
+        for (auto chunks = cursor.number<uint32_t>(); chunks > 0; --chunks) {
+            const std::string text = readPacked(cursor, section.compression);
+            countRead(text.size());
+            m_recording.latencyText->append(text);
+        }
     }
+
+    /// Lists and texts may be any number, and each may unpack to the largest size.
+    void countRead(uint64_t size)
+    {
+        m_bytesRead += size;
+        checkBytesRead();
+    }
+    void checkBytesRead() const { m_recording.expansion.within(m_recording.file->size(), m_bytesRead); }
 
     void readBlock(Id id, const Section& section)
     {
         if (id == Id::Kallsyms) {
             m_recording.kallsyms = [&recording = m_recording, section] {
-                return attempt("", [&] { return contentOf(recording, section).sized<uint32_t>(); })
-                    .value_or("");
+                return contentOf(recording, section).sized<uint32_t>();
             };
             return;
         }
@@ -215,6 +230,7 @@ private:
     std::set<uint64_t> m_known;
     bool m_hasBuffer = false;
     uint64_t m_missing = 0;
+    uint64_t m_bytesRead = 0;
 };
 
 } // namespace

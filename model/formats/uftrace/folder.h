@@ -10,6 +10,8 @@ namespace tracefin::uftrace {
 class Folder {
 public:
     explicit Folder(std::string path);
+    /// Throws Failure if a file that is read whole is too large for that.
+    static Folder ofRecording(std::string path);
 
     const std::set<std::string>& names() const { return m_names; }
     /// Throws Failure.

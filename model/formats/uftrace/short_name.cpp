@@ -17,10 +17,15 @@ namespace {
 
 using Allocated = std::unique_ptr<void, decltype(&std::free)>;
 
-std::string adopt(char* text)
+/// A symbol refers back to its own parts, so a short one can stand for a name of any length.
+constexpr size_t kLongestName = 64 << 10;
+struct TooLong {};
+
+/// For libiberty, whose functions with callbacks own no memory, so that they can be thrown through.
+void collect(const char* text, size_t size, void* name)
 {
-    const Allocated owner(text, std::free);
-    return text ? text : "";
+    if (static_cast<std::string*>(name)->append(text, size).size() > kLongestName)
+        throw TooLong();
 }
 
 /// Rust's older mangling poses as C++: it ends in a hash, and spells punctuation as "$LT$".
@@ -67,6 +72,8 @@ public:
     /// False for a symbol that has no short form.
     bool write(demangle_component* node)
     {
+        if (++m_steps + m_path.size() > kLongestName)
+            return false;
         const auto& [left, right] = node->u.s_binary;
         switch (node->type) {
         case DEMANGLE_COMPONENT_NAME:
@@ -134,8 +141,9 @@ private:
 
     static std::string printed(demangle_component* node)
     {
-        size_t allocated = 0;
-        return std::string(trimmed(adopt(cplus_demangle_print(0, node, 32, &allocated))));
+        std::string text;
+        cplus_demangle_print_callback(0, node, collect, &text);
+        return std::string(trimmed(text));
     }
 
     bool addName(std::string_view part)
@@ -166,6 +174,7 @@ private:
     std::string m_prefix;
     std::string m_path;
     std::string m_last;
+    size_t m_steps = 0;
 };
 
 std::string shortCppName(const std::string& symbol)
@@ -193,6 +202,16 @@ std::string withoutGenerics(std::string_view path)
     return out;
 }
 
+std::string shortRustName(const std::string& symbol)
+{
+    std::string path;
+    try {
+        return rust_demangle_callback(symbol.c_str(), 0, collect, &path) ? withoutGenerics(path) : "";
+    } catch (const TooLong&) {
+        return "";
+    }
+}
+
 } // namespace
 
 std::string shortName(std::string_view symbol)
@@ -208,7 +227,7 @@ std::string shortName(std::string_view symbol)
     else if (symbol.starts_with("_Z"))
         name = shortCppName(std::string(symbol.substr(0, symbol.find('@'))));
     else if (symbol.starts_with("_R"))
-        name = withoutGenerics(adopt(rust_demangle(std::string(symbol).c_str(), 0)));
+        name = shortRustName(std::string(symbol));
     return name.empty() ? std::string(symbol) : name;
 }
 

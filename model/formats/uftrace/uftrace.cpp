@@ -45,7 +45,7 @@ TimeRange plausibleTimes(const Processes& processes, const Info& info)
 class UftraceRecording final : public KernelRecording {
 public:
     UftraceRecording(const std::string& path, Progress& progress)
-        : m_folder(path),
+        : m_folder(Folder::ofRecording(path)),
           m_info(m_folder.text("info")),
           m_processes(m_folder, m_info, warnings),
           m_callees(m_info),
@@ -195,7 +195,7 @@ Format::Match recognise(const Input& input)
     if (input.file)
         return input.head.starts_with(kInfoMagic) ? Format::Match::Certain : Format::Match::No;
     const Folder folder(input.path);
-    if (folder.text("info").starts_with(kInfoMagic))
+    if (attempt("", [&] { return folder.open("info")->read(0, kInfoMagic.size()); }) == kInfoMagic)
         return Format::Match::Certain;
     return folder.names().contains("task.txt") ? Format::Match::Perhaps : Format::Match::No;
 }

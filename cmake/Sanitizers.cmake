@@ -1,0 +1,38 @@
+# The builds of scripts/check-all and scripts/fuzz.
+
+# UBSan goes on after a report, so that one run of the fuzzer finds many. The tests tell it to halt.
+add_compile_options(-fsanitize=${TRACEFIN_SANITIZE} -g1 -O1)
+add_link_options(-fsanitize=${TRACEFIN_SANITIZE})
+# The sanitizers miss an index that is past the end of a view or a vector, but still inside its memory.
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    return()
+endif()
+
+# Clang warns of what GCC 12's own std::stable_sort calls.
+add_compile_options(-fsanitize-ignorelist=${CMAKE_CURRENT_LIST_DIR}/sanitizer-ignores.txt -Wno-deprecated-declarations)
+if(TRACEFIN_SANITIZE MATCHES address)
+    # One build serves both the tests and the fuzzer, which steers by this coverage.
+    set(TRACEFIN_FUZZ_FLAGS -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth,indirect-calls)
+endif()
+
+function(tracefin_tune_sanitized_targets)
+    foreach(target model plugins)
+        target_compile_options(${target} PRIVATE ${TRACEFIN_FUZZ_FLAGS})
+    endforeach()
+    # These builds are rare, so ccache seldom has them.
+    set(common <algorithm> <any> <chrono> <filesystem> <functional> <list> <map> <memory> <mutex> <set> <span>
+        <string> <unordered_map> <variant> <vector> <fmt/core.h> <tl/expected.hpp>)
+    foreach(target model plugins tracefin)
+        target_precompile_headers(${target} PRIVATE ${common})
+    endforeach()
+    foreach(target widgets window)
+        target_precompile_headers(${target} PRIVATE ${common} <QtWidgets>)
+    endforeach()
+    foreach(target IN ITEMS test-support core-tests window-tests)
+        if(TARGET ${target})
+            target_precompile_headers(${target} PRIVATE ${common} <QTest>)
+        endif()
+    endforeach()
+endfunction()
+cmake_language(DEFER CALL tracefin_tune_sanitized_targets)
