@@ -13,7 +13,8 @@ namespace {
 class CopiedEvents final : public DatEvents {
 public:
     explicit CopiedEvents(const KernelRecording& recording)
-        : m_recording(recording), m_kallsyms(recording.kallsyms ? recording.kallsyms() : "")
+        : m_recording(recording),
+          m_kallsyms(recording.kallsyms ? attempt("", recording.kallsyms).value_or("") : "")
     {
         for (std::string_view rest = m_kallsyms; !rest.empty();) {
             const std::string_view line = takeUntil(rest, '\n');
@@ -230,7 +231,10 @@ private:
 
 std::unique_ptr<DatEvents> datEventsOf(const Job& job)
 {
-    if (const auto* kernel = dynamic_cast<const KernelRecording*>(&job.trace().recording()))
+    // uftrace has events of its own beside the kernel's, and no formats for them.
+    const auto* kernel = dynamic_cast<const KernelRecording*>(&job.trace().recording());
+    const auto hasFormat = [&](const EventType* type) { return !kernel->formatText(type->id()).empty(); };
+    if (kernel && std::ranges::all_of(kernel->schema.types(), hasFormat))
         return std::make_unique<CopiedEvents>(*kernel);
     return std::make_unique<RebuiltEvents>(job);
 }

@@ -1,8 +1,9 @@
 #include "model/kernel/event_printer.h"
 
+#include "model/base/text.h"
+#include "model/kernel/print_parser.h"
 #include "model/kernel/printf_address.h"
 
-#include <event-parse.h>
 #include <fmt/core.h>
 
 namespace tracefin {
@@ -51,22 +52,19 @@ EventPrinter::EventPrinter(const KernelRecording& recording, const EventType& ty
         m_method = Method::BinaryPrintk;
     else if (type.system() == "ftrace" && type.name() == "kernel_stack")
         m_method = Method::Stack;
-    else if (const auto parsed = ParsedFormat::withPrintFormat(format, type.fields(), recording.layout))
-        m_method = compile(*parsed) ? Method::Compiled : Method::Fields;
+    else if (compile(after(format, "print fmt:")))
+        m_method = Method::Compiled;
 }
 
-bool EventPrinter::compile(const ParsedFormat& parsed)
+bool EventPrinter::compile(std::string_view printFormat)
 {
-    const tep_print_fmt& format = parsed.event().print_fmt;
-    for (const tep_print_arg* argument = format.args; argument; argument = argument->next) {
-        auto compiled = PrintExpression::compile(argument, m_type.fields(), [this](std::string_view name) {
-            return m_recording.symbols().addressOf(name);
-        });
-        if (!compiled)
-            return false;
-        m_arguments.push_back(std::move(*compiled));
-    }
-    m_conversions = parsePrintf(format.format, m_recording.layout.longSize);
+    auto parsed =
+        parsePrintFormat(printFormat, m_type.fields(), m_recording.layout.longSize,
+                         [this](std::string_view name) { return m_recording.symbols().addressOf(name); });
+    if (!parsed)
+        return false;
+    m_arguments = std::move(parsed->arguments);
+    m_conversions = parsePrintf(parsed->text, m_recording.layout.longSize);
     size_t wanted = 0;
     for (const Conversion& conversion : m_conversions)
         wanted += 0U + (conversion.letter != 0) + conversion.widthIsArgument + conversion.precisionIsArgument;

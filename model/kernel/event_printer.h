@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/kernel/format_parser.h"
 #include "model/kernel/kernel_recording.h"
 #include "model/kernel/print_expression.h"
 #include "model/kernel/printf_format.h"
@@ -8,7 +7,7 @@
 namespace tracefin {
 
 /// Prints the events of one type. Thread-safe.
-/// Nearly all formats compile to our own code; the rest are printed as name=value.
+/// If its print format does not parse, they are printed as name=value.
 class EventPrinter {
 public:
     EventPrinter(const KernelRecording& recording, const EventType& type, std::string_view format);
@@ -18,7 +17,7 @@ public:
 private:
     enum class Method : uint8_t { Fields, Compiled, BinaryPrintk, Stack };
 
-    bool compile(const ParsedFormat& parsed);
+    bool compile(std::string_view printFormat);
     void printCompiled(const Event& event, std::string& out) const;
     void printBinaryPrintk(const Event& event, std::string& out) const;
     void printStack(const Event& event, std::string& out) const;

@@ -1,7 +1,7 @@
 #include "model/kernel/format_parser.h"
 
 #include "model/base/text.h"
-#include "model/kernel/print_guard.h"
+#include "model/kernel/print_parser.h"
 
 #include <event-parse.h>
 #include <fmt/core.h>
@@ -13,8 +13,6 @@ namespace tracefin {
 namespace {
 
 constexpr std::string_view kPrintFormat = "print fmt:";
-
-std::mutex libraryMutex;
 
 /// The text before the print format, with only the lines that are well-formed.
 std::string soundLayout(std::string_view format)
@@ -64,46 +62,25 @@ Field convert(const tep_format_field& from, const PageLayout& layout)
 
 } // namespace
 
-ParsedFormat::ParsedFormat(const std::string& format, const PageLayout& layout)
+std::vector<Field> parseFields(std::string_view format, const PageLayout& layout)
 {
-    const std::scoped_lock lock(libraryMutex);
+    const std::string text = soundLayout(format) + "print fmt: \"\"\n";
+    // The library has process-wide state. Each parse has a handle of its own, so a failure spoils nothing
+    // else.
+    static std::mutex mutex;
+    const std::scoped_lock lock(mutex);
     tep_set_loglevel(TEP_LOG_NONE);
-    m_handle = tep_alloc();
-    if (!m_handle)
+    const std::unique_ptr<tep_handle, decltype(&tep_free)> handle(tep_alloc(), tep_free);
+    if (!handle)
         throw std::bad_alloc();
-    tep_set_file_bigendian(m_handle, layout.bigEndian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
-    tep_set_local_bigendian(m_handle, TEP_LITTLE_ENDIAN);
-    tep_set_long_size(m_handle, static_cast<int>(layout.longSize));
-    tep_set_page_size(m_handle, static_cast<int>(layout.pageSize));
-    if (tep_parse_format(m_handle, &m_event, format.data(), format.size(), "events") != 0)
-        m_event = nullptr;
-}
-
-ParsedFormat::~ParsedFormat()
-{
-    const std::scoped_lock lock(libraryMutex);
-    tep_free(m_handle);
-}
-
-std::vector<Field> ParsedFormat::fieldsOf(std::string_view format, const PageLayout& layout)
-{
-    const ParsedFormat parsed(soundLayout(format) + "print fmt: \"\"\n", layout);
+    tep_set_long_size(handle.get(), static_cast<int>(layout.longSize));
     std::vector<Field> fields;
-    for (const tep_format_field* field = parsed.m_event ? parsed.m_event->format.fields : nullptr; field;
-         field = field->next)
-        fields.push_back(convert(*field, layout));
+    if (tep_event* event = nullptr;
+        tep_parse_format(handle.get(), &event, text.data(), text.size(), "events") == 0) {
+        for (const tep_format_field* field = event->format.fields; field; field = field->next)
+            fields.push_back(convert(*field, layout));
+    }
     return fields;
-}
-
-std::unique_ptr<ParsedFormat> ParsedFormat::withPrintFormat(std::string_view format,
-                                                            const std::vector<Field>& fields,
-                                                            const PageLayout& layout)
-{
-    const auto safe = safePrintFormat(after(format, kPrintFormat), fields, layout.longSize);
-    if (!safe)
-        return nullptr;
-    auto parsed = std::make_unique<ParsedFormat>(soundLayout(format) + "print fmt: " + *safe + '\n', layout);
-    return parsed->m_event && parsed->m_event->print_fmt.format ? std::move(parsed) : nullptr;
 }
 
 } // namespace tracefin

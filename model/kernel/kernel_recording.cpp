@@ -3,6 +3,7 @@
 #include "model/base/failure.h"
 #include "model/base/text.h"
 #include "model/kernel/event_printer.h"
+#include "model/kernel/format_parser.h"
 
 namespace tracefin {
 
@@ -39,7 +40,7 @@ void KernelRecording::addFormat(std::string system, std::string text)
 
 std::vector<Field> KernelRecording::fieldsOf(const Description& description) const
 {
-    std::vector<Field> fields = ParsedFormat::fieldsOf(description.text, layout);
+    std::vector<Field> fields = parseFields(description.text, layout);
     for (Field& field : fields) {
         if (field.kind == Field::Kind::Integer &&
             description.text.find("char * " + field.name + ';') != std::string::npos)
@@ -56,7 +57,8 @@ std::vector<Field> KernelRecording::fieldsOf(const Description& description) con
 
 std::string_view KernelRecording::formatText(TypeId type) const
 {
-    return m_descriptions[slot(type)]->text;
+    const bool isDescribed = slot(type) < m_descriptions.size() && m_descriptions[slot(type)];
+    return isDescribed ? m_descriptions[slot(type)]->text : std::string_view();
 }
 
 void KernelRecording::addPrintkFormats(std::string_view text)

@@ -2,21 +2,13 @@
 
 #include "model/store/field.h"
 
-struct tep_print_arg;
-
 namespace tracefin {
 
-/// One argument of a print format: libtraceevent's parse of it, copied into a tree that is safe on any
-/// payload, from any thread. Arithmetic is unsigned and unextended, as in trace-cmd, so that both print the
-/// same.
+/// One argument of a print format, as a tree that is safe on any payload, from any thread.
+/// Arithmetic is unsigned and unextended, as in trace-cmd, so that both print the same.
 class PrintExpression {
 public:
-    /// A kernel variable stands for its address, since its value is not recorded.
-    using AddressOf = std::function<uint64_t(std::string_view)>;
-
-    /// Returns nothing if the argument uses something that cannot be evaluated from a payload.
-    static std::optional<PrintExpression>
-    compile(const tep_print_arg* argument, const std::vector<Field>& fields, const AddressOf& addressOf);
+    class Parser;
 
     uint64_t number(const Event& event) const;
     /// As %s shows it.
@@ -44,7 +36,12 @@ private:
         int64_t value;
         std::string text;
     };
-    class Compiler;
+
+    static constexpr uint64_t codeOf(std::string_view symbol)
+    {
+        return static_cast<uint8_t>(symbol[0]) +
+               (symbol.size() > 1 ? 256U * static_cast<uint8_t>(symbol[1]) : 0);
+    }
 
     uint64_t calculate(const Event& event) const;
     void appendFlags(uint64_t bits, std::string& out) const;

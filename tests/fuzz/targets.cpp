@@ -141,8 +141,7 @@ bool tryUftrace(std::string_view content)
                     [&](Progress& progress) { return openRecording(folder.path(), progress); });
 }
 
-/// An event's format file, a zero byte, and a payload. This reaches libtraceevent far more often than a whole
-/// trace.dat does.
+/// An event's format file, a zero byte, and a payload. A whole trace.dat would get far fewer tries.
 bool tryEventFormat(std::string_view content)
 {
     struct Described final : KernelRecording {
