@@ -82,7 +82,8 @@ MainWindow::MainWindow(std::vector<Plugin> plugins) : m_opener(m_session, std::m
     connect(&m_opener, &Opener::changedOnDisk, this, [this](const QString& name) {
         m_notice->post(tr("%1 has changed on disk.").arg(name), tr("Reload"), [this] { m_opener.reload(); });
     });
-    resize(QSize(1600, 950).boundedTo(screen()->availableSize()));
+    constexpr QSize kFrame(8, 40);
+    resize(QSize(1600, 950).boundedTo(screen()->availableSize() - kFrame));
     m_defaultLayout = saveState();
     followTraces();
 }

@@ -219,7 +219,7 @@ void MainWindow::buildGoMenu()
                 m_session.stepTo(m_session.focus().trace, *place);
         });
     };
-    addJump(tr("To the &Waker"), "K", &Details::cause);
+    addJump(tr("To the &Waker or Cause"), "K", &Details::cause);
     addJump(tr("To the Previous Run"), ",", &Details::previous);
     addJump(tr("To the Next Run"), ".", &Details::next);
     add(menu, tr("To a &Time…"), "Ctrl+G", [this] { goToTime(); });

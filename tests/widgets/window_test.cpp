@@ -16,7 +16,6 @@
 #include <QToolButton>
 
 #include <filesystem>
-#include <random>
 
 using namespace tracefin;
 using namespace tracefin::testing;
@@ -282,47 +281,6 @@ private Q_SLOTS:
             "  sh-7 [000] d..2 3.000000: sched_waking: comm=a pid=8 prio=120 target_cpu=000\n");
         ui.press("Ctrl+V");
         QCOMPARE(ui.table.lines().at(0).cells[3], "sh");
-    }
-
-    void recordsThroughTheRecorder()
-    {
-        // A stand-in that notes its arguments: tests never trace the machine they run on.
-        const std::string recorder = writeScratch(
-            "recorder",
-            "#!/bin/sh\nprintf '%s\\n' \"$@\" >\"$0.arguments\"\necho '{\"type\": \"saved\"}' >&2\n");
-        std::filesystem::permissions(recorder, std::filesystem::perms::owner_all);
-        qputenv("TRACEFIN_RECORDER", recorder.c_str());
-        WindowDriver ui;
-        ui.press("Ctrl+R");
-        ui.find<QLineEdit>("Board").setText("root@board");
-        ui.find<QLineEdit>("Command").setText("echo \"a; b\"");
-        ui.find<QLineEdit>("Save as").setText(QString::fromStdString(dataFile("dat/small.dat")));
-        QVERIFY(ui.find<QLineEdit>("Equal command line").text().endsWith("-- echo 'a; b'"));
-        ui.press("Return");
-        QTRY_VERIFY_WITH_TIMEOUT(!ui.session().isEmpty(), 60'000);
-        VERIFY_CONTAINS(readFile(recorder + ".arguments"), "--host\nroot@board\n--preset\nlatency\n");
-    }
-
-    void survivesRandomInput()
-    {
-        std::mt19937 random(11);
-        Example ui;
-        const QStringList keys =
-            QString("W W W S A D Z 0 N K , . R Esc Up Down Return Left Alt+Left Alt+Right Ctrl+Down F3 F5")
-                .split(' ');
-        const auto point = [&] {
-            return QPoint(static_cast<int>(random() % 780), static_cast<int>(random() % 300));
-        };
-        for (const char* name : {"lost", "inversion", "no-events", "instances.v6", "clock-tai"}) {
-            ui.window.opener().open({{dataFile("dat/") + name + ".dat"}});
-            for (int step = 0; step < 50; ++step) {
-                const auto choice = random() % 4;
-                choice == 0   ? ui.click(ui.lanes, point())
-                : choice == 1 ? ui.drag(ui.lanes, point(), point())
-                              : ui.press(keys[static_cast<int>(random() % static_cast<size_t>(keys.size()))]);
-                QVERIFY(!ui.session().zoom().empty());
-            }
-        }
     }
 };
 

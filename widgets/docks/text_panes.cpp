@@ -179,7 +179,7 @@ QString DetailsPane::html() const
                           factRow(faint(tr("Duration")), escaped(formatDuration(span.duration))),
                       false);
         QStringList jumps;
-        for (const auto& [place, target, text] : {std::tuple{&focus.details.cause, "cause", tr("Waker")},
+        for (const auto& [place, target, text] : {std::tuple{&focus.details.cause, "cause", tr("Cause")},
                                                   {&focus.details.previous, "previous", tr("Previous")},
                                                   {&focus.details.next, "next", tr("Next")}}) {
             if (*place)

@@ -79,7 +79,7 @@ std::vector<double> paintRuler(Canvas& canvas, const Workspace& workspace, const
     const Timestamp origin = originOf(workspace);
     const TimeRange view = layout.viewport.range;
     const Duration step = roundStep(kLeastTickDistance * layout.viewport.nanosPerPixel());
-    const Unit unit = unitFor(step < 1s ? 5 * step : step);
+    const Unit unit = unitFor(step < 10ms ? 5 * step : 1s);
     const Unit shared = unitFor(1000 * unit.length);
     const Duration first = view.start - origin;
     const bool isNearOrigin = std::chrono::abs(first) < 1000 * unit.length;
@@ -107,10 +107,12 @@ std::vector<double> paintRuler(Canvas& canvas, const Workspace& workspace, const
             continue;
         ticks.push_back(x);
         canvas.fill(x, 4, x + 1, layout.ruler.bottom(), mixed(theme.faintText, theme.stripe, 0.4F).rgb());
+        // Past the next value of the shared digits, "+1.1 ms" reads better than "+1100 µs".
+        const Unit& own = std::chrono::abs(tick - base) < shared.length ? unit : shared;
         const QString label = QString("%1%2 %3")
                                   .arg(base != 0ns && tick >= base ? "+" : "")
-                                  .arg(share(tick - base, unit.length), 0, 'g', 12)
-                                  .arg(unit.name);
+                                  .arg(share(tick - base, own.length), 0, 'g', 12)
+                                  .arg(own.name);
         if (x + 4 + painter.fontMetrics().horizontalAdvance(label) < layout.plot.right())
             painter.drawText(QRectF(x + 4, 0, 200, layout.ruler.height() / 2.0 + 2), Qt::AlignVCenter, label);
     }
