@@ -11,10 +11,17 @@ include(cmake/Layers.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
+# CMake 3.25 does not run moc on a file that joins an existing build, unless these are gone.
+file(GLOB stamps ${PROJECT_BINARY_DIR}/*/*_autogen/timestamp)
+if(stamps)
+    file(REMOVE ${stamps})
+endif()
+
 add_subdirectory(model)
 add_subdirectory(plugins)
 add_subdirectory(widgets)
 add_subdirectory(app)
+include(cmake/Install.cmake)
 include(cmake/PluginApi.cmake)
 if(TRACEFIN_TESTS)
     enable_testing()

@@ -1,7 +1,6 @@
 # What lets a plugin be built outside this tree: the program's symbols, the headers, and a CMake package.
 
 include(CMakePackageConfigHelpers)
-include(GNUInstallDirs)
 
 # A plugin links to nothing; it finds the model in the program, which must therefore hold all of it.
 set_target_properties(tracefin PROPERTIES ENABLE_EXPORTS ON LINK_LIBRARY_OVERRIDE_model WHOLE_ARCHIVE)
@@ -26,6 +25,3 @@ install(EXPORT TracefinTargets NAMESPACE Tracefin:: DESTINATION ${package} COMPO
 write_basic_package_version_file(TracefinConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/TracefinConfig.cmake ${PROJECT_BINARY_DIR}/TracefinConfigVersion.cmake
     DESTINATION ${package} COMPONENT api)
-install(TARGETS tracefin)
-# As examples; the program has its own copy.
-install(DIRECTORY resources/rules DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -2,7 +2,7 @@ find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Svg)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(widgets STATIC ${sources})
-set_target_properties(widgets PROPERTIES AUTOMOC ON AUTOGEN_TARGET_DEPENDS "${sources}")
+set_target_properties(widgets PROPERTIES AUTOMOC ON)
 tracefin_expose(widgets widgets)
 target_link_libraries(widgets PUBLIC model Qt6::Widgets PRIVATE Qt6::Svg)
 target_compile_definitions(widgets PUBLIC QT_NO_KEYWORDS)

@@ -31,8 +31,11 @@ std::string describeEnd(const Options& options)
         ends.push_back(options.command.front() + " ends");
     if (options.duration)
         ends.push_back(formatDuration(*options.duration) + " have passed");
+    // The board's side always stops at the end of its input, whoever is at the other end.
+    const bool isRunByProgram =
+        options.serve ? options.progress == ProgressStyle::Json : options.stopOnEndOfInput;
     if (ends.empty())
-        ends.emplace_back(options.stopOnEndOfInput && !options.serve ? "stopped" : "Ctrl+C");
+        ends.emplace_back(isRunByProgram ? "stopped" : "Ctrl+C");
     return join(ends, " or ");
 }
 

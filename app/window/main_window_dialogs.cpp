@@ -23,13 +23,6 @@
 namespace tracefin {
 namespace {
 
-QString besideTrace(const Session& session, const QString& ending)
-{
-    const QFileInfo trace(QString::fromStdString(session.traces().front().document->path()));
-    return (QFileInfo(trace.path()).isWritable() ? trace.path() + '/' : QString()) +
-           trace.completeBaseName() + ending;
-}
-
 std::optional<std::string> askForText(QWidget* parent, const QString& title, const QString& label,
                                       const std::string& text)
 {
@@ -85,10 +78,11 @@ void MainWindow::saveView(bool asksForName)
                             [](const OpenTrace& trace) { return trace.fingerprint.empty(); }))
         return m_notice->post(tr("A view refers to its traces, so they must be files, and fully loaded. "
                                  "Export what was pasted or piped first."));
-    const QString path = asksForName || m_opener.viewPath.isEmpty()
-                             ? askToSave(this, tr("Save View"), besideTrace(m_session, ".view.json"),
-                                         tr("Tracefin view (*.json)"))
-                             : m_opener.viewPath;
+    const QString path =
+        asksForName || m_opener.viewPath.isEmpty()
+            ? askToSave(this, tr("Save View"), beside(m_session.documents().front()->path(), ".view.json"),
+                        tr("Tracefin view (*.json)"))
+            : m_opener.viewPath;
     if (path.isEmpty() || m_session.isEmpty())
         return;
     if (const auto written = writeView(SavedView::of(m_session.workspace()), path.toStdString()); !written)
@@ -114,9 +108,10 @@ void MainWindow::applyView()
 
 void MainWindow::exportPicture()
 {
-    const std::string path = askToSave(this, tr("Export Picture"), besideTrace(m_session, ".png"),
-                                       tr("PNG picture (*.png);;SVG drawing (*.svg)"))
-                                 .toStdString();
+    const std::string path =
+        askToSave(this, tr("Export Picture"), beside(m_session.documents().front()->path(), ".png"),
+                  tr("PNG picture (*.png);;SVG drawing (*.svg)"))
+            .toStdString();
     if (path.empty() || m_session.isEmpty())
         return;
     const auto& explanation = m_session.explanation();

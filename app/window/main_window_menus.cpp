@@ -6,6 +6,7 @@
 #include "widgets/common/files.h"
 #include "widgets/common/theme.h"
 #include "widgets/docks/track_list.h"
+#include "widgets/tables/panel_tabs.h"
 #include "widgets/timeline/timeline.h"
 
 #include <QCoreApplication>
@@ -143,6 +144,12 @@ void MainWindow::buildViewMenu()
     add(menu, tr("Add a &Lane…"), "Ctrl+T", [this] {
         m_tracks->parentWidget()->show();
         m_tracks->startSearch();
+    });
+    // On a small screen the last tabs are out of sight.
+    addLiveMenu(menu, tr("Ta&bs"), [this, tabs = findChild<PanelTabs*>()](QMenu& list) {
+        for (int index = 0; index < tabs->count() && !m_session.isEmpty(); ++index)
+            addCheck(list, tabs->tabText(index), index == tabs->currentIndex(),
+                     [tabs, index] { tabs->setCurrentIndex(index); });
     });
     menu->addSeparator();
     addSettingsMenus(menu);

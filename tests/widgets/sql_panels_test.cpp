@@ -3,11 +3,13 @@
 #include "tests/support/documents.h"
 #include "tests/widgets/window_driver.h"
 #include "widgets/flame/flame_graph.h"
+#include "widgets/panels/events/event_table.h"
 
 #include <QApplication>
 #include <QLabel>
 #include <QMenu>
 #include <QPlainTextEdit>
+#include <QTabWidget>
 #include <QTableView>
 #include <QToolButton>
 
@@ -83,14 +85,38 @@ private Q_SLOTS:
     void comparesWithAnEarlierRun()
     {
         WindowDriver driver({writeScratch("later.json", R"([{"ph":"X","name":"a","ts":0,"dur":9}])")});
-        QVERIFY(driver.showTab("Compare"));
+        driver.command("Tabs Compare");
         driver.answerNextDialog(QString::fromStdString(
             writeScratch("earlier.json", R"([{"ph":"X","name":"a","ts":0,"dur":6}])")));
         push(driver, "Earlier run");
         const QAbstractItemModel& changes = *driver.find<QTableView>("Changes").model();
+        QCOMPARE(changes.index(0, 2).data().toString(), "total");
         QCOMPARE(changes.index(0, 6).data().toString(), "50");
         const auto graphs = driver.window.findChildren<FlameGraph*>();
         QCOMPARE(std::ranges::count_if(graphs, &FlameGraph::isVisible), 1);
+    }
+
+    void theTraceCroppedToAFindingStillExplainsIt()
+    {
+        WindowDriver driver({dataFile("dat/inversion.dat")});
+        driver.press("N");
+        const std::string path = scratchFile("cropped.dat");
+        driver.answerNextDialog(QString::fromStdString(path));
+        driver.command("in View as a Trace");
+        QVERIFY(openDocument(path)->trace().range().length() <= driver.session().zoom().length());
+        VERIFY_CONTAINS(runTracefin({"explain", path}).out, "Priority inversion: A-high-158");
+    }
+
+    void anotherTraceStartsAtItsFirstRowWithItsTabsInOrder()
+    {
+        WindowDriver driver({dataFile("dat/inversion.dat")});
+        driver.press("N");
+        driver.open({dataFile("spi/sabrelite-spi.dat")});
+        QCOMPARE(driver.find<EventTable>().lines().at(0).cells[0], "0");
+        QVERIFY(driver.showTab("SPI"));
+        const auto& tabs = driver.find<QTabWidget>("Tables");
+        QCOMPARE(tabs.tabText(tabs.currentIndex() + 1), "SPI messages");
+        QCOMPARE(tabs.tabText(tabs.currentIndex() + 2), "SPI devices");
     }
 
     void exportsWhatTheFilterKeeps()

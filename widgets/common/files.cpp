@@ -24,6 +24,13 @@ QString askToSave(QWidget* parent, const QString& title, const QString& suggesti
     return dialog.exec() == QDialog::Accepted ? dialog.selectedFiles().value(0) : QString();
 }
 
+QString beside(const std::string& path, const QString& ending)
+{
+    const QFileInfo file(QString::fromStdString(path));
+    return (QFileInfo(file.path()).isWritable() ? file.path() + '/' : QString()) + file.completeBaseName() +
+           ending;
+}
+
 void showPage(QWidget* parent, const QString& title, const QString& html, QSize size)
 {
     auto* dialog = new QDialog(parent);

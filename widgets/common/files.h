@@ -16,6 +16,8 @@ public:
 
 /// Asks where to save. Empty if the user declines. A name without an ending gets that of the chosen type.
 QString askToSave(QWidget* parent, const QString& title, const QString& suggestion, const QString& types);
+/// A file's path with another ending; only its name, if its folder cannot be written to.
+QString beside(const std::string& path, const QString& ending);
 /// Shows rich text in a window of its own, without blocking.
 void showPage(QWidget* parent, const QString& title, const QString& html, QSize size);
 

@@ -64,11 +64,15 @@ private:
 
 QString kindOf(const Finding& finding)
 {
-    const std::map<std::string, QString> names{{"late_wakeup", FindingsList::tr("late wake-up")},
-                                               {"long_preemption", FindingsList::tr("preempted")},
-                                               {"priority_inversion", FindingsList::tr("inversion")},
-                                               {"uninterruptible_wait", FindingsList::tr("blocked")},
-                                               {"long_interrupt", FindingsList::tr("interrupt")}};
+    const std::map<std::string, QString> names{
+        {"late_wakeup", FindingsList::tr("late wake-up")},
+        {"long_preemption", FindingsList::tr("preempted")},
+        {"priority_inversion", FindingsList::tr("inversion")},
+        {"uninterruptible_wait", FindingsList::tr("blocked")},
+        {"long_interrupt", FindingsList::tr("interrupt")},
+        {"slow_spi_transfer", FindingsList::tr("SPI transfer")},
+        {"spi_queue_wait", FindingsList::tr("SPI queue")},
+        {"spi_transfer_never_stopped", FindingsList::tr("SPI failure")}};
     const QString name =
         names.contains(finding.kind) ? names.at(finding.kind) : shown(finding.kind).replace('_', ' ');
     return finding.count > 1 ? QString("%1 ×%2").arg(name, shown(withCommas(finding.count))) : name;

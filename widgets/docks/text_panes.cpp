@@ -118,8 +118,11 @@ QString WhyPane::html() const
     const ThreadTable& threads = m_session.traces()[m_session.focus().trace].document->threads();
     QString html = "<p style='margin-bottom:6px'>" +
                    escaped(explanation->summary).replace(" ms", "&nbsp;ms").replace(" µs", "&nbsp;µs") + ' ' +
-                   anchor("copy", tr("Copy")) + "</p>" + splitBar(*explanation) +
-                   "<table width='100%' cellspacing='0' style='margin-top:4px'>";
+                   anchor("copy", tr("Copy")) + "</p>";
+    const QString advice = "<p>" + faint(escaped(explanation->advice)) + "</p>";
+    if (explanation->culprits.size() == 1 && explanation->culprits.front().kind == "unknown")
+        return html + advice;
+    html += splitBar(*explanation) + "<table width='100%' cellspacing='0' style='margin-top:4px'>";
     for (size_t index = 0; index < std::min(explanation->culprits.size(), kMostCulprits); ++index) {
         const Culprit& culprit = explanation->culprits[index];
         const QString name =
@@ -143,7 +146,7 @@ QString WhyPane::html() const
                     .arg(faint(tr("%1 others").arg(explanation->culprits.size() - kMostCulprits)),
                          escaped(formatDuration(rest)));
     }
-    return html + "</table><p>" + faint(escaped(explanation->advice)) + "</p>";
+    return html + "</table>" + advice;
 }
 
 void WhyPane::follow(const QUrl& link)

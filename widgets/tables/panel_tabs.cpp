@@ -18,7 +18,7 @@ int orderOf(const std::string& table, const std::vector<PanelType>& panels)
     }
     constexpr std::array<std::string_view, 3> kFirst{"latency", "tasks", "irqs"};
     const auto rank = static_cast<int>(std::ranges::find(kFirst, table) - kFirst.begin());
-    return table == "cpus" || table == "event_counts" || table == "counters" ? 49
+    return table == "cpus" || table == "event_counts" || table == "counters" ? 60
            : rank < std::ssize(kFirst)                                       ? 10 + rank
                                                                              : 20;
 }

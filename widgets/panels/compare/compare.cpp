@@ -40,6 +40,13 @@ Comparison comparisonOf(Document& before, Document& after, Progress& progress)
     return made;
 }
 
+/// "max_latency_ns" is for scripts.
+Change inWords(Change change)
+{
+    change.measure = QString::fromStdString(change.measure).remove("_ns").replace('_', ' ').toStdString();
+    return change;
+}
+
 class ComparePanel final : public QWidget {
     Q_DECLARE_TR_FUNCTIONS(ComparePanel)
 
@@ -63,6 +70,7 @@ public:
         bar->setContentsMargins(2, 2, 2, 0);
         bar->addWidget(choose);
         bar->addWidget(m_table);
+        bar->addSpacing(6);
         bar->addWidget(m_note, 1);
         auto* body = new QSplitter;
         body->addWidget(m_changes);
@@ -97,8 +105,11 @@ private:
 
     void chooseEarlierRun()
     {
+        if (m_later.expired())
+            return;
+        const QString folder = QFileInfo(QString::fromStdString(m_later.lock()->path())).path();
         const std::string path =
-            QFile::encodeName(QFileDialog::getOpenFileName(this, tr("Compare with an Earlier Run")))
+            QFile::encodeName(QFileDialog::getOpenFileName(this, tr("Compare with an Earlier Run"), folder))
                 .toStdString();
         if (path.empty() || m_later.expired())
             return;
@@ -143,9 +154,10 @@ private:
         std::vector<RowModel::Entry> entries;
         for (const Change& change : m_all) {
             if (table.empty() || change.table == table)
-                entries.push_back({m_session.traces().size() - 1, rowOf(change)});
+                entries.push_back({m_session.traces().size() - 1, rowOf(inWords(change))});
         }
         m_changes->present(m_all.empty() ? std::vector<Column>() : changeColumns(), std::move(entries));
+        m_changes->setColumnHidden(0, !table.empty());
     }
 
     Session& m_session;

@@ -238,8 +238,12 @@ void EventTable::paintLine(QPainter& painter, size_t index) const
 void EventTable::resizeEvent(QResizeEvent* /*event*/)
 {
     placeHeader();
-    if (!m_isScrolling)
-        scrollTo(m_top);
+    if (m_isScrolling)
+        return;
+    // Tabs come and go when another trace opens, and m_top then still counts the rows of the last.
+    const Timestamp anchor = m_anchor;
+    scrollTo(m_top);
+    m_anchor = anchor;
 }
 
 void EventTable::scrollContentsBy(int dx, int dy)

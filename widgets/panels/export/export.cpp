@@ -1,4 +1,4 @@
-// File > Export > Selection as a Trace.
+// File > Export > Selection as a Trace, and What Is in View as a Trace.
 
 #include "model/export/export.h"
 #include "widgets/common/files.h"
@@ -6,7 +6,7 @@
 #include "widgets/panel.h"
 #include "widgets/session/session.h"
 
-#include <QFileInfo>
+#include <QFile>
 #include <QMenuBar>
 
 namespace tracefin {
@@ -20,24 +20,32 @@ QString fileTypes()
     return types.join(";;");
 }
 
-void exportSelection(QWidget* window, Session& session, Background& exporting)
+enum class Stretch : uint8_t { Selected, InView };
+
+void exportPart(QWidget* window, Session& session, Background& exporting, Stretch stretch)
 {
-    const QString suggestion =
-        QFileInfo(shown(session.traces()[session.focus().trace].name())).baseName() + "-part";
-    const QString chosen = askToSave(window, QObject::tr("Export the Selection"), suggestion, fileTypes());
+    const QString chosen =
+        askToSave(window, QObject::tr("Export a Trace"),
+                  beside(session.traces()[session.focus().trace].document->path(), "-part"), fileTypes());
     if (chosen.isEmpty() || session.isEmpty())
         return;
     const size_t trace = session.focus().trace;
+    Workspace workspace = session.workspace();
+    if (stretch == Stretch::InView)
+        workspace.selectedRange = session.zoom();
+    const QString length = workspace.selectedRange ? shown(formatDuration(workspace.selectedRange->length()))
+                                                   : QObject::tr("the whole length");
     exporting.run(
-        [document = session.traces()[trace].document, selected = session.workspace().expression(trace),
+        [document = session.traces()[trace].document, selected = workspace.expression(trace),
          path = QFile::encodeName(chosen).toStdString()](Progress& progress) {
             return attempt(path, [&] {
                 return exportTrace(*document, selected, exportFormatOf(path).value_or(ExportFormat::Dat),
                                    path, progress);
             });
         },
-        [&session, chosen](const Result<std::vector<std::string>>& warnings) {
-            QString message = warnings ? QObject::tr("Exported to %1.").arg(chosen) : shown(warnings.error());
+        [&session, chosen, length](const Result<std::vector<std::string>>& warnings) {
+            QString message =
+                warnings ? QObject::tr("Exported %1 to %2.").arg(length, chosen) : shown(warnings.error());
             for (const std::string& warning : warnings.value_or(std::vector<std::string>()))
                 message += ' ' + shown(warning);
             Q_EMIT session.noticed(message);
@@ -48,14 +56,17 @@ void install(QMenuBar& menus, Session& session)
 {
     auto* menu = menus.window()->findChild<QMenu*>("export");
     auto* exporting = new Background(QObject::tr("Exporting"), &session);
-    QAction* action = menu->addAction(QObject::tr("&Selection as a Trace…"), [&menus, &session, exporting] {
-        exportSelection(menus.window(), session, *exporting);
-    });
-    const auto enable = [action, &session] {
-        action->setEnabled(!session.isEmpty() && !session.traces().front().isPreview);
-    };
-    QObject::connect(&session, &Session::tracesChanged, action, enable);
-    enable();
+    for (const auto& [text, stretch] : {std::pair{QObject::tr("&Selection as a Trace…"), Stretch::Selected},
+                                        {QObject::tr("What Is in &View as a Trace…"), Stretch::InView}}) {
+        QAction* action = menu->addAction(text, [&menus, &session, exporting, chosen = stretch] {
+            exportPart(menus.window(), session, *exporting, chosen);
+        });
+        const auto enable = [action, &session] {
+            action->setEnabled(!session.isEmpty() && !session.traces().front().isPreview);
+        };
+        QObject::connect(&session, &Session::tracesChanged, action, enable);
+        enable();
+    }
 }
 
 } // namespace

@@ -104,14 +104,14 @@ QStringList KernelDialog::commandLine() const
 
 void KernelDialog::runRecorder(const QStringList& arguments)
 {
+    const bool needsRights = !m_isRoot && hostArguments().isEmpty();
     // pkexec would move to root's home, where a command such as ./benchmark is not.
-    QStringList words =
-        m_isRoot || !hostArguments().isEmpty() ? QStringList() : QStringList{"pkexec", "--keep-cwd"};
+    QStringList words = needsRights ? QStringList{"pkexec", "--keep-cwd"} : QStringList();
     words << qEnvironmentVariable("TRACEFIN_RECORDER",
                                   QCoreApplication::applicationDirPath() + "/tracefin-record");
     m_heard = {};
-    run(words << "--progress" << "json" << "--stop-on-eof" << arguments);
-    showProgress(words.first() == "pkexec" ? tr("Asking for permission…") : tr("Starting…"));
+    run(words << "--progress" << "json" << "--stop-on-eof" << arguments,
+        needsRights ? tr("Asking for permission…") : tr("Starting…"));
 }
 
 void KernelDialog::start()
@@ -141,7 +141,9 @@ void KernelDialog::takeLine(const QByteArray& line)
     m_heard.hasAdvice |= type == "warning" || type == "note";
     if (type == "saved")
         m_heard.saved = message["file"].toString();
-    type == "progress" ? showProgress(text) : log(text);
+    if (type == "progress")
+        return showProgress(text);
+    log(type == "warning" ? tr("Warning: %1").arg(text) : type == "error" ? tr("Error: %1").arg(text) : text);
 }
 
 void KernelDialog::conclude(int status)

@@ -34,7 +34,7 @@ void ProgramDialog::start()
     if (m_program->text().trimmed().isEmpty())
         return log(tr("Name the program to record."));
     m_before = lastRecorded();
-    run(commandLine());
+    run(commandLine(), tr("Recording…"));
 }
 
 // As Ctrl+C does, since uftrace waits for the program to end.
@@ -48,7 +48,7 @@ void ProgramDialog::conclude(int status)
     if (lastRecorded() == m_before || lastRecorded() == std::filesystem::file_time_type::min())
         return showProgress(tr("Nothing was recorded."));
     Q_EMIT recorded(absolutePath(m_output->text()));
-    status == 0 ? accept() : showProgress(tr("The recording is open behind this window."));
+    status == 0 || wasStopped() ? accept() : showProgress(tr("The recording is open behind this window."));
 }
 
 std::filesystem::file_time_type ProgramDialog::lastRecorded() const

@@ -71,8 +71,12 @@ RunDialog::RunDialog(const QString& title, QWidget* parent)
     m_start->setDefault(true);
 
     m_process.setProcessChannelMode(QProcess::MergedChannels);
-    // Without the window's terminal, ssh and pkexec ask for passwords on the desktop.
-    m_process.setChildProcessModifier([] { setsid(); });
+    m_process.setChildProcessModifier([] {
+        // Without the window's terminal, ssh and pkexec ask for passwords on the desktop.
+        setsid();
+        // A script that starts the window with & leaves it ignored, and Stop needs it.
+        std::signal(SIGINT, SIG_DFL);
+    });
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(m_start, &QPushButton::clicked, this, [this] { isRunning() ? askToStop() : start(); });
     connect(&m_process, &QProcess::readyRead, this, &RunDialog::readLines);
@@ -123,10 +127,11 @@ void RunDialog::refreshCommandLine()
     m_commandLine->setPlainText(forShell(commandLine()));
 }
 
-void RunDialog::run(const QStringList& words)
+void RunDialog::run(const QStringList& words, const QString& progress)
 {
     m_log->clear();
     m_isStopping = false;
+    showProgress(progress);
     m_process.start(words.first(), words.sliced(1));
 }
 
@@ -157,7 +162,8 @@ void RunDialog::followState()
     if (isRunning())
         m_start->setFocus();
     m_fields->setEnabled(!isRunning());
-    showProgress(!isRunning() ? QString() : m_isStopping ? tr("Stopping…") : tr("Running…"));
+    if (!isRunning() || m_isStopping)
+        showProgress(isRunning() ? tr("Stopping…") : QString());
 }
 
 void RunDialog::log(const QString& line)

@@ -39,7 +39,8 @@ protected:
                         const QString& text = {});
     void refreshCommandLine();
     /// Starts the program in a process group of its own.
-    void run(const QStringList& words);
+    void run(const QStringList& words, const QString& progress);
+    bool wasStopped() const { return m_isStopping; }
     void signalGroup(int number) const;
     void log(const QString& line);
     void showProgress(const QString& text);
