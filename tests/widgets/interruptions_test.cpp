@@ -7,6 +7,7 @@
 
 #include <QAbstractButton>
 #include <QApplication>
+#include <QClipboard>
 #include <QContextMenuEvent>
 #include <QMenu>
 #include <QMenuBar>
@@ -246,6 +247,15 @@ private Q_SLOTS:
         // An export is whole, or has left nothing.
         for (const auto& file : fs::directory_iterator(scratchFile("exports")))
             QCOMPARE(openDocument(file.path())->trace().eventCount(), 38'101);
+    }
+
+    void copyingFromAnEmptyTableDoesNothing()
+    {
+        WindowDriver ui({dataFile("dat/small.dat")});
+        QVERIFY(ui.showTab("Compare"));
+        QApplication::clipboard()->setText("kept");
+        QTest::keyClick(&ui.find<QWidget>("Changes"), Qt::Key_C, Qt::ControlModifier);
+        QCOMPARE(QApplication::clipboard()->text(), "kept");
     }
 
     // With $TRACEFIN_SEED it goes on for longer, and does not wait for background work between steps.

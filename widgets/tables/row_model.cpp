@@ -36,6 +36,9 @@ bool RowModel::isBlank(int column) const
 
 QVariant RowModel::data(const QModelIndex& index, int role) const
 {
+    // Ctrl+C asks for the current cell, even if there is none.
+    if (!index.isValid())
+        return {};
     const Column& column = m_columns[static_cast<size_t>(index.column())];
     const TableRow& row = m_entries[static_cast<size_t>(index.row())].row;
     const Value& cell = row.cells[static_cast<size_t>(index.column())];
