@@ -132,9 +132,11 @@ private:
 
     void present(Comparison comparison)
     {
-        QString note = comparison.before.empty()
-                           ? tr("Choose an earlier run, to see what has changed since.")
-                           : tr("Since %1.").arg(shown(comparison.before).section('/', -1));
+        // A uftrace folder is chosen by its file "info".
+        const QString before = shown(comparison.before);
+        const QString name = before.section('/', before.endsWith("/info") ? -2 : -1).section('/', 0, 0);
+        QString note = comparison.before.empty() ? tr("Choose an earlier run, to see what has changed since.")
+                                                 : tr("Since %1.").arg(name);
         if (comparison.tree)
             note += tr(" Red frames have grown, and blue ones shrunk.");
         for (const std::string& warning : comparison.warnings)
@@ -157,7 +159,8 @@ private:
                 entries.push_back({m_session.traces().size() - 1, rowOf(inWords(change))});
         }
         m_changes->present(m_all.empty() ? std::vector<Column>() : changeColumns(), std::move(entries));
-        m_changes->setColumnHidden(0, !table.empty());
+        const auto isOfAnother = [&](const Change& change) { return change.table != m_all.front().table; };
+        m_changes->setColumnHidden(0, !table.empty() || std::ranges::none_of(m_all, isOfAnother));
     }
 
     Session& m_session;
