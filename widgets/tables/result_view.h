@@ -7,6 +7,24 @@
 
 namespace tracefin {
 
+/// The look of every table: dense, striped, and chosen by the row.
+inline void styleAsRows(QTableView& view)
+{
+    constexpr int kRowsMeasured = 50;
+    view.setFrameShape(QFrame::NoFrame);
+    view.setShowGrid(false);
+    view.setWordWrap(false);
+    view.setAlternatingRowColors(true);
+    view.setTabKeyNavigation(false);
+    view.setSelectionBehavior(QTableView::SelectRows);
+    view.setHorizontalScrollMode(QTableView::ScrollPerPixel);
+    view.horizontalHeader()->setHighlightSections(false);
+    view.horizontalHeader()->setResizeContentsPrecision(kRowsMeasured);
+    view.verticalHeader()->hide();
+    view.verticalHeader()->setMinimumSectionSize(1);
+    view.verticalHeader()->setDefaultSectionSize(view.fontMetrics().height() + 4);
+}
+
 /// Rows that were computed all at once. Choosing one that has a place goes there.
 class ResultView : public QTableView {
 public:
@@ -14,18 +32,7 @@ public:
     {
         setModel(m_rows);
         setAccessibleName(name);
-        setFrameShape(NoFrame);
-        setShowGrid(false);
-        setWordWrap(false);
-        setAlternatingRowColors(true);
-        setTabKeyNavigation(false);
-        setSelectionBehavior(SelectRows);
-        setHorizontalScrollMode(ScrollPerPixel);
-        horizontalHeader()->setHighlightSections(false);
-        horizontalHeader()->setResizeContentsPrecision(kRowsMeasured);
-        verticalHeader()->hide();
-        verticalHeader()->setMinimumSectionSize(1);
-        verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 4);
+        styleAsRows(*this);
         for (const auto signal : {&QTableView::clicked, &QTableView::activated}) {
             connect(this, signal, this, [this, goTo](const QModelIndex& index) {
                 const RowModel::Entry entry = entries()[static_cast<size_t>(index.row())];
@@ -47,7 +54,6 @@ public:
     }
 
 private:
-    static constexpr int kRowsMeasured = 50;
     static constexpr int kGutter = 8;
     static constexpr int kWidestColumn = 320;
 

@@ -6,6 +6,7 @@
 #include "widgets/common/theme.h"
 #include "widgets/session/menus.h"
 #include "widgets/tables/distribution_chart.h"
+#include "widgets/tables/result_view.h"
 #include "widgets/tables/row_model.h"
 
 #include <QApplication>
@@ -40,20 +41,9 @@ TablePanel::TablePanel(Session& session, TableInfo table, QWidget* parent)
 {
     m_view->setModel(m_model);
     m_view->setAccessibleName(shown(m_table.title));
-    m_view->setFrameShape(QFrame::NoFrame);
-    m_view->setShowGrid(false);
-    m_view->setWordWrap(false);
-    m_view->setAlternatingRowColors(true);
-    m_view->setTabKeyNavigation(false);
-    m_view->setHorizontalScrollMode(QAbstractItemView::ScrollPerPixel);
-    m_view->setSelectionBehavior(QAbstractItemView::SelectRows);
+    styleAsRows(*m_view);
     m_view->setContextMenuPolicy(Qt::CustomContextMenu);
-    m_view->verticalHeader()->hide();
-    m_view->verticalHeader()->setMinimumSectionSize(1);
-    m_view->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 4);
     QHeaderView& header = *m_view->horizontalHeader();
-    header.setHighlightSections(false);
-    header.setResizeContentsPrecision(50);
     header.setSortIndicator(-1, Qt::DescendingOrder);
     m_note->setMargin(3);
 
