@@ -1,6 +1,5 @@
 # cmake --install, and the Debian package that scripts/package makes of the same files.
 
-set(CMAKE_INSTALL_DOCDIR share/doc/tracefin CACHE PATH "The manual")
 include(GNUInstallDirs)
 set(share ${CMAKE_INSTALL_DATADIR})
 
@@ -17,8 +16,8 @@ install(FILES resources/tracefin.svg DESTINATION ${share}/icons/hicolor/scalable
 # The rules are there to copy; the program has its own.
 install(DIRECTORY resources/rules DESTINATION ${share}/tracefin)
 install(FILES resources/example.dat DESTINATION ${share}/tracefin)
-install(FILES README.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC)
+install(FILES README.md DESTINATION ${share}/doc/tracefin)
+install(DIRECTORY docs DESTINATION ${share}/doc/tracefin)
 
 if(NOT TRACEFIN_SANITIZE)
     find_program(PYTHON python3 REQUIRED)
