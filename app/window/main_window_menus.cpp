@@ -6,6 +6,7 @@
 #include "widgets/common/files.h"
 #include "widgets/common/theme.h"
 #include "widgets/docks/track_list.h"
+#include "widgets/tables/panel_tabs.h"
 #include "widgets/timeline/timeline.h"
 
 #include <QCoreApplication>
@@ -144,6 +145,12 @@ void MainWindow::buildViewMenu()
         m_tracks->parentWidget()->show();
         m_tracks->startSearch();
     });
+    // On a small screen the last tabs are out of sight.
+    addLiveMenu(menu, tr("Ta&bs"), [this, tabs = findChild<PanelTabs*>()](QMenu& list) {
+        for (int index = 0; index < tabs->count() && !m_session.isEmpty(); ++index)
+            addCheck(list, tabs->tabText(index), index == tabs->currentIndex(),
+                     [tabs, index] { tabs->setCurrentIndex(index); });
+    });
     menu->addSeparator();
     addSettingsMenus(menu);
     add(
@@ -219,7 +226,7 @@ void MainWindow::buildGoMenu()
                 m_session.stepTo(m_session.focus().trace, *place);
         });
     };
-    addJump(tr("To the &Waker"), "K", &Details::cause);
+    addJump(tr("To the &Waker or Cause"), "K", &Details::cause);
     addJump(tr("To the Previous Run"), ",", &Details::previous);
     addJump(tr("To the Next Run"), ".", &Details::next);
     add(menu, tr("To a &Time…"), "Ctrl+G", [this] { goToTime(); });
