@@ -13,6 +13,9 @@ target_link_libraries(window PUBLIC widgets)
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
 file(GLOB shared CONFIGURE_DEPENDS *.cpp)
+if(TRACEFIN_SANITIZE)
+    list(FILTER shared EXCLUDE REGEX allocation.cpp) # The sanitizers bring their own operator new.
+endif()
 add_executable(tracefin ${shared} ${commands})
 
 tracefin_registry(tracefin app/command.h CommandType knownCommands Command ${commands})

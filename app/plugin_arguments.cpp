@@ -1,7 +1,10 @@
 #include "app/console.h"
 #include "app/trace_arguments.h"
 #include "model/formats/format.h"
+#include "model/load/portion.h"
 #include "plugins/plugins.h"
+
+#include <fmt/core.h>
 
 namespace tracefin {
 namespace {
@@ -28,6 +31,28 @@ private:
 
 Problems problems;
 
+/// Empty if all of it fits.
+std::optional<Portion> portionThatFits(const std::shared_ptr<const Recording>& recording,
+                                       const SelectionArguments* selection)
+{
+    if (isSurelySmall(*recording))
+        return std::nullopt;
+    const Forecast forecast(recording);
+    if (forecast.fits())
+        return std::nullopt;
+    const Wish wish = selection ? selection->wish(forecast.range().start) : Wish();
+    if (forecast.fits(wish))
+        return forecast.portion(wish);
+    const Duration fitting = forecast.longestThatFits(wish);
+    if (fitting < 1ms)
+        throw Failure(forecast.shortfall(wish) + ". Close other programs, or use a larger machine.");
+    throw Failure(fmt::format(
+        "{}. {} with --from and --to, or fewer CPUs with --cpu: of its {}, about {} fit, as in --from +0s "
+        "--to +{}s.",
+        forecast.shortfall(wish), selection ? "Load a part" : "Cut a part out with tracefin export,",
+        formatDuration(forecast.range().length()), formatDuration(fitting), formatSeconds(fitting, 3)));
+}
+
 } // namespace
 
 void PluginArguments::declare(Arguments& arguments)
@@ -42,13 +67,17 @@ std::vector<Plugin> PluginArguments::plugins() const
                           [](const std::string& problem) { problems.say(problem); });
 }
 
-std::shared_ptr<Document> PluginArguments::open(const std::string& path) const
+std::shared_ptr<Document> PluginArguments::open(const std::string& path,
+                                                const SelectionArguments* selection) const
 {
     Progress progress;
     const std::vector<Plugin> all = plugins();
     const std::string name = path == "-" ? "standard input" : path;
-    const auto document = attempt(
-        name, [&] { return std::make_shared<Document>(path, openRecording(path, progress), all, progress); });
+    const auto document = attempt(name, [&] {
+        const auto recording = openRecording(path, progress);
+        const auto portion = portionThatFits(recording, selection);
+        return std::make_shared<Document>(path, recording, all, progress, portion ? &*portion : nullptr);
+    });
     if (!document)
         throw Failure(document.error());
     for (const std::string& warning : (*document)->warnings()) {

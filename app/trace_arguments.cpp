@@ -1,7 +1,7 @@
 #include "app/trace_arguments.h"
 
 #include "app/console.h"
-
+#include "model/load/portion.h"
 #include "model/query/vocabulary.h"
 
 #include <fmt/format.h>
@@ -89,6 +89,14 @@ TimeRange SelectionArguments::range(Timestamp traceStart) const
 {
     return {m_from ? timeArgument("--from", *m_from, traceStart) : kDawn,
             m_to ? timeArgument("--to", *m_to, traceStart) : kDusk};
+}
+
+Wish SelectionArguments::wish(Timestamp traceStart) const
+{
+    Wish wish{range(traceStart)};
+    if (!m_cpus.empty())
+        wish.cpus = parseCpuList(fmt::format("{}", fmt::join(m_cpus, ",")));
+    return wish;
 }
 
 Expression SelectionArguments::tableExpression(const Document& document) const

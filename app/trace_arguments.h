@@ -8,6 +8,9 @@
 
 namespace tracefin {
 
+class SelectionArguments;
+struct Wish;
+
 /// What every command that reads a trace takes, besides the trace.
 class PluginArguments {
 public:
@@ -15,8 +18,10 @@ public:
     /// With the shipped rules, the user's own, and --rules and --plugin. Throws Failure.
     std::vector<Plugin> plugins() const;
 
-    /// Loads a trace, and writes its warnings to standard error. Throws Failure.
-    std::shared_ptr<Document> open(const std::string& path) const;
+    /// Loads a trace, and writes its warnings to standard error. If it does not fit in memory, it loads the
+    /// selection's times and CPUs only. Throws Failure.
+    std::shared_ptr<Document> open(const std::string& path,
+                                   const SelectionArguments* selection = nullptr) const;
 
 private:
     ExtensionFiles m_files;
@@ -34,6 +39,8 @@ public:
     /// All but the times. Throws UsageError, so call it before a long load too.
     Filter filter() const;
     TimeRange range(Timestamp traceStart) const;
+    /// The times and the CPUs.
+    Wish wish(Timestamp traceStart) const;
     /// All of it, checked against the trace's fields. Warns of tasks and events that the trace lacks.
     Expression expression(const Document& document) const;
     /// The same for the rows of a table, whose columns are checked later.

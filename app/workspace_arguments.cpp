@@ -8,9 +8,7 @@ namespace tracefin {
 
 void applySelection(const SelectionArguments& selection, Workspace& workspace)
 {
-    std::vector<const Document*> documents;
-    std::ranges::transform(workspace.traces(), std::back_inserter(documents),
-                           [](const OpenTrace& trace) { return trace.document.get(); });
+    const std::vector<const Document*> documents = workspace.documents();
     const Filter filter = selection.filter();
     if (const auto checked = checkFields(filter.expression(), documents); !checked)
         throw UsageError("--filter: " + checked.error().message);
@@ -27,7 +25,8 @@ void applySelection(const SelectionArguments& selection, Workspace& workspace)
     workspace.arrangement.zoom = range.empty() ? workspace.boundedZoom(range) : range;
 }
 
-Workspace openWorkspace(std::vector<std::string> paths, const PluginArguments& plugins)
+Workspace openWorkspace(std::vector<std::string> paths, const PluginArguments& plugins,
+                        const SelectionArguments& selection)
 {
     std::optional<SavedView> view;
     std::string viewPath;
@@ -51,7 +50,7 @@ Workspace openWorkspace(std::vector<std::string> paths, const PluginArguments& p
 
     Workspace workspace;
     for (const std::string& path : paths) {
-        const auto document = plugins.open(path);
+        const auto document = plugins.open(path, &selection);
         analyse(*document);
         workspace.add({document, {}, view ? fingerprintOf(path) : ""});
     }

@@ -9,6 +9,7 @@ namespace tracefin {
 void applySelection(const SelectionArguments& selection, Workspace& workspace);
 
 /// Loads traces, or a view with its traces, as `render` does. Throws Failure.
-Workspace openWorkspace(std::vector<std::string> paths, const PluginArguments& plugins);
+Workspace openWorkspace(std::vector<std::string> paths, const PluginArguments& plugins,
+                        const SelectionArguments& selection);
 
 } // namespace tracefin

@@ -42,7 +42,7 @@ public:
     {
         m_calls.filter();
         m_selection.filter();
-        const auto document = m_plugins.open(m_path);
+        const auto document = m_plugins.open(m_path, &m_selection);
         analyse(*document, "functions");
         // The reader has said why a recording by uftrace is empty.
         if (!document->shared<Calls>() && document->trace().recording().format == "uftrace")

@@ -25,7 +25,7 @@ public:
         const ExportFormat as = format();
         m_selection.filter();
         m_calls.filter();
-        const auto document = m_plugins.open(m_path);
+        const auto document = m_plugins.open(m_path, &m_selection);
         const Expression selected = m_selection.expression(*document);
         if (as != ExportFormat::Dat) {
             analyse(*document);

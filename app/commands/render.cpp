@@ -68,7 +68,7 @@ public:
             throw UsageError("-o '" + m_output + "': the name must end in .png or .svg.");
         m_selection.filter();
         m_calls.filter();
-        Workspace workspace = openWorkspace(m_files, m_plugins);
+        Workspace workspace = openWorkspace(m_files, m_plugins, m_selection);
         const Flame flame = m_view == "flame" ? flameOf(*workspace.traces().front().document) : Flame();
         for (size_t trace = flame.tree ? 1 : 0; trace < workspace.traces().size(); ++trace)
             m_calls.apply(*workspace.traces()[trace].document);

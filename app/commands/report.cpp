@@ -44,7 +44,7 @@ public:
     ExitStatus run() override
     {
         m_selection.filter();
-        const auto document = m_plugins.open(m_path);
+        const auto document = m_plugins.open(m_path, &m_selection);
         Progress progress;
         const EventList events({{document, select(*document, m_selection.expression(*document), progress)}});
         if (m_count)

@@ -65,7 +65,7 @@ private:
         if (!bytes)
             throw UsageError(fmt::format("--bytes '{}': {}", *m_bytes, bytes.error().message));
         m_calls.filter();
-        const auto document = m_plugins.open(*m_path);
+        const auto document = m_plugins.open(*m_path, &m_selection);
         analyse(*document, table.name);
         m_calls.apply(*document);
 

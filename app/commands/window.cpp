@@ -1,5 +1,6 @@
 #include "app/window/main_window.h"
 #include "app/workspace_arguments.h"
+#include "model/base/memory.h"
 
 #include <QApplication>
 
@@ -25,15 +26,17 @@ public:
             request.paths.insert(request.paths.end(), paths->begin(), paths->end());
         if (!m_selection.filter().terms.empty() || m_selection.hasTimes())
             request.adjust = [this](Workspace& workspace) { applySelection(m_selection, workspace); };
+        request.wish = [selection = m_selection](Timestamp start) { return selection.wish(start); };
         if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
                                 qEnvironmentVariableIsEmpty)) {
             // A file that cannot be opened is the more useful thing to hear of.
             if (!request.paths.empty())
-                openWorkspace(request.paths, m_plugins);
+                openWorkspace(request.paths, m_plugins, m_selection);
             throw Failure("there is no display for the window. Use ssh -X, or a command such as tracefin "
                           "explain or tracefin render.");
         }
 
+        exemptThreadFromClaims();
         int count = 1;
         std::string name = "tracefin";
         std::array<char*, 2> words{name.data()};

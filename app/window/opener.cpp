@@ -1,5 +1,6 @@
 #include "app/window/opener.h"
 
+#include "app/window/portion_dialog.h"
 #include "model/formats/format.h"
 #include "model/view/view_file.h"
 #include "widgets/common/files.h"
@@ -36,21 +37,76 @@ void noteRecent(const std::string& path)
     Settings().setValue(kRecent, recent.mid(0, kMostRecent));
 }
 
-OpenTrace loadTrace(const std::string& path, const std::shared_ptr<File>& pasted,
-                    const std::vector<Plugin>& plugins, Progress& progress)
+/// Puts the file's name before whatever `work` throws.
+template <typename Work>
+auto about(const std::string& path, const Work& work)
 {
-    const auto trace = attempt(path == "-" ? "standard input" : path, [&] {
-        auto recording =
-            pasted ? openRecording(Input::of(path, pasted), progress) : openRecording(path, progress);
-        recording->symbol(0); // Parses the symbols here, rather than at the first row that the window shows.
-        return OpenTrace{std::make_shared<Document>(path, std::move(recording), plugins, progress),
-                         {},
-                         pasted ? "" : fingerprintOf(path)};
-    });
-    if (!trace)
-        throw Failure(trace.error());
-    return *trace;
+    auto outcome = attempt(path == "-" ? "standard input" : path, work);
+    if (!outcome)
+        throw Failure(outcome.error());
+    return std::move(*outcome);
 }
+
+/// Gets one file to a document. It may give a first picture on the way.
+class Load {
+public:
+    using Show = std::function<void(const OpenTrace&)>;
+
+    /// `showPreview` may be empty.
+    Load(const std::string& path, const OpenRequest& request, const std::vector<Plugin>& plugins,
+         Show showPreview, Progress& progress)
+        : m_path(path),
+          m_request(request),
+          m_plugins(plugins),
+          m_showPreview(std::move(showPreview)),
+          m_progress(progress)
+    {
+    }
+
+    /// A forecast if neither the whole nor the requested part fits in memory.
+    std::variant<OpenTrace, Forecast> run()
+    {
+        // Whatever is wrong with the file, the full load will say.
+        if (m_showPreview && !m_request.pasted)
+            preview(attempt(m_path, [&] { return openPreview(m_path, m_progress); }).value_or(nullptr),
+                    nullptr);
+        const auto recording = m_request.pasted
+                                   ? openRecording(Input::of(m_path, m_request.pasted), m_progress)
+                                   : openRecording(m_path, m_progress);
+        std::optional<Portion> portion;
+        if (const auto forecast =
+                isSurelySmall(*recording) ? std::nullopt : std::optional<Forecast>(recording);
+            forecast && !forecast->fits()) {
+            const Wish wish = m_request.wish ? m_request.wish(forecast->range().start) : Wish();
+            if (!forecast->fits(wish))
+                return *forecast;
+            portion = forecast->portion(wish);
+        }
+        if (const auto opening = openingOf(*recording); opening && !portion)
+            preview(recording, &*opening);
+        recording->symbol(0); // Parses the symbols here, rather than at the first row that the window shows.
+        return OpenTrace{std::make_shared<Document>(m_path, recording, m_plugins, m_progress,
+                                                    portion ? &*portion : nullptr),
+                         {},
+                         m_request.pasted ? "" : fingerprintOf(m_path)};
+    }
+
+private:
+    void preview(const std::shared_ptr<const Recording>& recording, const Portion* portion)
+    {
+        if (recording && m_showPreview) {
+            std::exchange(m_showPreview, {})(
+                {.document = std::make_shared<Document>(m_path, recording, m_plugins, m_progress, portion),
+                 .isPreview = true});
+        }
+    }
+
+    const std::string& m_path;
+    const OpenRequest& m_request;
+    const std::vector<Plugin>& m_plugins;
+    Show m_showPreview;
+    Progress& m_progress;
+};
 
 } // namespace
 
@@ -136,20 +192,41 @@ void Opener::load(const OpenRequest& request, const std::optional<SavedView>& vi
     m_loading.start([this, request, view, plugins = m_plugins,
                      previews = m_remembers && !view &&
                                 !request.appends](Progress& progress, const Background::Deliver& deliver) {
-        const std::string& first = request.paths.front();
-        // Whatever is wrong with the file, the full load will say.
-        if (const auto head = attempt(
-                first, [&] { return previews && !request.pasted ? openPreview(first, progress) : nullptr; });
-            head && *head)
-            deliver([this, trace = OpenTrace{.document =
-                                                 std::make_shared<Document>(first, *head, plugins, progress),
-                                             .isPreview = true}] { showPreview(trace); });
+        const Load::Show show = [&](const OpenTrace& trace) {
+            deliver([this, trace] { showPreview(trace); });
+        };
         std::vector<OpenTrace> traces;
-        traces.reserve(request.paths.size());
-        for (const std::string& path : request.paths)
-            traces.push_back(loadTrace(path, request.pasted, plugins, progress));
+        for (const std::string& path : request.paths) {
+            const auto outcome = about(path, [&] {
+                return Load(path, request, plugins, previews && traces.empty() ? show : nullptr, progress)
+                    .run();
+            });
+            if (const auto* forecast = std::get_if<Forecast>(&outcome))
+                return deliver(
+                    [=, this, forecast = *forecast] { askForPortion(request, view, path, forecast); });
+            traces.push_back(std::get<OpenTrace>(outcome));
+        }
         deliver([this, traces, request, view] { adopt(traces, request, view); });
     });
+}
+
+void Opener::askForPortion(OpenRequest request, const std::optional<SavedView>& view, const std::string& path,
+                           const Forecast& forecast)
+{
+    endPreview();
+    auto* dialog = new PortionDialog(QFileInfo(QString::fromStdString(path)).fileName(), forecast, &m_window);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    connect(dialog, &QDialog::accepted, this, [=, this]() mutable {
+        const Wish wish = dialog->wish().value_or(Wish());
+        request.wish = [wish](Timestamp) { return wish; };
+        request.adjust = [wish, adjust = request.adjust](Workspace& workspace) {
+            if (adjust)
+                adjust(workspace);
+            workspace.arrangement.zoom = workspace.boundedZoom(wish.range);
+        };
+        load(request, view);
+    });
+    dialog->open();
 }
 
 void Opener::showPreview(const OpenTrace& trace)
@@ -203,6 +280,7 @@ void Opener::adopt(const std::vector<OpenTrace>& traces, const OpenRequest& requ
         warnings << shown(adjusted.error());
     if (!request.appends)
         viewPath = QString::fromStdString(request.viewPath);
+    m_wish = request.wish;
     m_session.reset(std::move(workspace));
     watchFiles();
     Q_EMIT opened(warnings);
@@ -222,7 +300,7 @@ void Opener::watchFiles()
 void Opener::reload()
 {
     SavedView view = SavedView::of(m_session.workspace());
-    OpenRequest request{.viewPath = viewPath.toStdString()};
+    OpenRequest request{.viewPath = viewPath.toStdString(), .wish = m_wish};
     for (SavedView::Source& source : view.sources) {
         if (std::exchange(source.fingerprint, {}).empty())
             return Q_EMIT failed(tr("What came from a pipe or the clipboard cannot be read again."));

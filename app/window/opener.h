@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/base/file.h"
+#include "model/load/portion.h"
 #include "model/view/saved_view.h"
 #include "widgets/session/session.h"
 
@@ -19,6 +20,9 @@ struct OpenRequest {
     std::function<void(Workspace&)> adjust;
     /// The view file that the paths came from.
     std::string viewPath;
+    /// What to load of a trace that does not fit in memory, given when it starts. The user is asked if that
+    /// does not fit either.
+    std::function<Wish(Timestamp)> wish;
 };
 
 /// Opens files into a session, in the background. Until one has opened, the session stays as it is.
@@ -52,6 +56,8 @@ Q_SIGNALS:
 private:
     bool resolveView(OpenRequest& request, std::optional<SavedView>& view);
     void load(const OpenRequest& request, const std::optional<SavedView>& view);
+    void askForPortion(OpenRequest request, const std::optional<SavedView>& view, const std::string& path,
+                       const Forecast& forecast);
     void showPreview(const OpenTrace& trace);
     void adopt(const std::vector<OpenTrace>& traces, const OpenRequest& request,
                std::optional<SavedView> view);
@@ -63,6 +69,8 @@ private:
     QWidget& m_window;
     bool m_remembers = true;
     Background m_loading;
+    /// How the open traces were cut to fit, which a reload does again.
+    std::function<Wish(Timestamp)> m_wish;
     /// What to return to if the file that is being previewed fails to open.
     std::optional<Workspace> m_beforePreview;
     Arrangement m_previewArrangement;

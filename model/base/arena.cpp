@@ -1,5 +1,7 @@
 #include "model/base/arena.h"
 
+#include "model/base/memory.h"
+
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -9,7 +11,7 @@ namespace tracefin {
 namespace {
 
 constexpr size_t kFirstSlab = 256 << 10;
-constexpr size_t kLargestSlab = 64 << 20;
+constexpr size_t kLargestSlab = 32 << 20;
 constexpr size_t kSlack = 8;
 
 } // namespace
@@ -27,6 +29,7 @@ uint8_t* Arena::allocate(size_t size)
     if (m_free.size() < size + kSlack) {
         const size_t usual = m_slabs.empty() ? kFirstSlab : std::min(4 * m_slabs.back().size(), kLargestSlab);
         const size_t length = std::max(usual, size + kSlack);
+        claimMemory(length);
         void* memory = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED)
             throw std::bad_alloc();

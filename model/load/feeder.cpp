@@ -39,7 +39,7 @@ Feeder::Feeder(Analysis& analysis, const Recording& recording, size_t lane)
         m_wanted[slot(type)] = type != kGapType;
     const bool hasInstances = hasCpuInTwoStreams(recording);
     m_merges = subscription.order == Subscription::Order::Global || hasInstances;
-    m_mergesAhead = m_merges && threadCount() > 4;
+    m_hasCoresToSpare = threadCount() > 4;
     m_dropsRepeats = subscription.dropsRepeats && hasInstances;
 }
 
@@ -131,11 +131,23 @@ void Feeder::beginRound(Timestamp traceStart, Timestamp horizon)
     std::swap(m_due, m_ahead);
     m_ahead.notes.clear();
     m_ahead.parcels.clear();
+    if (m_hasCoresToSpare && m_noteAnalysis)
+        m_noteAnalysis->setAside();
+}
+
+void Feeder::runJob(size_t job)
+{
+    if (job == 0)
+        deliver();
+    else if (job == 1 && m_hasCoresToSpare)
+        mergeAhead();
+    else if (m_hasCoresToSpare && m_noteAnalysis)
+        m_noteAnalysis->catchUp();
 }
 
 void Feeder::mergeAhead()
 {
-    if (m_mergesAhead) {
+    if (m_merges) {
         merge(takeDueRuns(m_ahead.parcels), [this](std::span<const Note> notes) {
             m_ahead.notes.insert(m_ahead.notes.end(), notes.begin(), notes.end());
         });
@@ -150,7 +162,7 @@ void Feeder::deliver()
         if (!std::exchange(m_begun, true))
             m_analysis.begin(m_traceStart);
         std::vector<std::shared_ptr<Parcel>> spent;
-        if (m_mergesAhead) {
+        if (m_merges && m_hasCoresToSpare) {
             handOver(m_due.notes);
         } else if (m_merges) {
             merge(takeDueRuns(spent), [this](std::span<const Note> notes) { handOver(notes); });
@@ -190,8 +202,14 @@ std::vector<NoteRun> Feeder::takeDueRuns(std::vector<std::shared_ptr<Parcel>>& s
 
 void Feeder::handOver(std::span<const Note> notes)
 {
-    if (m_noteAnalysis)
-        return m_noteAnalysis->follow(notes);
+    if (m_noteAnalysis) {
+        m_noteAnalysis->follow(notes);
+        if (!m_hasCoresToSpare) {
+            m_noteAnalysis->setAside();
+            m_noteAnalysis->catchUp();
+        }
+        return;
+    }
     constexpr size_t kBatchSize = 256;
     for (size_t done = 0; done < notes.size(); done += kBatchSize) {
         // Another core unpacked these. Asking for many at once overlaps the waits for them.

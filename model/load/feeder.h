@@ -33,10 +33,10 @@ public:
     void enqueue(const std::shared_ptr<Parcel>& parcel);
     /// Starts a round in which to deliver what is queued. No event earlier than `horizon` is still to come.
     void beginRound(Timestamp traceStart, Timestamp horizon);
-    /// The two jobs of a round, which may run at once. With cores to spare, one merges what the other will
-    /// deliver in the next round; the analysis's own work is then all that is serial.
-    void deliver();
-    void mergeAhead();
+    /// The jobs of a round, which may run at once. With cores to spare, one merges what the next round will
+    /// deliver, and one does what the analysis has set aside in the last; only the delivery itself is serial.
+    static constexpr size_t kJobs = 3;
+    void runJob(size_t job);
     /// It has merged notes that need another round.
     bool isBehind() const { return !m_ahead.notes.empty(); }
 
@@ -56,6 +56,8 @@ private:
     void insertGaps(Parcel& parcel) const;
     void dropRepeats(Parcel& parcel);
     std::vector<NoteRun> takeDueRuns(std::vector<std::shared_ptr<Parcel>>& spent);
+    void deliver();
+    void mergeAhead();
     void handOver(std::span<const Note> notes);
 
     Analysis& m_analysis;
@@ -64,7 +66,7 @@ private:
     size_t m_lane;
     std::vector<uint8_t> m_wanted;
     bool m_merges = false;
-    bool m_mergesAhead = false;
+    bool m_hasCoresToSpare = false;
     bool m_dropsRepeats = false;
     bool m_begun = false;
     std::optional<std::string> m_failure;

@@ -12,16 +12,21 @@ namespace tracefin {
 
 class Indexer final : public ParcelHandler {
 public:
-    explicit Indexer(Trace& trace)
+    Indexer(Trace& trace, const Portion* portion)
         : m_trace(trace),
+          m_portion(portion),
           m_builder(trace.schema(), trace.m_arena),
           m_pendingLosses(trace.streams().size()),
           m_typeCounts(slot(kGapType) + 1)
     {
+        if (portion)
+            m_range.start = portion->start;
     }
 
     void prepare(Parcel& parcel, Chunk& chunk) const override
     {
+        if (isLeftOut(parcel.stream))
+            chunk.reset(0);
         // Every search relies on times that never step back.
         for (Timestamp floor = parcel.floor; Event & event : chunk.events) {
             if (event.time < floor) [[unlikely]] {
@@ -36,7 +41,10 @@ public:
     void commit(Parcel& parcel) override
     {
         Stream& stream = m_trace.m_streams[slot(parcel.stream)];
-        findGaps(parcel, stream.blocks.empty() ? kDawn : stream.blocks.back().last);
+        const Timestamp reached = stream.blocks.empty() ? kDawn : stream.blocks.back().last;
+        findGaps(parcel, reached);
+        if (m_portion)
+            markUnloaded(parcel, reached);
         stream.gaps.insert(stream.gaps.end(), parcel.gaps.begin(), parcel.gaps.end());
 
         for (Block& block : parcel.blocks) {
@@ -58,7 +66,9 @@ public:
     void finish()
     {
         if (m_range.start != kDusk)
-            m_trace.m_range = m_range;
+            m_trace.m_range = {m_range.start, std::max(m_range.start, m_range.end)};
+        if (m_portion && !m_portion->warning.empty())
+            warn(m_portion->warning);
         for (size_t type = 0; type < m_typeCounts.size(); ++type) {
             if (m_typeCounts[type] > 0)
                 m_trace.m_typeCounts[static_cast<TypeId>(type)] = m_typeCounts[type];
@@ -70,6 +80,26 @@ public:
     }
 
 private:
+    bool isLeftOut(StreamId stream) const { return m_portion && m_portion->chunks[slot(stream)].end == 0; }
+
+    /// What lies outside the portion is a gap too, so that no analysis takes it for silence.
+    void markUnloaded(Parcel& parcel, Timestamp reached) const
+    {
+        const auto [first, end] = m_portion->chunks[slot(parcel.stream)];
+        const auto gapOver = [&](TimeRange range, size_t event) {
+            return Gap{parcel.stream, range, std::nullopt, parcel.chunkIndex, event, true};
+        };
+        const bool isEmpty = parcel.eventCount == 0;
+        if (first > 0 && reached == kDawn && !isEmpty) {
+            std::erase_if(parcel.gaps, [](const Gap& gap) { return gap.event == 0; });
+            parcel.gaps.insert(parcel.gaps.begin(), gapOver({kDawn, parcel.extent.start}, 0));
+        }
+        if (parcel.endsStream && end < m_trace.recording().streams[slot(parcel.stream)].chunkCount) {
+            std::erase_if(parcel.gaps, [](const Gap& gap) { return gap.range.end == kDusk; });
+            parcel.gaps.push_back(gapOver({isEmpty ? reached : parcel.extent.end, kDusk}, parcel.eventCount));
+        }
+    }
+
     void notePid(Pid pid)
     {
         // This runs serially, so a small cache keeps nearly all pids away from the set.
@@ -113,8 +143,10 @@ private:
         int64_t gaps = 0;
         bool onlyAtStart = true;
         for (const Stream& stream : m_trace.streams()) {
-            gaps += std::ssize(stream.gaps);
-            onlyAtStart &= stream.gaps.empty() || stream.gaps.back().range.start == kDawn;
+            for (const Gap& gap : stream.gaps) {
+                gaps += gap.isUnloaded ? 0 : 1;
+                onlyAtStart &= gap.isUnloaded || gap.range.start == kDawn;
+            }
         }
         const int64_t lost = m_trace.lostEventCount();
         const bool fileIsAtFault =
@@ -153,6 +185,7 @@ private:
     void warn(std::string text) { m_trace.m_warnings.push_back(std::move(text)); }
 
     Trace& m_trace;
+    const Portion* m_portion;
     BlockBuilder m_builder;
     std::vector<std::optional<Chunk::Loss>> m_pendingLosses;
     std::vector<int64_t> m_typeCounts;
@@ -163,16 +196,19 @@ private:
     int64_t m_heldBack = 0;
 };
 
-std::shared_ptr<const Trace> buildTrace(std::shared_ptr<const Recording> recording, std::span<Feeder> feeders,
-                                        Progress& progress)
+std::shared_ptr<const Trace> buildTrace(std::shared_ptr<const Recording> recording, const Portion* portion,
+                                        std::span<Feeder> feeders, Progress& progress)
 {
     auto trace = std::make_shared<Trace>(std::move(recording));
     std::vector<std::vector<uint32_t>> chunks;
     for (const StreamInfo& stream : trace->recording().streams) {
-        auto& all = chunks.emplace_back(stream.chunkCount);
-        std::iota(all.begin(), all.end(), 0U);
+        const auto [first, end] =
+            portion ? portion->chunks[chunks.size()] : Portion::Chunks{0, stream.chunkCount};
+        // A stream that is left out still needs a chunk, to carry its gap.
+        auto& list = chunks.emplace_back(std::max(end - first, std::min<size_t>(stream.chunkCount, 1)));
+        std::iota(list.begin(), list.end(), static_cast<uint32_t>(first));
     }
-    Indexer indexer(*trace);
+    Indexer indexer(*trace, portion);
     pump(trace->recording(), chunks, indexer, feeders, progress);
     indexer.finish();
     return trace;

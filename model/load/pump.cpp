@@ -181,16 +181,14 @@ void pump(const Recording& recording, const std::vector<std::vector<uint32_t>>& 
         });
 
         // The analyses go first: they are the longest jobs.
-        const size_t deliveries = horizon > kDawn ? 2 * feeders.size() : 0;
+        const size_t deliveries = horizon > kDawn ? Feeder::kJobs * feeders.size() : 0;
         std::atomic<size_t> next = 0;
         parallelFor(desks.size(), [&](size_t core) {
             for (size_t job = next++; job < deliveries + round.size(); job = next++) {
                 if (job >= deliveries)
                     desk(core).fill(*round[job - deliveries]);
-                else if (job % 2 == 0)
-                    feeders[job / 2].deliver();
                 else
-                    feeders[job / 2].mergeAhead();
+                    feeders[job / Feeder::kJobs].runJob(job % Feeder::kJobs);
             }
         });
         if (round.empty() && std::ranges::none_of(feeders, &Feeder::isBehind))

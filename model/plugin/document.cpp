@@ -96,7 +96,7 @@ private:
 };
 
 Document::Document(std::string path, std::shared_ptr<const Recording> recording, std::vector<Plugin> plugins,
-                   Progress& progress)
+                   Progress& progress, const Portion* portion)
     : m_path(std::move(path))
 {
     const auto early = withNeeds(plugins, [&](const Plugin& plugin) {
@@ -106,7 +106,7 @@ Document::Document(std::string path, std::shared_ptr<const Recording> recording,
     for (Plugin& plugin : plugins)
         addPlugin(std::move(plugin));
     Run run(*this, *recording, early);
-    m_trace = buildTrace(std::move(recording), run.feeders(), progress);
+    m_trace = buildTrace(std::move(recording), portion, run.feeders(), progress);
     adoptThreads(run.takeThreads());
     run.finish();
 }

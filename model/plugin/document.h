@@ -5,12 +5,14 @@
 
 namespace tracefin {
 
+struct Portion;
+
 /// An open trace, with what its plugins have found. Commands and widgets both work from this. Thread-safe.
 class Document {
 public:
-    /// Indexes the recording, and runs the plugins that ask to run during the load.
+    /// Indexes the recording or a portion of it, and runs the plugins that ask to run during the load.
     Document(std::string path, std::shared_ptr<const Recording> recording, std::vector<Plugin> plugins,
-             Progress& progress);
+             Progress& progress, const Portion* portion = nullptr);
 
     const std::string& path() const { return m_path; }
     const Trace& trace() const { return *m_trace; }

@@ -130,6 +130,11 @@ public:
     virtual std::unique_ptr<NoteTaker> makeNoteTaker() = 0;
     /// In place of `consume`. Runs beside the note takers.
     virtual void follow(std::span<const Note> notes) = 0;
+
+    /// `follow` may leave work for later. `setAside` takes what has gathered, while nothing else runs.
+    virtual void setAside() {}
+    /// Does that work. With cores to spare, it runs beside the next calls of `follow`.
+    virtual void catchUp() {}
 };
 
 } // namespace tracefin

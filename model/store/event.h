@@ -45,6 +45,8 @@ struct Gap {
     /// Where it is met in reading: before this event of this chunk.
     size_t chunk = 0;
     size_t event = 0;
+    /// The events are in the file, but only a part of that was loaded.
+    bool isUnloaded = false;
 };
 
 /// Analyses receive each gap as an event of this type, at the time when it starts.

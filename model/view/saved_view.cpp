@@ -169,11 +169,9 @@ std::vector<std::string> SavedView::applyTo(Workspace& workspace) const
 
     if (filter) {
         const std::string text = isOwnTrace ? *filter : withTasksByName(*filter, filterTasks);
-        std::vector<const Document*> documents;
-        std::ranges::transform(traces, std::back_inserter(documents),
-                               [](const OpenTrace& trace) { return trace.document.get(); });
+
         const auto checked = Filter::parse(text).and_then(
-            [&](const Filter& parsed) { return checkFields(parsed.expression(), documents); });
+            [&](const Filter& parsed) { return checkFields(parsed.expression(), workspace.documents()); });
         workspace.arrangement.filter = checked ? text : "";
         if (!checked)
             problems.push_back(fmt::format("The view's filter, {:.200}, was left out. {}",

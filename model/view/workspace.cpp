@@ -25,6 +25,14 @@ std::vector<std::string> Workspace::standardColumns()
     return {"#", "CPU", "Time", "Task", "PID", "Flags", "Event", "Info"};
 }
 
+std::vector<const Document*> Workspace::documents() const
+{
+    std::vector<const Document*> all;
+    std::ranges::transform(m_traces, std::back_inserter(all),
+                           [](const OpenTrace& trace) { return trace.document.get(); });
+    return all;
+}
+
 void Workspace::add(OpenTrace trace)
 {
     m_traces.push_back(std::move(trace));

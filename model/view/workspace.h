@@ -83,6 +83,7 @@ public:
     static std::vector<std::string> standardColumns();
 
     const std::vector<OpenTrace>& traces() const { return m_traces; }
+    std::vector<const Document*> documents() const;
     /// Shows its lanes, and zooms out to all. A guest's CPUs are put beside the host's threads that run them.
     void add(OpenTrace trace);
     void setOffset(size_t trace, Duration offset);

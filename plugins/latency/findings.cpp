@@ -247,7 +247,7 @@ private:
         for (const Stream& stream : trace.streams()) {
             for (const Gap& gap : stream.gaps) {
                 const Place place{gap.range.clippedTo(trace.range()), std::nullopt, trace.cpuOf(gap.stream)};
-                if (m_scope.has(place) &&
+                if (!gap.isUnloaded && m_scope.has(place) &&
                     (finding.count++ == 0 || place.range.length() > finding.place.range.length()))
                     finding.place = place;
             }

@@ -20,6 +20,8 @@ public:
     std::unique_ptr<NoteTaker> makeNoteTaker() override { return m_decoder.makeNoteTaker(); }
     void begin(Timestamp start) override { m_tracker.begin(start); }
     void follow(std::span<const Note> notes) override { m_tracker.follow(notes); }
+    void setAside() override { m_tracker.setSpansAside(); }
+    void catchUp() override { m_tracker.packSpans(); }
 
     std::optional<ThreadTable> takeThreads(const Trace& trace) override
     {

@@ -3,6 +3,7 @@
 #include "model/store/threads.h"
 #include "plugins/sched/notes.h"
 #include "plugins/sched/schedule.h"
+#include "plugins/sched/span_log.h"
 
 namespace tracefin::sched {
 
@@ -16,6 +17,8 @@ public:
 
     void begin(Timestamp start) { m_schedule->range.start = start; }
     void follow(std::span<const Note> notes);
+    void setSpansAside() { m_log.setAside(); }
+    void packSpans() { m_log.pack(m_schedule->arena); }
 
     /// Ends everything that is open.
     std::shared_ptr<const Schedule> finish(Timestamp end);
@@ -111,6 +114,7 @@ private:
     const Tags& m_tags;
     std::vector<std::optional<Cpu>> m_cpuOfStream;
     std::shared_ptr<Schedule> m_schedule;
+    SpanLog m_log;
     ThreadTable m_threads;
     std::vector<Life> m_lives;
     std::vector<Core> m_cores;

@@ -185,8 +185,8 @@ void Tracker::die(ThreadId thread)
     m_threads[thread].life.end = m_now;
     life.isDead = true;
     // Gives back its open pages now: a trace may see a million threads come and go.
-    life.history->runs.seal(m_schedule->arena);
-    life.history->waits.seal(m_schedule->arena);
+    m_log.seal(life.history->runs);
+    m_log.seal(life.history->waits);
     holderOf(m_threads[thread].pid) = kNobody;
 }
 

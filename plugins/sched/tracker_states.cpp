@@ -107,7 +107,7 @@ void Tracker::run(ThreadId thread, Timestamp since, bool foundRunning)
         endWait(life, since);
     }
     if (core.since < since)
-        spansOf(m_cpu).append(m_schedule->arena, {core.since, since - core.since, Schedule::kUnknownRunner});
+        m_log.append(spansOf(m_cpu), {core.since, since - core.since, Schedule::kUnknownRunner});
     if (!life.isIdle)
         life.history->known.start = std::min(life.history->known.start, since);
     life.state = State::Running;
@@ -124,10 +124,9 @@ void Tracker::endRun(Cpu cpu)
     Life& life = m_lives[slot(core.current)];
     SpanList& spans = spansOf(cpu);
     if (!life.isIdle) {
-        spans.append(m_schedule->arena, {core.since, m_now - core.since, raw(core.current) + 1});
-        life.history->runs.append(m_schedule->arena,
-                                  {core.since, m_now - core.since, static_cast<uint32_t>(cpu),
-                                   core.foundRunning ? History::kFoundRunning : 0});
+        m_log.append(spans, {core.since, m_now - core.since, raw(core.current) + 1});
+        m_log.append(life.history->runs, {core.since, m_now - core.since, static_cast<uint32_t>(cpu),
+                                          core.foundRunning ? History::kFoundRunning : 0});
     }
     life.state = life.isIdle ? State::Absent : State::Unknown;
     life.since = core.since = m_now;
@@ -153,7 +152,7 @@ void Tracker::endWait(Life& life, Timestamp end, bool isOpen)
     if (state != State::Sleeping && (end > life.since || state != State::Unknown)) {
         const Phase phase{{life.since, end}, state,  life.cpu,
                           crossesLoss,       isOpen, state == State::Woken ? life.waker : Waker{}};
-        life.history->waits.append(m_schedule->arena, phase.packed());
+        m_log.append(life.history->waits, phase.packed());
     }
     life.since = end;
     life.crossesLoss = false;
@@ -264,10 +263,12 @@ std::shared_ptr<const Schedule> Tracker::finish(Timestamp end)
         if (core.current != kNobody)
             endRun(cpu);
         else if (core.since < end && (m_schedule->of(cpu) || core.lastLoss != kDawn) && hasSwitches)
-            spansOf(cpu).append(arena, {core.since, end - core.since, Schedule::kUnknownRunner});
+            m_log.append(spansOf(cpu), {core.since, end - core.since, Schedule::kUnknownRunner});
         if (m_schedule->of(cpu))
-            spansOf(cpu).seal(arena);
+            m_log.seal(spansOf(cpu));
     }
+    setSpansAside();
+    packSpans();
     for (History& history : m_schedule->threads) {
         // Wake-ups alone say nothing of how long anyone waited.
         if (!hasSwitches) {

@@ -1,5 +1,5 @@
 // Amdahl's share, from a load on one thread: all that lies outside parallelFor, and the slowest analysis,
-// which takes its notes in order. The other analyses and the merge are shorter, and run beside that one.
+// which takes its notes in order. The other analyses, the merge and the packing of spans run beside that one.
 
 #include "model/base/parallel.h"
 #include "model/formats/format.h"
@@ -39,6 +39,8 @@ public:
     {
         m_spent += timeOf([&] { m_inner.follow(notes); });
     }
+    void setAside() override { m_inner.setAside(); }
+    void catchUp() override { m_inner.catchUp(); }
     std::optional<ThreadTable> takeThreads(const Trace& trace) override { return m_inner.takeThreads(trace); }
     Results finish(const Document& document) override { return m_inner.finish(document); }
 

@@ -24,14 +24,6 @@ Session::Session()
         connect(work, &Background::failed, this, &Session::noticed);
 }
 
-std::vector<const Document*> Session::documents() const
-{
-    std::vector<const Document*> all;
-    std::ranges::transform(traces(), std::back_inserter(all),
-                           [](const OpenTrace& trace) { return trace.document.get(); });
-    return all;
-}
-
 void Session::reset(Workspace workspace)
 {
     // Freeing gigabytes takes longer than a frame.

@@ -34,7 +34,7 @@ public:
     const Workspace& workspace() const { return m_workspace; }
     const std::vector<OpenTrace>& traces() const { return m_workspace.traces(); }
     bool isEmpty() const { return traces().empty(); }
-    std::vector<const Document*> documents() const;
+    std::vector<const Document*> documents() const { return m_workspace.documents(); }
     /// Takes over other traces, with their arrangement, and forgets the history.
     void reset(Workspace workspace);
     /// Runs the plugins that were added or enabled, then shows what they found.

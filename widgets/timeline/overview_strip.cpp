@@ -123,6 +123,8 @@ void OverviewStrip::paintMarks(QPainter& painter) const
         for (const Stream& stream : trace.document->trace().streams()) {
             const size_t stride = stream.gaps.size() / kOverviewBins + 1;
             for (size_t index = 0; index < stream.gaps.size() && !trace.isPreview; index += stride) {
+                if (stream.gaps[index].isUnloaded)
+                    continue;
                 const TimeRange range =
                     stream.gaps[index].range.clippedTo(trace.document->trace().range()).shifted(trace.offset);
                 painter.fillRect(

@@ -238,13 +238,17 @@ private:
         QRectF box(QPointF(std::floor(x(range.start)), m_box.row(0).first),
                    QPointF(std::ceil(x(range.end)), m_box.rect.bottom()));
         box.setWidth(std::max(box.width(), 2.0));
-        const QColor ink = m_trace.isPreview ? m_theme.faintText : m_theme.alarm;
+        const QColor ink = m_trace.isPreview || gap.isUnloaded ? m_theme.faintText : m_theme.alarm;
         const QColor tint = mixed(ink, m_theme.base, box.width() > 4 ? 0.85F : 0);
         m_canvas.fill(box.left(), box.top(), box.right(), box.bottom(), tint.rgb());
         m_canvas.painter().fillRect(box, QBrush(mixed(ink, m_theme.base, 0.55F), Qt::DiagCrossPattern));
         const QString text =
             gap.lostEvents ? tr("%1 events lost").arg(shown(withCommas(*gap.lostEvents))) : tr("events lost");
-        m_canvas.caption(box, m_trace.isPreview ? tr("loading") : text, ink, tint);
+        m_canvas.caption(box,
+                         m_trace.isPreview ? tr("loading")
+                         : gap.isUnloaded  ? tr("not loaded")
+                                           : text,
+                         ink, tint);
     }
 
     void paintCounters(const std::vector<std::vector<CounterSeries::Extent>>& sketches) const

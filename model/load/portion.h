@@ -1,0 +1,66 @@
+#pragma once
+
+#include "model/store/recording.h"
+
+#include <set>
+
+namespace tracefin {
+
+/// The part of a recording to load: whole chunks, so a little more than was asked for.
+struct Portion {
+    struct Chunks {
+        size_t first = 0;
+        size_t end = 0;
+    };
+
+    /// By stream.
+    std::vector<Chunks> chunks;
+    /// Of the whole recording, which times such as +1.5ms go on counting from.
+    Timestamp start;
+    /// What to tell the user, if anything.
+    std::string warning;
+};
+
+/// What a user asks for of a trace that is too large.
+struct Wish {
+    TimeRange range;
+    /// Empty for all.
+    std::optional<std::set<Cpu>> cpus;
+};
+
+/// Tells, from a few chunks, how much memory a recording or a part of it will take.
+class Forecast {
+public:
+    explicit Forecast(std::shared_ptr<const Recording> recording);
+
+    /// From the first event to the last.
+    TimeRange range() const { return m_range; }
+    uint64_t freeBytes() const { return m_free; }
+    /// Assumes that events are spread evenly over time.
+    uint64_t bytesFor(const Wish& wish) const;
+    bool fits(const Wish& wish = {}) const { return bytesFor(wish) <= m_free; }
+    /// How much time fits, with the wish's CPUs.
+    Duration longestThatFits(const Wish& wish) const;
+    /// "its 1,000,000,000 or so events need about 14 GB of memory, and 3.1 GB are free"
+    std::string shortfall(const Wish& wish = {}) const;
+
+    Portion portion(const Wish& wish) const;
+
+private:
+    double eventsIn(const Wish& wish) const;
+
+    std::shared_ptr<const Recording> m_recording;
+    uint64_t m_free;
+    TimeRange m_range{kDusk, kDawn};
+    /// By stream.
+    std::vector<double> m_events;
+};
+
+/// Whether it has so few chunks that asking is not worth the time.
+bool isSurelySmall(const Recording& recording);
+/// The first chunks, for a quick first picture. Empty if the whole would not keep anyone waiting.
+std::optional<Portion> openingOf(const Recording& recording);
+/// "14 GB", "350 MB"
+std::string formatBytes(uint64_t bytes);
+
+} // namespace tracefin
