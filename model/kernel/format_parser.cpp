@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include <memory>
 #include <mutex>
 
 namespace tracefin {
