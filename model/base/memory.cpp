@@ -10,7 +10,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
+
 #include <cstdlib>
 #include <new>
 
@@ -89,9 +89,6 @@ int64_t freeBytes(bool countsSwap)
     if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < kUnlimited)
         least = std::min(least,
                          static_cast<int64_t>(limit.rlim_cur) - 1024 * process.number("VmSize:").value_or(0));
-    const char* chosen = std::getenv("TRACEFIN_MEMORY");
-    if (const auto megabytes = parseInteger(chosen ? chosen : ""); megabytes > 0 && megabytes < INT32_MAX)
-        least = std::min(least, *megabytes * 1'000'000 - 1024 * process.number("VmRSS:").value_or(0));
     return std::max<int64_t>(least, 0);
 }
 
@@ -99,7 +96,10 @@ int64_t freeBytes(bool countsSwap)
 
 uint64_t freeMemory()
 {
-    return static_cast<uint64_t>(freeBytes(false));
+    const char* chosen = std::getenv("TRACEFIN_MEMORY");
+    const int64_t megabytes =
+        std::clamp<int64_t>(parseInteger(chosen ? chosen : "").value_or(INT32_MAX), 0, INT32_MAX);
+    return static_cast<uint64_t>(std::min(freeBytes(false), megabytes * 1'000'000));
 }
 
 void claimMemory(size_t size)

@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include <rapidcheck.h>
 #include <zlib.h>
+#include <zstd.h>
 
 using namespace tracefin;
 using namespace tracefin::testing;
@@ -60,6 +61,22 @@ std::string perfettoSample()
 std::string chromeSample()
 {
     return readFile(dataFile("perfetto/sample.json"));
+}
+
+std::string varint(uint64_t number)
+{
+    return number < 0x80 ? std::string(1, static_cast<char>(number))
+                         : static_cast<char>(number | 0x80) + varint(number >> 7);
+}
+
+std::string wire(uint64_t field, uint64_t number)
+{
+    return varint(field << 3) + varint(number);
+}
+
+std::string wire(uint64_t field, const std::string& bytes)
+{
+    return varint(field << 3 | 2) + varint(bytes.size()) + bytes;
 }
 
 /// Whatever the bytes, the reader either refuses them or gives what it gives in any other pieces.
@@ -129,16 +146,58 @@ private Q_SLOTS:
         std::string packed(compressBound(plain.size()), '\0');
         uLongf size = packed.size();
         compress(reinterpret_cast<Bytef*>(packed.data()), &size, asBytes(plain).data(), plain.size());
-        const auto length = [](size_t count) {
-            return std::string{static_cast<char>(count | 0x80), static_cast<char>(count >> 7)};
-        };
-        const std::string packet =
-            '\n' + length(size + 4) + "\x92\x03" + length(size) + packed.substr(0, size);
-        QCOMPARE(reportOf(documentOf(packet)), reportOf(documentOf(plain)));
+        QCOMPARE(reportOf(documentOf(wire(1, wire(50, packed.substr(0, size))))),
+                 reportOf(documentOf(plain)));
+        packed.resize(ZSTD_compressBound(plain.size()));
+        packed.resize(ZSTD_compress(packed.data(), packed.size(), plain.data(), plain.size(), 1));
+        QCOMPARE(reportOf(documentOf(wire(1, wire(133, packed)))), reportOf(documentOf(plain)));
 
         const auto cut = documentOf(plain.substr(0, plain.size() - 3));
         QCOMPARE(cut->trace().eventCount(), documentOf(plain)->trace().eventCount());
         VERIFY_CONTAINS(warningsOf(cut), "cut short");
+    }
+
+    void readsTypesThatTheTraceDescribes()
+    {
+        const auto member = [](const std::string& name, uint64_t number, uint64_t type) {
+            return wire(2, wire(1, name) + wire(3, number) + wire(5, type));
+        };
+        const std::string type =
+            wire(1, "fan_speed"s) + member("name", 1, 9) + member("rpm", 2, 4) + member("error", 3, 3);
+        const std::string fields = wire(1, "rear"s) + wire(2, 1200) + wire(3, UINT64_MAX);
+        const std::string bundle = wire(1, 2) + wire(11, wire(1, 65536) + wire(2, type) + wire(3, "hwmon"s)) +
+                                   wire(2, wire(1, 5000) + wire(2, 77) + wire(65536, fields));
+        QCOMPARE(ask(documentOf(wire(1, wire(1, bundle))),
+                     "select ts_ns, cpu, common_pid, name, rpm, error from fan_speed"),
+                 "5000 2 77 rear 1200 -1"s);
+    }
+
+    /// An unknown member sends an entry to the JSON parser, and should change nothing else.
+    void readsPlainEntriesAsTheParserDoes()
+    {
+        QVERIFY(rc::check([] {
+            const std::string blank = *rc::gen::element(""s, " "s);
+            const auto text = [] {
+                return '"' + *rc::gen::container<std::string>(rc::gen::elementOf("ab{}:, 1"s)) + '"';
+            };
+            const auto number = [] {
+                return *rc::gen::element("0"s, "12"s, "1.5"s, "12345678901234.25"s, "1e3"s, "\"7\""s);
+            };
+            std::string members = "\"ph\":" + blank + *rc::gen::element("\"X\""s, "\"i\""s, "\"C\""s);
+            for (const auto& [key, value] : {std::pair{"ts", number()},
+                                             {"dur", number()},
+                                             {"pid", number()},
+                                             {"tid", text()},
+                                             {"name", text()},
+                                             {"cat", text()},
+                                             {"tts", number()},
+                                             {"args", "{" + text() + ':' + blank + number() + "}"}}) {
+                if (key == "ts"s || *rc::gen::arbitrary<bool>())
+                    members += fmt::format(",{0}\"{1}\":{0}{2}", blank, key, value);
+            }
+            RC_ASSERT(reportOf(documentOf("[{" + members + "}]")) ==
+                      reportOf(documentOf("[{" + members + ",\"other\":0}]")));
+        }));
     }
 
     void readsEveryKindOfJsonEvent()

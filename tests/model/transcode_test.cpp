@@ -111,6 +111,16 @@ private slots:
             QVERIFY(orderRead(plan, plan.size(), ties, std::string(400, 'x')) == orderExpected(plan, ties));
     }
 
+    void mergesManyRunsInStretches()
+    {
+        std::mt19937 random(2);
+        std::vector<Planned> plan(20'000);
+        for (Planned& event : plan)
+            event = {static_cast<int64_t>(random() % 700), static_cast<int>(random() % 3)};
+        for (const Ties ties : {Ties::ByStream, Ties::AsWritten})
+            QVERIFY(orderRead(plan, 12, ties) == orderExpected(plan, ties));
+    }
+
     void describesTheSameWithAnyNumberOfThreads()
     {
         const size_t before = threadCount();

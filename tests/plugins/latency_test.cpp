@@ -262,6 +262,28 @@ private Q_SLOTS:
         QVERIFY(rowsOf(*document, "spikes").empty());
     }
 
+    void nestsIpisAndNmisAndResumesPreemptedSoftirqs()
+    {
+        const auto document = openDocument(writeScratch("irqs.txt", R"(
+ ksoftirqd/0-14 [000] ..s.. 1.000000: softirq_entry: vec=3 [action=NET_RX]
+ ksoftirqd/0-14 [000] d.H.. 1.000010: ipi_entry: (Rescheduling interrupts)
+ ksoftirqd/0-14 [000] d.Z.. 1.000015: nmi_handler: perf_event_nmi_handler() delta_ns: 3000 handled: 1
+ ksoftirqd/0-14 [000] d.H.. 1.000020: ipi_exit: (Rescheduling interrupts)
+ ksoftirqd/0-14 [000] d.... 1.000030: sched_switch: prev_comm=ksoftirqd/0 prev_pid=14 prev_prio=120 prev_state=R+ ==> next_comm=rt next_pid=50 next_prio=9
+          rt-50 [000] d.... 1.000500: sched_switch: prev_comm=rt prev_pid=50 prev_prio=9 prev_state=S ==> next_comm=ksoftirqd/0 next_pid=14 next_prio=120
+ ksoftirqd/0-14 [000] ..s.. 1.000540: softirq_exit: vec=3 [action=NET_RX]
+)"));
+        const auto rows = rowsOf(*document, "irqs");
+        for (const auto& [name, total, self] : {std::tuple{"perf_event_nmi_handler", 3000, 3000},
+                                                {"Rescheduling interrupts", 10'000, 7000},
+                                                {"NET_RX", 70'000, 60'000}}) {
+            const Cells row = rowWhere(rows, "name", name);
+            QCOMPARE(row.number("count"), 1);
+            QCOMPARE(row.number("total_ns"), total);
+            QCOMPARE(row.number("self_ns"), self);
+        }
+    }
+
     void tellsTheHoldersOfOnePidApart()
     {
         DatBuilder builder;

@@ -79,6 +79,22 @@ void DatBuilder::addEvent(const std::string& event, uint32_t cpu, uint64_t time,
     page.now = time;
 }
 
+DatBuilder DatBuilder::steady()
+{
+    DatBuilder builder;
+    builder.cpuCount = 4;
+    for (uint64_t turn = 0; turn < 100'000; ++turn) {
+        const uint64_t time = 1'000'000'000 + turn * 1'000'000;
+        const auto cpu = static_cast<uint32_t>(turn % builder.cpuCount);
+        const Task task{static_cast<int32_t>(100 + cpu)};
+        // From another CPU, so that a delay needs the events of two.
+        builder.addWakeup("sched_waking", (cpu + 1) % builder.cpuCount, time, 0, task, cpu);
+        builder.addSwitch(cpu, time + 10'000, {}, 0, task);
+        builder.addSwitch(cpu, time + 1'010'000, task, 1, {});
+    }
+    return builder;
+}
+
 void DatBuilder::addSwitch(uint32_t cpu, uint64_t time, Task previous, int64_t state, Task next)
 {
     const auto task = [&](Task each) {

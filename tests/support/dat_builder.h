@@ -26,6 +26,11 @@ struct DatBuilder {
         int32_t priority = 120;
     };
 
+    /// 100 seconds from second 1 on, in which each of 4 CPUs has a task of its own that is woken every 4 ms,
+    /// waits
+    /// 10 µs and runs 1 ms. That is 300,000 events.
+    static DatBuilder steady();
+
     /// Each CPU's in time order. A task is named "t" and its pid.
     void addSwitch(uint32_t cpu, uint64_t time, Task previous, int64_t state, Task next);
     /// `event` is "sched_waking" or "sched_wakeup".

@@ -1,5 +1,6 @@
 // Files that change, work that is cut short, and a user who clicks at random.
 
+#include "tests/support/dat_builder.h"
 #include "tests/support/documents.h"
 #include "tests/support/uftrace_files.h"
 #include "tests/widgets/window_driver.h"
@@ -9,9 +10,13 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QContextMenuEvent>
+#include <QDialogButtonBox>
+#include <QDoubleSpinBox>
+#include <QLineEdit>
 #include <QMenu>
 #include <QMenuBar>
 #include <QPlainTextEdit>
+#include <QPushButton>
 #include <QTabWidget>
 #include <QTimer>
 
@@ -202,6 +207,29 @@ private Q_SLOTS:
             QCOMPARE(ui.session().rows().events().size(), count / 2);
             QVERIFY(ui.session().workspace().arrangement == before);
         }
+    }
+
+    void aTraceThatDoesNotFitOffersAPart()
+    {
+        const std::string path = writeScratch("large.dat", DatBuilder::steady().build());
+        WindowDriver ui;
+        qputenv("TRACEFIN_MEMORY", "102");
+        const auto restore = qScopeGuard([] { qunsetenv("TRACEFIN_MEMORY"); });
+        ui.open({path});
+        QVERIFY(ui.session().isEmpty());
+        auto* dialog = ui.window.findChild<QDialog*>();
+        QVERIFY(dialog && dialog->isVisible());
+        auto* buttons = dialog->findChild<QDialogButtonBox*>();
+        auto& to = ui.find<QDoubleSpinBox>("To");
+        QVERIFY(buttons->button(QDialogButtonBox::Open)->isEnabled());
+        to.selectAll();
+        QTest::keyClicks(&to, "99");
+        QVERIFY(!buttons->button(QDialogButtonBox::Open)->isEnabled());
+        QTest::keyClicks(&ui.find<QLineEdit>("CPUs"), "2");
+        WindowDriver::click(*buttons->button(QDialogButtonBox::Open), {5, 5});
+        WindowDriver::settle();
+        QCOMPARE(ui.session().documents().at(0)->trace().busyCpuCount(), 1);
+        VERIFY_CONTAINS(ui.find<NoticeBar>().message().toStdString(), "Only a part is loaded");
     }
 
     void aFileThatShrinksOrVanishesDoesNoHarm()

@@ -6,7 +6,7 @@ plain=$work/large.v6.dat
 
 measure "$tools/floor" "$large"
 floor_seconds=$seconds
-for form in "zstd:$large:15" "plain version 6:$plain:12"; do
+for form in "zstd:$large:18" "plain version 6:$plain:12"; do
     IFS=: read -r name file goal <<<"$form"
     RUNS=1 measure "$tools/peer-load" "$file"
     peer_seconds=$seconds peer_megabytes=$megabytes
@@ -25,10 +25,7 @@ report_seconds=$seconds
 RUNS=1 measure "$tracefin" report "$large"
 row "\`report >/dev/null\`" "$seconds s" "trace-cmd $report_seconds s" "$(ratio "$report_seconds" "$seconds")×" "4×"
 
-declare -A ms
-while read -r name value; do
-    ms[$name]=$value
-done < <(XDG_CONFIG_HOME=$work XDG_DATA_HOME=$work "$root/build/window-bench" "$large" 2>/dev/null)
+in_window "$large" filters search frames
 row "First picture in the window" "${ms[open_first]} ms" "" "" "500 ms"
 row "A frame of 40 lanes, 99th percentile" "${ms[frame]} ms" "" "" "16 ms"
 row "The same with a filter" "${ms[frame_filtered]} ms" "" "" "16 ms"
@@ -37,5 +34,5 @@ seconds=$(ratio "${ms[field_done]}" 1000)
 row "A field filter, to its end" "$seconds s" "floor $floor_seconds s" "$(ratio "$seconds" "$floor_seconds")" "1.5"
 seconds=$(ratio "${ms[search_done]}" 1000)
 row "A text search, to its end" "$seconds s" "trace-cmd $report_seconds s" "$(ratio "$report_seconds" "$seconds")×" "5×"
-row "Longest stall while filtering and searching" "${ms[stall]} ms" "" "" "50 ms"
+row "Longest stall while filtering and searching" "${ms[stall_filters]}, ${ms[stall_search]} ms" "" "" "50 ms"
 row "Longest stall while opening" "${ms[stall_opening]} ms" "" "" "50 ms"

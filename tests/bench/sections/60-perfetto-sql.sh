@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # scripts/bench sets the variables.
-# Large Perfetto and JSON files, which are exported from the large trace; and queries on that trace.
+# Large Perfetto and JSON files, which are exported from the large trace; and queries on 100 million events.
 
 load_exported() {
     local title=$1 file=$work/$2 size
@@ -10,12 +10,13 @@ load_exported() {
     row "Load $size MB of $title" "$seconds s, $megabytes MB" "" "$(ratio "$size" "$seconds") MB/s" "200 MB/s"
 }
 
-load_exported "Perfetto" large.pftrace --cpu 0-1
+load_exported "Perfetto" large.pftrace --cpu 0-4
 load_exported "Chrome JSON" large.json
 
+stretched 100000000 "$work/100-million.dat"
 # Without the load that precedes it.
 time_query() {
-    "$tracefin" sql "$large" "$1" --time 2>&1 >/dev/null | sed -n 's/.*The query took //p'
+    "$tracefin" sql "$work/100-million.dat" "$1" --time 2>&1 >/dev/null | sed -n 's/.*The query took //p'
 }
 row "SQL: one second of switches, by task" "$(time_query "select next_comm, count(*) from sched_switch
     where ts_ns between (trace_start() + trace_end()) / 2 and (trace_start() + trace_end()) / 2 + 1e9 group by 1")" "" "" "200 ms"

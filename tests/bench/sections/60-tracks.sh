@@ -59,6 +59,5 @@ if [[ ! -f $spi_log ]]; then
     make_spi_log >"$spi_log.part"
     mv "$spi_log.part" "$spi_log"
 fi
-frame=$(XDG_CONFIG_HOME=$work XDG_DATA_HOME=$work "$root/build/window-bench" "$spi_log" 2>/dev/null |
-    awk '$1 == "frame" { print $2 }')
-row "A frame of a million SPI transfers, 99th percentile" "$frame ms" "" "" "16 ms"
+in_window "$spi_log" frames
+row "A frame of a million SPI transfers, 99th percentile" "${ms[frame]} ms" "" "" "16 ms"

@@ -17,9 +17,6 @@ measure "$tracefin" table functions "$call_data"
 row "Function table of 10 million calls; uftrace report" "$seconds s" "$uftrace_seconds s" "$(ratio "$uftrace_seconds" "$seconds")×" "15×"
 row "Peak memory for those calls" "$megabytes MB" "" "$(ratio "$megabytes" $((call_count / 1000000))) bytes a call" "24"
 
-# Both runs load the file and write a picture, so they differ by the merging and drawing of nearly every call.
-measure "$tracefin" render --view flame --to +1us "$call_data" -o "$work/flame.svg"
-empty_seconds=$seconds
-measure "$tracefin" render --view flame --from +1ms "$call_data" -o "$work/flame.svg"
-flame_ms=$(awk -v full="$seconds" -v empty="$empty_seconds" 'BEGIN { printf "%.0f", 1000 * (full - empty) }')
-row "Flame graph of a new range with all of them" "$flame_ms ms" "" "" "200 ms"
+in_window "$call_data" flame frames
+row "Flame graph of a new range with nearly all of them" "${ms[flame]} ms" "" "" "200 ms"
+row "A frame with every level of them, 99th percentile" "${ms[frame]} ms" "" "" "16 ms"
