@@ -110,7 +110,9 @@ Arguments datClaiming(const std::string& landmark, int distance, uint64_t claim,
 
 Arguments datOfLargeChunks()
 {
-    const DatBuilder builder{.version = 7, .compression = "zstd"};
+    DatBuilder builder;
+    builder.version = 7;
+    builder.compression = "zstd";
     return trace(datWith(builder, 40'000, [&](std::string& bytes) {
         const std::string chunk = builder.number(8192, 4) + "\x28\xb5\x2f\xfd";
         for (size_t at = 0; (at = bytes.find(chunk, at)) != std::string::npos;)

@@ -51,7 +51,12 @@ bool isExcused(const std::string& theirs, const std::string& ours)
 {
     const bool isUnnamed =
         contains(theirs, "<...>") && theirs.substr(theirs.find('[')) == ours.substr(ours.find('['));
-    return isUnnamed || contains(theirs, "FAILED TO PARSE") || contains(theirs, ">+<") ||
+    // It loses the brackets of a & (b | c), in the flags of a timer and the mode of an SPI device.
+    const auto agreeUpTo = [&](const std::string& event, const std::string& key) {
+        return contains(ours, event) && theirs.starts_with(ours.substr(0, ours.find(key)));
+    };
+    return agreeUpTo(" timer_start: ", "flags=") || agreeUpTo(" spi_setup: ", "mode ") || isUnnamed ||
+           contains(theirs, "FAILED TO PARSE") || contains(theirs, ">+<") ||
            contains(theirs, "how={0x0,0x0,0x0}") || contains(theirs, "\1");
 }
 
@@ -102,6 +107,9 @@ private Q_SLOTS:
         for (const auto& entry : std::filesystem::directory_iterator(dataFile("dat")))
             compareWithTraceCmd(entry.path());
         VERIFY_CONTAINS(reportOf(openDocument(dataFile("dat/dat-plus-format.dat"))), "delta=+7");
+        // As in the kernel's own text of that recording, spi/sabrelite-spidev.txt.zst.
+        VERIFY_CONTAINS(reportOf(openDocument(dataFile("dat/sabrelite-spidev.dat"))),
+                        "spi0.0 setup mode 0, 8 bits/w");
     }
 
     void printsTheCorpusAsTraceCmdDoes()
