@@ -74,7 +74,7 @@ inline std::string sampleText(const std::string& name)
 {
     Progress progress;
     std::vector<std::string> warnings;
-    const auto file = unpack(*File::open(dataFile("text/" + name + ".txt.zst")), warnings, progress);
+    const auto file = unpack(*File::open(dataFile("text/" + name + ".txt.zst")), {}, warnings, progress);
     return file->read(0, file->size());
 }
 
