@@ -16,20 +16,11 @@ namespace {
 
 constexpr int64_t kMostThreads = 256;
 
-/// Jobs come in quick succession during a load, and waking a core that has gone idle takes longer than this.
-void spinBriefly(const auto& isDone)
-{
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
-    // No yield: the window's thread would lose a whole time slice to a background one.
-    while (!isDone() && std::chrono::steady_clock::now() < deadline) {
-    }
-}
-
 struct Job {
     const std::function<void(size_t)>& work;
     const size_t count;
     std::atomic<size_t> next = 0;
-    std::atomic<size_t> helpers = 0;
+    size_t helpers = 0;
     std::exception_ptr failure;
 };
 
@@ -57,12 +48,8 @@ public:
     {
         std::unique_lock lock(m_mutex);
         m_open.push_back(&job);
-        ++m_jobsOpened;
         m_jobOpened.notify_all();
         drain(job, lock);
-        lock.unlock();
-        spinBriefly([&] { return job.helpers == 0; });
-        lock.lock();
         m_helperLeft.wait(lock, [&] { return job.helpers == 0; });
     }
 
@@ -76,12 +63,6 @@ private:
             drain(job, lock);
             --job.helpers;
             m_helperLeft.notify_all();
-            if (m_open.empty()) {
-                const size_t seen = m_jobsOpened;
-                lock.unlock();
-                spinBriefly([&] { return m_jobsOpened != seen; });
-                lock.lock();
-            }
         }
     }
 
@@ -106,7 +87,6 @@ private:
     std::condition_variable_any m_jobOpened;
     std::condition_variable m_helperLeft;
     std::vector<Job*> m_open;
-    std::atomic<size_t> m_jobsOpened = 0;
     std::vector<std::jthread> m_helpers;
 };
 

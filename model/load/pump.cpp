@@ -7,7 +7,7 @@
 namespace tracefin {
 namespace {
 
-constexpr size_t kChunksPerRound = 64;
+constexpr size_t kChunksPerRound = 128;
 
 /// Decides which chunks come next.
 class Schedule {
