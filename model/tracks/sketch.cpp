@@ -125,11 +125,20 @@ private:
             }
             const size_t next =
                 hasOthers ? index + 1 : std::max(block.countBefore(startOf(pixel + 1)), index + 1);
-            mark(pixel,
-                 kept == std::ssize(block) || (kept > 0 && m_selection.rank(id, blockIndex, next) >
-                                                               m_selection.rank(id, blockIndex, index)));
+            mark(pixel, kept == std::ssize(block) || (kept > 0 && keepsAny(id, blockIndex, index, next)));
             index = next;
         }
+    }
+
+    bool keepsAny(StreamId id, size_t block, size_t first, size_t end) const
+    {
+        // Counting is for when a look at the first few settles nothing.
+        constexpr size_t kFew = 8;
+        for (size_t index = first; index < std::min(first + kFew, end); ++index) {
+            if (m_selection.has(id, block, index))
+                return true;
+        }
+        return end - first > kFew && m_selection.rank(id, block, end) > m_selection.rank(id, block, first);
     }
 
     size_t pixelOf(Timestamp time) const

@@ -131,8 +131,8 @@ void TrackList::addThreads(size_t trace, const QString& prefix)
     const bool hasDigits = std::ranges::any_of(wanted, isDigit);
     std::vector<ThreadId> ids = threads.ids();
     std::erase_if(ids, [&](ThreadId id) {
-        return threads[id].idleOf ||
-               !(hasDigits ? matches(threads[id].label(), wanted) : matches(threads[id].name(), wanted));
+        return threads[id].idleOf || (!wanted.empty() && !(hasDigits ? matches(threads[id].label(), wanted)
+                                                                     : matches(threads[id].name(), wanted)));
     });
     if (ids.empty())
         return;

@@ -34,11 +34,21 @@ Canvas::Canvas(QPainter& painter) : m_painter(painter)
     }
 }
 
+Canvas Canvas::within(const QRect& clip) const
+{
+    Canvas copy = *this;
+    copy.m_clip = clip;
+    // Each edge on its own, so that neighbours neither overlap nor leave a gap at a fractional scale.
+    const QPoint corner = clip.topLeft() * m_scale;
+    const QPoint past = (clip.bottomRight() + QPoint(1, 1)) * m_scale;
+    copy.m_deviceClip = QRect(corner, past - QPoint(1, 1)) & m_deviceBounds;
+    return copy;
+}
+
 void Canvas::setClip(const QRect& clip)
 {
     m_clip = clip;
-    m_deviceClip =
-        QRectF(QPointF(clip.topLeft()) * m_scale, QSizeF(clip.size()) * m_scale).toRect() & m_deviceBounds;
+    m_deviceClip = within(clip).m_deviceClip;
     m_painter.setClipRect(clip);
 }
 

@@ -11,6 +11,10 @@ public:
 
     QPainter& painter() const { return m_painter; }
     void setClip(const QRect& clip);
+    /// Whether `fill` does without the painter, so that copies can fill on several threads at once.
+    bool fillsDirectly() const { return m_pixels != nullptr; }
+    /// A copy for `fill` alone, within `clip`.
+    Canvas within(const QRect& clip) const;
 
     /// An opaque rectangle, snapped to the device's pixels. On an image, it writes them directly.
     void fill(double left, double top, double right, double bottom, QRgb colour);

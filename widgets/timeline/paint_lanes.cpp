@@ -85,10 +85,15 @@ public:
             m_canvas.fill({0, m_box.rect.top(), 2, m_box.rect.height()}, m_theme.accent);
     }
 
-    void paint(const LaneSketch& sketch) const
+    /// All that takes nothing but `fill`, which is most of the work.
+    void paintPixels(const LaneSketch& sketch) const
     {
-        if (m_lane.baselineLegend)
-            paintBaseline(sketch);
+        if (m_lane.baselineLegend) {
+            const auto [top, bottom] = m_box.row(0);
+            const double middle = std::round((top + bottom) / 2);
+            m_canvas.fill(x(m_lane.baseline.start), middle, baselineEnd(), middle + 1,
+                          mixed(m_theme.faintText, m_theme.base, 0.5F).rgb());
+        }
         // Layers of one depth are stacked, the last at the bottom: running time, then waiting time on top of
         // it.
         std::vector<float> stacked;
@@ -102,13 +107,20 @@ public:
             for (size_t pixel = 0; pixel < sketch.layers[index].columns.size(); ++pixel)
                 stacked[pixel] += fillOf(sketch.layers[index].columns[pixel]);
         }
-        for (size_t index = 0; index < m_lane.layers.size(); ++index) {
+        for (size_t index = 0; index < m_lane.layers.size(); ++index)
             paintColumns(m_lane.layers[index], sketch.layers[index].columns, bases[index]);
+        paintTicks(sketch.ticks);
+    }
+
+    void paintRest(const LaneSketch& sketch) const
+    {
+        if (m_lane.baselineLegend)
+            captionBaseline(sketch);
+        for (size_t index = 0; index < m_lane.layers.size(); ++index) {
             for (const Span& bar : sketch.layers[index].bars)
                 paintBar(m_lane.layers[index], bar);
         }
         paintCounters(sketch.counters);
-        paintTicks(sketch.ticks);
         // Over everything else, since nothing in a gap can be trusted.
         if (m_lane.hasTicks && m_lane.cpu)
             paintGaps();
@@ -118,6 +130,10 @@ private:
     double x(Timestamp own) const
     {
         return std::clamp<double>(m_layout.x(own + m_trace.offset), m_left - 2, m_layout.plot.right() + 3);
+    }
+    double baselineEnd() const
+    {
+        return x(std::min(m_lane.baseline.end, m_trace.document->trace().range().end));
     }
     static float fillOf(const SpanSketch::Column& column)
     {
@@ -170,16 +186,12 @@ private:
                              pattern == Qt::NoBrush ? QColor() : colour);
     }
 
-    void paintBaseline(const LaneSketch& sketch) const
+    void captionBaseline(const LaneSketch& sketch) const
     {
         const auto [top, bottom] = m_box.row(0);
         const Timestamp traceEnd = m_trace.document->trace().range().end;
-        const double middle = std::round((top + bottom) / 2);
-        const double end = x(std::min(m_lane.baseline.end, traceEnd));
-        m_canvas.fill(x(m_lane.baseline.start), middle, end, middle + 1,
-                      mixed(m_theme.faintText, m_theme.base, 0.5F).rgb());
         if (m_lane.baseline.end != kDusk)
-            m_canvas.caption({end, top, 54, bottom - top}, tr("× dead"), m_theme.faintText);
+            m_canvas.caption({baselineEnd(), top, 54, bottom - top}, tr("× dead"), m_theme.faintText);
 
         constexpr int kProbeStep = 120;
         const bool isCrowded =
@@ -304,6 +316,19 @@ private:
     bool m_isDim;
 };
 
+/// Below the ruler, as far as the canvas lets it.
+void paintBackground(Canvas canvas, const TimelineLayout& layout, const std::vector<double>& gridLines)
+{
+    const Theme& theme = Theme::current();
+    const QRect plot = layout.plot;
+    canvas.fill({0, plot.top(), plot.left(), plot.height()}, theme.stripe);
+    canvas.fill(plot, theme.base);
+    const QRgb faint = mixed(theme.grid, theme.base, 0.5F).rgb();
+    for (const double x : gridLines)
+        canvas.fill(x, plot.top(), x + 1, plot.bottom() + 1, faint);
+    canvas.fill({plot.left() - 1, plot.top(), 1, plot.height()}, theme.grid);
+}
+
 } // namespace
 
 void paintLanes(Canvas& canvas, const Scene& scene)
@@ -315,28 +340,43 @@ void paintLanes(Canvas& canvas, const Scene& scene)
         if (!box.visible.isEmpty())
             boxes.push_back(&box);
     }
-    std::vector<LaneSketch> sketches(boxes.size());
-    parallelFor(boxes.size(), [&](size_t index) { sketches[index] = sketchOf(scene, *boxes[index]); });
-
     const QRect whole = layout.ruler | layout.plot;
     canvas.setClip(whole);
-    canvas.fill(whole.adjusted(0, 0, -layout.plot.width(), 0), theme.stripe);
-    canvas.fill(layout.plot, theme.base);
-    for (const double x : paintRuler(canvas, scene.workspace, layout))
-        canvas.fill(x, layout.plot.top(), x + 1, layout.plot.bottom() + 1,
-                    mixed(theme.grid, theme.base, 0.5F).rgb());
-    canvas.fill({layout.plot.left() - 1, 0, 1, whole.height()}, theme.grid);
+    const std::vector<double> gridLines = paintRuler(canvas, scene.workspace, layout);
+    canvas.fill({layout.plot.left() - 1, 0, 1, layout.plot.top()}, theme.grid);
+    // On an image each lane paints its own background, so that its pixels are in cache for what goes on top.
+    QRegion bare(whole);
+    for (const LaneBox* box : boxes)
+        bare -= canvas.fillsDirectly() ? box->visible : QRect();
+    for (const QRect& rect : bare)
+        paintBackground(canvas.within(rect), layout, gridLines);
+
+    std::vector<LaneSketch> sketches(boxes.size());
+    const auto paintPixels = [&](size_t index) {
+        const LaneBox& box = *boxes[index];
+        if (index + 1 == boxes.size() || !boxes[index + 1]->shown->isChild)
+            canvas.within(box.visible).fill({0, box.rect.bottom(), whole.width(), 1}, theme.grid);
+        Canvas own = canvas.within(box.visible & layout.plot);
+        LanePainter(own, scene, box).paintPixels(sketches[index]);
+    };
+    parallelFor(boxes.size(), [&](size_t index) {
+        sketches[index] = sketchOf(scene, *boxes[index]);
+        if (canvas.fillsDirectly()) {
+            paintBackground(canvas.within(boxes[index]->visible), layout, gridLines);
+            paintPixels(index);
+        }
+    });
 
     for (size_t index = 0; index < boxes.size(); ++index) {
         const LaneBox& box = *boxes[index];
         LanePainter painter(canvas, scene, box);
         canvas.setClip(box.visible);
-        if (index + 1 == boxes.size() || !boxes[index + 1]->shown->isChild)
-            canvas.fill({0, box.rect.bottom(), whole.width(), 1}, theme.grid);
+        if (!canvas.fillsDirectly())
+            paintPixels(index);
         painter.paintName(scene.workspace.traces().size() > 1);
         canvas.setClip(box.visible & layout.plot);
         canvas.painter().setFont(smallFont());
-        painter.paint(sketches[index]);
+        painter.paintRest(sketches[index]);
     }
     canvas.setClip(whole);
 }
