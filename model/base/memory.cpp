@@ -97,9 +97,9 @@ int64_t freeBytes(bool countsSwap)
 uint64_t freeMemory()
 {
     const char* chosen = std::getenv("TRACEFIN_MEMORY");
-    const int64_t megabytes =
-        std::clamp<int64_t>(parseInteger(chosen ? chosen : "").value_or(INT32_MAX), 0, INT32_MAX);
-    return static_cast<uint64_t>(std::min(freeBytes(false), megabytes * 1'000'000));
+    if (const auto megabytes = parseInteger(chosen ? chosen : ""); megabytes > 0 && megabytes < INT32_MAX)
+        return static_cast<uint64_t>(*megabytes) * 1'000'000;
+    return static_cast<uint64_t>(freeBytes(false));
 }
 
 void claimMemory(size_t size)

@@ -5,8 +5,8 @@
 
 namespace tracefin {
 
-/// How many more bytes this process can take before the system swaps or kills it. It heeds control groups,
-/// `ulimit -v`, and TRACEFIN_MEMORY, which is a limit in megabytes.
+/// How many more bytes this process can take before the system swaps or kills it. It heeds control groups
+/// and `ulimit -v`. TRACEFIN_MEMORY, in megabytes, overrides it.
 uint64_t freeMemory();
 
 /// Linux grants memory that it does not have, and kills whoever uses it. So large allocations, and now and

@@ -108,8 +108,8 @@ void Tracker::run(ThreadId thread, Timestamp since, bool foundRunning)
     }
     if (core.since < since)
         m_log.append(spansOf(m_cpu), {core.since, since - core.since, Schedule::kUnknownRunner});
-    if (!life.isIdle)
-        life.history->known.start = std::min(life.history->known.start, since);
+    if (since < life.history->known.start && !life.isIdle)
+        life.history->known.start = since;
     life.state = State::Running;
     life.since = core.since = since;
     life.cpu = m_cpu;
