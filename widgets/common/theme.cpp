@@ -10,28 +10,10 @@
 namespace tracefin {
 namespace {
 
-const Theme kLight{false,
-                   0xf1f2f4,
-                   0xffffff,
-                   0xf7f8fa,
-                   0xdfe2e7,
-                   0x1c2128,
-                   0x636c78,
-                   0x0b66c3,
-                   0xcc3311,
-                   0xfff3cd,
-                   {0x00795c, 0x8a3ab9}};
-const Theme kDark{true,
-                  0x25282e,
-                  0x191b1f,
-                  0x1f2227,
-                  0x363b43,
-                  0xe3e6ea,
-                  0x9aa3af,
-                  0x4f9cf0,
-                  0xff7050,
-                  0x4a3d16,
-                  {0x3fd0a5, 0xcf94f5}};
+const Theme kLight{0xf1f2f4, 0xffffff, 0xf7f8fa, 0xdfe2e7, 0x1c2128,
+                   0x636c78, 0x0b66c3, 0xcc3311, 0xfff3cd, {0x00795c, 0x8a3ab9}};
+const Theme kDark{0x25282e, 0x191b1f, 0x1f2227, 0x363b43, 0xe3e6ea,
+                  0x9aa3af, 0x4f9cf0, 0xff7050, 0x4a3d16, {0x3fd0a5, 0xcf94f5}};
 const Theme* currentTheme = &kLight;
 
 constexpr std::array<QRgb, 11> kKeyedColours{0x77aadd, 0x44bb99, 0xbbcc33, 0x4477aa, 0x99ddff, 0x228833,

@@ -12,7 +12,6 @@ namespace tracefin {
 struct Theme {
     enum class Choice : uint8_t { Desktop, Light, Dark };
 
-    bool isDark = false;
     QColor window;
     QColor base;
     QColor stripe;
