@@ -76,7 +76,7 @@ std::string asyncLaneId(const std::string& title)
 
 std::vector<Lane> processLanes(const MarkerBook& book, const std::shared_ptr<const SpanLegend>& legend)
 {
-    constexpr size_t kFewLanes = 6;
+    constexpr size_t kFewLanes = 16;
     std::vector<Lane> lanes;
     for (const auto& [track, title] : titlesOf(book.asynchronous))
         lanes.push_back({.id = asyncLaneId(title),
