@@ -1,7 +1,9 @@
 # The builds of scripts/check-all and scripts/fuzz.
 
 # UBSan goes on after a report, so that one run of the fuzzer finds many. The tests tell it to halt.
-add_compile_options(-fsanitize=${TRACEFIN_SANITIZE} -g1 -O1)
+add_compile_options(-fsanitize=${TRACEFIN_SANITIZE} -g1)
+# TSan runs few tests, so compiling is what takes its time.
+add_compile_options($<IF:$<STREQUAL:${TRACEFIN_SANITIZE},thread>,-O0,-O1>)
 add_link_options(-fsanitize=${TRACEFIN_SANITIZE})
 # The sanitizers miss an index that is past the end of a view or a vector, but still inside its memory.
 add_compile_definitions(_GLIBCXX_ASSERTIONS)

@@ -11,7 +11,6 @@ namespace tracefin {
 namespace {
 
 constexpr size_t kHeadSize = 64 << 10;
-constexpr int kMostWrappings = 3;
 
 std::optional<Format> bestFormat(const Input& input)
 {
@@ -93,10 +92,8 @@ std::shared_ptr<Recording> openRecording(const std::string& path, Progress& prog
 std::shared_ptr<Recording> openRecording(Input input, Progress& progress)
 {
     std::vector<std::string> warnings;
-    for (int depth = 0; isPacked(input.head); ++depth) {
-        if (depth == kMostWrappings)
-            throw Failure("it is compressed more than " + counted(kMostWrappings, "time") +
-                          " over. Unpack it first.");
+    for (int depth = 1; isPacked(input.head); ++depth) {
+        checkWrappings(depth);
         input = input.unpackedTo(unpack(*input.file, input.expansion, warnings, progress));
     }
 

@@ -33,9 +33,10 @@ Archive openArchive(const File& packed)
           archive_read_support_format_raw, archive_read_support_format_empty})
         support(reader.get());
     lseek(packed.descriptor(), 0, SEEK_SET);
-    return archive_read_open_fd(reader.get(), packed.descriptor(), kBufferSize) == ARCHIVE_OK
-               ? std::move(reader)
-               : Archive(nullptr, archive_read_free);
+    const int status = archive_read_open_fd(reader.get(), packed.descriptor(), kBufferSize);
+    // The library takes off layer after layer by itself. The file counts as one of its filters.
+    checkWrappings(archive_filter_count(reader.get()) - 1);
+    return status == ARCHIVE_OK ? std::move(reader) : Archive(nullptr, archive_read_free);
 }
 
 /// Moves to the next file, passing over folders and the copies that macOS adds.
@@ -81,6 +82,14 @@ std::shared_ptr<File> spool(int descriptor, Progress& progress)
             file->read(0, kBufferSize).find_first_not_of('\0') == std::string::npos)
             throw Failure("it gives nothing but zero bytes, so it is no trace.");
     }
+}
+
+void checkWrappings(int count)
+{
+    constexpr int kMostWrappings = 3;
+    if (count > kMostWrappings)
+        throw Failure("it is compressed more than " + counted(kMostWrappings, "time") +
+                      " over. Unpack it first.");
 }
 
 bool isPacked(std::string_view head)

@@ -19,7 +19,8 @@ using namespace tracefin::testing;
 
 namespace {
 
-constexpr size_t kThreads = 4;
+/// Above four, the loader has extra jobs.
+constexpr size_t kThreads = 6;
 
 /// In pieces that are small enough to keep every thread busy.
 std::shared_ptr<Recording> recordingOf(const std::string& name, Progress& progress)
