@@ -2,8 +2,12 @@
 
 # UBSan goes on after a report, so that one run of the fuzzer finds many. The tests tell it to halt.
 add_compile_options(-fsanitize=${TRACEFIN_SANITIZE} -g1)
-# TSan runs few tests, so compiling is what takes its time.
-add_compile_options($<IF:$<STREQUAL:${TRACEFIN_SANITIZE},thread>,-O0,-O1>)
+if(TRACEFIN_SANITIZE STREQUAL thread)
+    # TSan runs few tests, so compiling is what takes its time.
+    add_compile_options(-O0)
+else()
+    add_compile_options(-O1)
+endif()
 add_link_options(-fsanitize=${TRACEFIN_SANITIZE})
 # The sanitizers miss an index that is past the end of a view or a vector, but still inside its memory.
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
