@@ -31,15 +31,9 @@ private:
 
 Problems problems;
 
-/// Empty if all of it fits.
-std::optional<Portion> portionThatFits(const std::shared_ptr<const Recording>& recording,
-                                       const SelectionArguments* selection)
+/// Throws Failure, with an offer, if what the selection asks for is too large too.
+Portion portionFor(const SelectionArguments* selection, const Forecast& forecast)
 {
-    if (isSurelySmall(*recording))
-        return std::nullopt;
-    const Forecast forecast(recording);
-    if (forecast.fits())
-        return std::nullopt;
     const Wish wish = selection ? selection->wish(forecast.range().start) : Wish();
     if (forecast.fits(wish))
         return forecast.portion(wish);
@@ -49,7 +43,7 @@ std::optional<Portion> portionThatFits(const std::shared_ptr<const Recording>& r
     throw Failure(fmt::format(
         "{}. {} with --from and --to, or fewer CPUs with --cpu: of its {}, about {} fit, as in --from +0s "
         "--to +{}s.",
-        forecast.shortfall(wish), selection ? "Load a part" : "Cut a part out with tracefin export,",
+        forecast.shortfall(wish), selection ? "Load a part" : "Have tracefin export cut out a part",
         formatDuration(forecast.range().length()), formatDuration(fitting), formatSeconds(fitting, 3)));
 }
 
@@ -75,7 +69,8 @@ std::shared_ptr<Document> PluginArguments::open(const std::string& path,
     const std::string name = path == "-" ? "standard input" : path;
     const auto document = attempt(name, [&] {
         const auto recording = openRecording(path, progress);
-        const auto portion = portionThatFits(recording, selection);
+        const auto forecast = forecastIfTooLarge(recording);
+        const auto portion = forecast ? std::optional(portionFor(selection, *forecast)) : std::nullopt;
         return std::make_shared<Document>(path, recording, all, progress, portion ? &*portion : nullptr);
     });
     if (!document)

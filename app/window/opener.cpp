@@ -1,7 +1,7 @@
 #include "app/window/opener.h"
 
+#include "app/window/load.h"
 #include "app/window/portion_dialog.h"
-#include "model/formats/format.h"
 #include "model/view/view_file.h"
 #include "widgets/common/files.h"
 #include "widgets/common/theme.h"
@@ -36,77 +36,6 @@ void noteRecent(const std::string& path)
     recent.prepend(absolute);
     Settings().setValue(kRecent, recent.mid(0, kMostRecent));
 }
-
-/// Puts the file's name before whatever `work` throws.
-template <typename Work>
-auto about(const std::string& path, const Work& work)
-{
-    auto outcome = attempt(path == "-" ? "standard input" : path, work);
-    if (!outcome)
-        throw Failure(outcome.error());
-    return std::move(*outcome);
-}
-
-/// Gets one file to a document. It may give a first picture on the way.
-class Load {
-public:
-    using Show = std::function<void(const OpenTrace&)>;
-
-    /// `showPreview` may be empty.
-    Load(const std::string& path, const OpenRequest& request, const std::vector<Plugin>& plugins,
-         Show showPreview, Progress& progress)
-        : m_path(path),
-          m_request(request),
-          m_plugins(plugins),
-          m_showPreview(std::move(showPreview)),
-          m_progress(progress)
-    {
-    }
-
-    /// A forecast if neither the whole nor the requested part fits in memory.
-    std::variant<OpenTrace, Forecast> run()
-    {
-        // Whatever is wrong with the file, the full load will say.
-        if (m_showPreview && !m_request.pasted)
-            preview(attempt(m_path, [&] { return openPreview(m_path, m_progress); }).value_or(nullptr),
-                    nullptr);
-        const auto recording = m_request.pasted
-                                   ? openRecording(Input::of(m_path, m_request.pasted), m_progress)
-                                   : openRecording(m_path, m_progress);
-        std::optional<Portion> portion;
-        if (const auto forecast =
-                isSurelySmall(*recording) ? std::nullopt : std::optional<Forecast>(recording);
-            forecast && !forecast->fits()) {
-            const Wish wish = m_request.wish ? m_request.wish(forecast->range().start) : Wish();
-            if (!forecast->fits(wish))
-                return *forecast;
-            portion = forecast->portion(wish);
-        }
-        if (const auto opening = openingOf(*recording); opening && !portion)
-            preview(recording, &*opening);
-        recording->symbol(0); // Parses the symbols here, rather than at the first row that the window shows.
-        return OpenTrace{std::make_shared<Document>(m_path, recording, m_plugins, m_progress,
-                                                    portion ? &*portion : nullptr),
-                         {},
-                         m_request.pasted ? "" : fingerprintOf(m_path)};
-    }
-
-private:
-    void preview(const std::shared_ptr<const Recording>& recording, const Portion* portion)
-    {
-        if (recording && m_showPreview) {
-            std::exchange(m_showPreview, {})(
-                {.document = std::make_shared<Document>(m_path, recording, m_plugins, m_progress, portion),
-                 .isPreview = true});
-        }
-    }
-
-    const std::string& m_path;
-    const OpenRequest& m_request;
-    const std::vector<Plugin>& m_plugins;
-    Show m_showPreview;
-    Progress& m_progress;
-};
 
 } // namespace
 
@@ -192,15 +121,13 @@ void Opener::load(const OpenRequest& request, const std::optional<SavedView>& vi
     m_loading.start([this, request, view, plugins = m_plugins,
                      previews = m_remembers && !view &&
                                 !request.appends](Progress& progress, const Background::Deliver& deliver) {
-        const Load::Show show = [&](const OpenTrace& trace) {
-            deliver([this, trace] { showPreview(trace); });
-        };
+        const auto show = [&](const OpenTrace& trace) { deliver([this, trace] { showPreview(trace); }); };
         std::vector<OpenTrace> traces;
         for (const std::string& path : request.paths) {
-            const auto outcome = about(path, [&] {
-                return Load(path, request, plugins, previews && traces.empty() ? show : nullptr, progress)
-                    .run();
-            });
+            LoadRequest one{path, request.pasted, request.wish};
+            if (previews && traces.empty())
+                one.showPreview = show;
+            const auto outcome = loadTrace(std::move(one), plugins, progress);
             if (const auto* forecast = std::get_if<Forecast>(&outcome))
                 return deliver(
                     [=, this, forecast = *forecast] { askForPortion(request, view, path, forecast); });

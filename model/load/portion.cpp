@@ -131,10 +131,13 @@ Portion Forecast::portion(const Wish& wish) const
     return portion;
 }
 
-bool isSurelySmall(const Recording& recording)
+std::optional<Forecast> forecastIfTooLarge(const std::shared_ptr<const Recording>& recording)
 {
-    constexpr size_t kFewChunks = 64;
-    return chunksIn(recording) <= kFewChunks;
+    constexpr size_t kTooFewToMatter = 64;
+    if (chunksIn(*recording) <= kTooFewToMatter)
+        return std::nullopt;
+    Forecast forecast(recording);
+    return forecast.fits() ? std::nullopt : std::optional(std::move(forecast));
 }
 
 std::optional<Portion> openingOf(const Recording& recording)

@@ -56,8 +56,8 @@ private:
     std::vector<double> m_events;
 };
 
-/// Whether it has so few chunks that asking is not worth the time.
-bool isSurelySmall(const Recording& recording);
+/// Empty if all of it fits.
+std::optional<Forecast> forecastIfTooLarge(const std::shared_ptr<const Recording>& recording);
 /// The first chunks, for a quick first picture. Empty if the whole would not keep anyone waiting.
 std::optional<Portion> openingOf(const Recording& recording);
 /// "14 GB", "350 MB"
