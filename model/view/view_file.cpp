@@ -137,6 +137,16 @@ SavedView viewIn(const Parsed& json, const fs::path& folder)
     return view;
 }
 
+/// A view has whole numbers only, and to read a huge real number as a whole one is undefined.
+void makeNumbersWhole(Parsed& json)
+{
+    constexpr auto kLargest = static_cast<double>(nanos(kDusk));
+    if (json.is_number_float())
+        json = static_cast<int64_t>(std::clamp(json.get<double>(), -kLargest, kLargest));
+    else if (json.is_structured())
+        std::for_each(json.begin(), json.end(), makeNumbersWhole);
+}
+
 /// The parser has a callback that could do this, but that makes it quadratic in the length of a list.
 void checkNesting(std::string_view text)
 {
@@ -175,7 +185,8 @@ Result<SavedView> readView(const std::string& path)
                 throw Failure(
                     fmt::format("it is too large for a view, which has at most {} MiB.", kLargestView >> 20));
             checkNesting(text);
-            const Parsed json = Parsed::parse(text);
+            Parsed json = Parsed::parse(text);
+            makeNumbersWhole(json);
             if (!json.contains(kFormatKey) && !json.contains("type"))
                 throw Failure("it is not a saved view.");
             return json.contains(kFormatKey) ? viewIn(json, folderOf(path)) : importKernelShark(json);
