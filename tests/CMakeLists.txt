@@ -17,8 +17,7 @@ function(tracefin_test_program name main)
         list(FILTER sources INCLUDE REGEX "/(threads|tracedat|transcode|latency)_test.cpp$")
     endif()
     add_executable(${name} ${main} ${sources})
-    # Without the dependency, CMake 3.25 does not run moc on a file that joins an existing build.
-    set_target_properties(${name} PROPERTIES AUTOMOC ON AUTOGEN_TARGET_DEPENDS "${sources}")
+    set_target_properties(${name} PROPERTIES AUTOMOC ON)
     target_link_libraries(${name} PRIVATE test-support)
     # Tests gain nothing from the optimiser, and take twice as long to compile with it.
     target_compile_options(${name} PRIVATE -O0)
