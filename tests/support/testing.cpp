@@ -89,6 +89,8 @@ Outcome runProgram(const std::string& program, const std::vector<std::string>& a
     for (const std::string& argument : arguments)
         words << QString::fromStdString(argument);
     QProcess process;
+    // With a modifier Qt uses fork. Its own use of clone stops TSan.
+    process.setChildProcessModifier([] {});
     process.start(QString::fromStdString(program), words);
     process.write(input.data(), std::ssize(input));
     process.closeWriteChannel();
