@@ -1,6 +1,7 @@
 #include "model/load/feeder.h"
 
 #include "model/base/parallel.h"
+#include "model/plugin/side_types.h"
 
 namespace tracefin {
 namespace {
@@ -41,6 +42,15 @@ Feeder::Feeder(Analysis& analysis, const Recording& recording, size_t lane)
     m_merges = subscription.order == Subscription::Order::Global || hasInstances;
     m_hasCoresToSpare = threadCount() > 4;
     m_dropsRepeats = subscription.dropsRepeats && hasInstances;
+}
+
+bool Feeder::hasUseFor(const std::map<TypeId, int64_t>& typeCounts) const
+{
+    const auto* withSides = dynamic_cast<const WithSideTypes*>(&m_analysis);
+    const std::vector<TypeId> sides = withSides ? withSides->sideTypes() : std::vector<TypeId>();
+    return std::ranges::any_of(typeCounts, [&](const auto& entry) {
+        return wants(entry.first) && std::ranges::count(sides, entry.first) == 0;
+    });
 }
 
 Feeder::Scribe Feeder::makeScribe() const

@@ -22,6 +22,8 @@ public:
     Feeder(Analysis& analysis, const Recording& recording, size_t lane);
 
     bool wants(TypeId type) const { return m_wanted[slot(type)] != 0; }
+    /// Whether these events would give the analysis anything to do.
+    bool hasUseFor(const std::map<TypeId, int64_t>& typeCounts) const;
     /// What the analysis threw, if it did. It gets no more events then.
     const std::optional<std::string>& failure() const { return m_failure; }
 

@@ -41,11 +41,18 @@ private:
 
 void replay(const Trace& trace, std::span<Feeder> feeders, Progress& progress)
 {
-    const auto isWanted = [&](TypeId type) {
-        return std::ranges::any_of(feeders, [&](const Feeder& feeder) { return feeder.wants(type); });
-    };
+    std::set<TypeId> wanted;
+    for (const Feeder& feeder : feeders) {
+        if (!feeder.hasUseFor(trace.typeCounts()))
+            continue;
+        for (const auto& [type, count] : trace.typeCounts()) {
+            if (feeder.wants(type))
+                wanted.insert(type);
+        }
+    }
+    const auto isWanted = [&](TypeId type) { return wanted.contains(type); };
     std::vector<std::vector<uint32_t>> chunks(trace.streams().size());
-    if (std::ranges::any_of(trace.typeCounts(), [&](const auto& entry) { return isWanted(entry.first); })) {
+    if (!wanted.empty()) {
         for (size_t index = 0; index < chunks.size(); ++index) {
             auto& list = chunks[index];
             for (const Block& block : trace.streams()[index].blocks) {

@@ -3,6 +3,7 @@
 #include "model/base/text.h"
 #include "model/plugin/counter_table.h"
 #include "model/plugin/document.h"
+#include "model/plugin/side_types.h"
 #include "plugins/markers/presentation.h"
 
 namespace tracefin {
@@ -10,7 +11,7 @@ namespace {
 
 using namespace markers;
 
-class MarkerAnalysis final : public Analysis {
+class MarkerAnalysis final : public Analysis, public WithSideTypes {
 public:
     explicit MarkerAnalysis(const Recording& recording) : m_recording(recording)
     {
@@ -35,6 +36,11 @@ public:
         if (m_exit && !m_writers.empty())
             wanted.types.push_back(*m_exit);
         return wanted;
+    }
+
+    std::vector<TypeId> sideTypes() const override
+    {
+        return m_exit ? std::vector{*m_exit} : std::vector<TypeId>();
     }
 
     void consume(std::span<const Event* const> events) override
