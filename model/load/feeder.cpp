@@ -75,7 +75,6 @@ void Feeder::takeNotes(Scribe& scribe, TypeGroups& groups, Parcel& parcel) const
     const uint8_t* const wanted = m_wanted.data();
     uint32_t* next = scribe.ranks.data();
     for (uint32_t rank = 0; const Event& event : events) {
-
         claim(notes + rank);
         *next++ = rank;
         rank += wanted[slot(event.type)];
@@ -111,13 +110,11 @@ void Feeder::dropRepeats(Parcel& parcel)
 {
     const auto cpu = m_recording.streams[slot(parcel.stream)].cpu;
     NotePad& pad = parcel.pads[m_lane];
-    const auto dropIf = [&](const auto& isDropped) {
-        pad.resize(pad.notes().size() - std::ranges::remove_if(pad.notes(), isDropped).size());
-    };
-    dropIf([&](const Note& note) {
+    const auto repeats = std::ranges::remove_if(pad.notes(), [&](const Note& note) {
         return note.type != kGapType &&
                m_suppliers.try_emplace({cpu, note.type}, parcel.stream).first->second != parcel.stream;
     });
+    pad.resize(pad.notes().size() - repeats.size());
     // What an instance loses does not matter to an analysis that takes nothing from it.
     if (!parcel.gaps.empty() &&
         std::ranges::none_of(m_suppliers, [&](const auto& entry) { return entry.second == parcel.stream; }))

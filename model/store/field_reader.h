@@ -10,6 +10,12 @@
 
 namespace tracefin {
 
+/// From every event, since no payload is so long.
+inline bool isAbsent(const Field& field)
+{
+    return field.offset > UINT16_MAX;
+}
+
 /// A little-endian field at a fixed place, which is in every event of the loop or in none.
 class FixedReader {
 public:
@@ -37,8 +43,6 @@ public:
     Bytes bytes(const Event& event) const { return {event.payload + m_offset, m_size}; }
 
 private:
-    static bool isAbsent(const Field& field) { return field.offset > UINT16_MAX; }
-
     bool m_isThere = false;
     uint32_t m_offset = 0;
     uint32_t m_size = 0;
@@ -51,10 +55,7 @@ public:
     TaggedReader() = default;
     explicit TaggedReader(const Field& field) : m_offset(field.offset) {}
 
-    static bool fits(const Field& field)
-    {
-        return field.kind == Field::Kind::Tagged || field.offset > UINT16_MAX;
-    }
+    static bool fits(const Field& field) { return field.kind == Field::Kind::Tagged || isAbsent(field); }
 
     bool isIn(const Event& event) const { return tag(event) != TaggedSlot::Absent; }
     int32_t number(const Event& event, int32_t otherwise = 0) const
