@@ -37,6 +37,20 @@ constexpr Duration scaled(Duration duration, double factor)
         static_cast<int64_t>(std::clamp(static_cast<double>(nanos(duration)) * factor, -4e18, 4e18)));
 }
 
+/// Stops at the largest number instead of overflowing. Things that overlap in time can add up to more than
+/// the 292 years that fit, once their times are damaged.
+constexpr void addUp(int64_t& total, int64_t part)
+{
+    if (__builtin_add_overflow(total, part, &total)) [[unlikely]]
+        total = part < 0 ? -INT64_MAX : INT64_MAX;
+}
+constexpr void addUp(Duration& total, Duration part)
+{
+    int64_t sum = nanos(total);
+    addUp(sum, nanos(part));
+    total = Duration(sum);
+}
+
 /// Every event lies strictly between these, so that no difference of two times overflows.
 constexpr Timestamp kDawn = timestamp(-4'000'000'000'000'000'000);
 constexpr Timestamp kDusk = timestamp(4'000'000'000'000'000'000);

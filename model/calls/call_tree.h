@@ -18,7 +18,12 @@ struct CallTree {
         int64_t count = 0;
 
         int64_t in(Measure measure) const { return measure == Measure::Weight ? weight : count; }
-        Amount& operator+=(Amount other) { return *this = {weight + other.weight, count + other.count}; }
+        Amount& operator+=(Amount other)
+        {
+            addUp(weight, other.weight);
+            count += other.count;
+            return *this;
+        }
         bool operator==(const Amount&) const = default;
     };
     struct Node {

@@ -27,7 +27,7 @@ public:
         for (Call call; cursor.next(call);) {
             if (++seen % kCheckEvery == 0)
                 progress.check();
-            callers[call.level]->self -= call.span.duration;
+            addUp(callers[call.level]->self, -call.span.duration);
             if (call.span.start >= range.end) {
                 if (starts[call.level] < range.start || call.level == 0)
                     break;
@@ -80,7 +80,7 @@ std::vector<FunctionStats> statsFromTotals(const Calls& calls)
     for (const ThreadCalls& thread : calls.threads) {
         for (const Aside& aside : thread.asides) {
             all[aside.span.label].addCall(aside.span, thread.thread, true, true);
-            all[slot(calls.functions[aside.caller].namesake)].self -= aside.span.duration;
+            addUp(all[slot(calls.functions[aside.caller].namesake)].self, -aside.span.duration);
         }
     }
     return all;
@@ -128,10 +128,10 @@ std::vector<FunctionStats> statsOfSamples(const CallTree& tree)
 void FunctionStats::add(const FunctionStats& other)
 {
     calls += other.calls;
-    total += other.total;
-    self += other.self;
+    addUp(total, other.total);
+    addUp(self, other.self);
     complete += other.complete;
-    sum += other.sum;
+    addUp(sum, other.sum);
     selfSamples += other.selfSamples;
     shortest = std::min(shortest, other.shortest);
     // Of equals the earliest, so that the order of merging does not matter.

@@ -30,12 +30,12 @@ struct FunctionStats {
     void addCall(const Span& call, ThreadId thread, bool isOutermost, bool isComplete)
     {
         ++calls;
-        self += call.duration;
-        total += call.duration * isOutermost;
+        addUp(self, call.duration);
+        addUp(total, call.duration * isOutermost);
         if (!isComplete)
             return;
         ++complete;
-        sum += call.duration;
+        addUp(sum, call.duration);
         shortest = std::min(shortest, call.duration);
         if (call.duration >= longest) [[unlikely]]
             add({.longestThread = thread, .longest = call.duration, .longestStart = call.start});

@@ -1,7 +1,6 @@
 #include "model/load/feeder.h"
 
 #include "model/base/parallel.h"
-#include "model/plugin/side_types.h"
 
 namespace tracefin {
 namespace {
@@ -46,8 +45,7 @@ Feeder::Feeder(Analysis& analysis, const Recording& recording, size_t lane)
 
 bool Feeder::hasUseFor(const std::map<TypeId, int64_t>& typeCounts) const
 {
-    const auto* withSides = dynamic_cast<const WithSideTypes*>(&m_analysis);
-    const std::vector<TypeId> sides = withSides ? withSides->sideTypes() : std::vector<TypeId>();
+    const std::vector<TypeId> sides = m_analysis.subscription().sideTypes;
     return std::ranges::any_of(typeCounts, [&](const auto& entry) {
         return wants(entry.first) && std::ranges::count(sides, entry.first) == 0;
     });

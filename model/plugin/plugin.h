@@ -41,6 +41,9 @@ struct Subscription {
     Order order = Order::Global;
     /// If buffer instances record the same type on the same CPU, take it from the first only.
     bool dropsRepeats = true;
+    /// Those of `types` that matter only beside the others. If the trace has none of the others, a replay
+    /// reads nothing.
+    std::vector<TypeId> sideTypes;
 };
 
 /// One run of a plugin over one trace. Its functions are called one at a time, though not on one thread.

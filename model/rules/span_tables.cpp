@@ -71,7 +71,7 @@ struct Tables {
                 ++tally.incomplete;
                 return;
             }
-            tally.total += tally.durations.emplace_back(span.duration);
+            addUp(tally.total, tally.durations.emplace_back(span.duration));
             if (span.duration > tally.longest.duration)
                 std::tie(tally.longest, tally.longestTrack) = std::pair(span, &track);
         });

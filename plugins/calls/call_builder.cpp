@@ -14,7 +14,7 @@ constexpr uint32_t kLastCalleesMask = CallBits::pack(CallBits::LastCallees, UINT
     if (m_totals.areExact) {
         FunctionStats& stats = m_totals.stats[call.label];
         stats.addCall(call, m_thread, isOutermost, (call.detail & CallBits::Incomplete) == 0);
-        stats.self -= inCallees;
+        addUp(stats.self, -inCallees);
     }
 }
 

@@ -127,8 +127,8 @@ void writeRows(const Context& context, const Scope& scope, const TableSource::Ro
     forEachHandling(interrupts, scope, [&](const Handling& handling) {
         Tally& tally = tallies[handling.source];
         tally.durations.push_back(handling.total);
-        tally.total += handling.total;
-        tally.self += handling.self;
+        addUp(tally.total, handling.total);
+        addUp(tally.self, handling.self);
         if (handling.total > tally.longest.total)
             tally.longest = handling;
     });

@@ -3,7 +3,7 @@
 #include "model/base/text.h"
 #include "model/plugin/counter_table.h"
 #include "model/plugin/document.h"
-#include "model/plugin/side_types.h"
+
 #include "plugins/markers/presentation.h"
 
 namespace tracefin {
@@ -11,7 +11,7 @@ namespace {
 
 using namespace markers;
 
-class MarkerAnalysis final : public Analysis, public WithSideTypes {
+class MarkerAnalysis final : public Analysis {
 public:
     explicit MarkerAnalysis(const Recording& recording) : m_recording(recording)
     {
@@ -33,14 +33,11 @@ public:
         Subscription wanted{.dropsRepeats = false};
         for (const auto& [type, writer] : m_writers)
             wanted.types.push_back(type);
-        if (m_exit && !m_writers.empty())
+        if (m_exit && !m_writers.empty()) {
             wanted.types.push_back(*m_exit);
+            wanted.sideTypes.push_back(*m_exit);
+        }
         return wanted;
-    }
-
-    std::vector<TypeId> sideTypes() const override
-    {
-        return m_exit ? std::vector{*m_exit} : std::vector<TypeId>();
     }
 
     void consume(std::span<const Event* const> events) override

@@ -102,7 +102,7 @@ struct Tally {
             ++incomplete;
             return;
         }
-        busy += durations.emplace_back(transfer.range.length());
+        addUp(busy, durations.emplace_back(transfer.range.length()));
         if (!slowest || transfer.range.length() > slowest->range.length())
             slowest = &transfer;
     }
