@@ -162,7 +162,7 @@ void MainWindow::goToTime()
     if (!text || m_session.isEmpty())
         return;
     if (text->starts_with('#')) {
-        const EventList everything = unfiltered(m_session.rows().events());
+        const EventList everything = m_session.rows().events().unfiltered();
         if (const auto event = everything.row(Row{QString::fromStdString(*text).mid(1).toLongLong()}))
             return m_session.selectEvent(*event);
     } else if (const auto time = parseTime(*text, m_session.workspace().range().start);

@@ -27,6 +27,13 @@ Number load(const void* from, bool bigEndian = false)
         return bigEndian ? static_cast<Number>(__builtin_bswap64(static_cast<uint64_t>(number))) : number;
 }
 
+/// Writes an unaligned number.
+template <typename Number>
+void store(void* to, Number number)
+{
+    std::memcpy(to, &number, sizeof number);
+}
+
 /// Reads a number of 1 to 8 bytes without a branch on its size. All 8 bytes at `from` must be readable.
 inline int64_t loadSized(const void* from, uint32_t size, bool isSigned, bool bigEndian)
 {

@@ -134,11 +134,14 @@ void FunctionStats::add(const FunctionStats& other)
     addUp(sum, other.sum);
     selfSamples += other.selfSamples;
     shortest = std::min(shortest, other.shortest);
+    offerLongest(other.longestStart, other.longest, other.longestThread);
+}
+
+void FunctionStats::offerLongest(Timestamp start, Duration duration, ThreadId thread)
+{
     // Of equals the earliest, so that the order of merging does not matter.
-    if (std::tie(other.longest, longestStart, longestThread) >
-        std::tie(longest, other.longestStart, other.longestThread))
-        std::tie(longest, longestStart, longestThread) =
-            std::tie(other.longest, other.longestStart, other.longestThread);
+    if (std::tie(duration, longestStart, longestThread) > std::tie(longest, start, thread))
+        std::tie(longest, longestStart, longestThread) = std::tie(duration, start, thread);
 }
 
 std::vector<FunctionStats> functionStats(std::shared_ptr<const Calls> calls, const CallQuery& query,

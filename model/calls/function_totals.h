@@ -26,11 +26,11 @@ struct FunctionStats {
 
     TimeRange slowest() const { return {longestStart, longestStart + longest}; }
 
-    /// The time of its callees is still to be taken from `self`.
-    void addCall(const Span& call, ThreadId thread, bool isOutermost, bool isComplete)
+    void addCall(const Span& call, ThreadId thread, bool isOutermost, bool isComplete,
+                 Duration inCallees = {})
     {
         ++calls;
-        addUp(self, call.duration);
+        addUp(self, call.duration - inCallees);
         addUp(total, call.duration * isOutermost);
         if (!isComplete)
             return;
@@ -38,8 +38,9 @@ struct FunctionStats {
         addUp(sum, call.duration);
         shortest = std::min(shortest, call.duration);
         if (call.duration >= longest) [[unlikely]]
-            add({.longestThread = thread, .longest = call.duration, .longestStart = call.start});
+            offerLongest(call.start, call.duration, thread);
     }
+    void offerLongest(Timestamp start, Duration duration, ThreadId thread);
     void add(const FunctionStats& other);
 };
 

@@ -47,56 +47,79 @@ template <bool bigEndian, typename Head>
 {
     const uint32_t smallest = std::max(
         {layout.typeOffset + 2, layout.flagsOffset + 1, layout.preemptCountOffset + 1, layout.pidOffset + 4});
+    const uint32_t smallestKind = (smallest + 3) / 4;
     const uint8_t* at = data.data();
     const uint8_t* const end = at + data.size();
     Event* event = next;
+    uint64_t latest = time;
+    const auto add = [&](const uint8_t* payload, uint16_t size) {
+        const auto type = load<uint16_t>(payload + layout.typeOffset, bigEndian);
+        const uint8_t flags = payload[layout.flagsOffset];
+        const uint8_t preemptCount = payload[layout.preemptCountOffset];
+        const auto pid = load<int32_t>(payload + layout.pidOffset, bigEndian);
+        event->time = timestamp(static_cast<int64_t>(time));
+        event->payload = payload;
+        event->size = size;
+        event->stream = stream;
+        event->tie = 0;
+        event->type = TypeId{type};
+        event->flags = flags;
+        event->preemptCount = preemptCount;
+        event->pid = Pid{pid};
+        ++event;
+    };
     const auto leave = [&](bool isDamaged) {
+        constexpr auto kLatest = static_cast<uint64_t>(nanos(kDusk) - 2);
+        for (; std::max(latest, time) > kLatest && next < event; ++next)
+            next->time =
+                timestamp(static_cast<int64_t>(std::min(static_cast<uint64_t>(nanos(next->time)), kLatest)));
         next = event;
         return isDamaged ? static_cast<size_t>(end - at) : 0;
     };
-    while (end - at >= 4) {
+    // The page is followed by padding, so a header may be read before it is known to be there.
+    for (;;) {
         const auto header = load<uint32_t>(at, bigEndian);
         const uint32_t kind = bigEndian ? header >> kDeltaBits : header & 31;
         const uint64_t delta = bigEndian ? header & kLengthMask : header >> 5;
-        const uint8_t* payload = at + 4;
-        uint64_t size = 4 * kind;
+        const size_t shortSize = size_t{4} * kind;
+        const auto left = static_cast<size_t>(end - at);
+        if (kind >= smallestKind && kind <= LastShortEvent && shortSize + 4 <= left &&
+            load<TypeId>(at + 4 + layout.typeOffset) != kGapType) [[likely]] {
+            time += delta;
+            add(at + 4, static_cast<uint16_t>(shortSize));
+            at += 4 + shortSize;
+            continue;
+        }
 
-        if (kind == LongEvent || kind > LastShortEvent) [[unlikely]] {
-            if (kind == Padding && delta == 0)
-                return leave(false);
+        if (end - at < 4 || (kind == Padding && delta == 0))
+            return leave(false);
+        const uint8_t* payload = at + 4;
+        uint64_t size = shortSize;
+        if (kind == LongEvent || kind > LastShortEvent) {
             const uint64_t word = load<uint32_t>(at + 4, bigEndian);
             const uint64_t entrySize = kind >= TimeExtend ? 8 : 4 + word;
-            if (entrySize < 8 || entrySize > static_cast<uint64_t>(end - at))
+            if (entrySize < 8 || entrySize > left)
                 return leave(kind != Padding);
             if (kind != LongEvent) {
                 const uint64_t amount = (kind == Padding ? 0 : word << kDeltaBits) + delta;
-                time = kind == AbsoluteTime ? (time & kBitsKeptByAbsoluteTime) | amount : time + amount;
+                const uint64_t moved =
+                    kind == AbsoluteTime ? (time & kBitsKeptByAbsoluteTime) | amount : time + amount;
+                latest = std::max({latest, time, moved});
+                time = moved;
                 at += entrySize;
                 continue;
             }
             payload = at + 8;
             size = word - 4;
         }
-        if (size < smallest || size > static_cast<uint64_t>(end - payload)) [[unlikely]]
+        if (size < smallest || size > static_cast<uint64_t>(end - payload))
             return leave(true);
-
         time += delta;
-        event->time =
-            timestamp(static_cast<int64_t>(std::min(time, static_cast<uint64_t>(nanos(kDusk) - 2))));
-        event->payload = payload;
-        event->size = static_cast<uint16_t>(std::min<uint64_t>(size, kMostPayload));
+        add(payload, static_cast<uint16_t>(std::min<uint64_t>(size, kMostPayload)));
         // The gap's id is ours; no kernel uses it.
-        event->type = TypeId{
-            std::min(load<uint16_t>(payload + layout.typeOffset, bigEndian), uint16_t{raw(kGapType) - 1})};
-        event->pid = Pid{load<int32_t>(payload + layout.pidOffset, bigEndian)};
-        event->stream = stream;
-        event->tie = 0;
-        event->flags = payload[layout.flagsOffset];
-        event->preemptCount = payload[layout.preemptCountOffset];
-        ++event;
-        at = payload + ((size + 3) & ~uint64_t{3});
+        event[-1].type = std::min(event[-1].type, TypeId{raw(kGapType) - 1});
+        at = std::min(payload + ((size + 3) & ~uint64_t{3}), end);
     }
-    return leave(false);
 }
 
 /// Returns how many of the page's bytes are damaged.
@@ -121,14 +144,14 @@ size_t walkPage(const PageLayout& layout, StreamId stream, const uint8_t* page, 
     }
     const auto time = load<uint64_t>(page, layout.bigEndian);
     // An entry takes at least 8 bytes.
-    thread_local std::vector<Event> walked;
-    walked.resize(std::max<size_t>(walked.size(), length / 8 + 1));
-    Event* next = walked.data();
+    const size_t earlier = chunk.events.size();
+    chunk.events.resize(earlier + length / 8 + 1);
+    Event* next = &chunk.events[earlier];
     const size_t damaged = layout.bigEndian ? walkEntries<true>(layout, stream, time, data, next)
                            : UsualHead::describes(layout)
                                ? walkEntries<false>(UsualHead(), stream, time, data, next)
                                : walkEntries<false>(layout, stream, time, data, next);
-    chunk.events.insert(chunk.events.end(), walked.data(), next);
+    chunk.events.resize(static_cast<size_t>(next - chunk.events.data()));
     return damaged;
 }
 

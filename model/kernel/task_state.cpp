@@ -147,12 +147,6 @@ int64_t TaskStateCode::repaired(int64_t value, std::string_view comm) const
     return value;
 }
 
-TaskState TaskStateCode::decode(int64_t value, std::string_view comm) const
-{
-    const auto bits = static_cast<uint64_t>(repaired(value, comm));
-    return bits < m_states.size() ? m_states[bits] : TaskState::Runnable;
-}
-
 std::string TaskStateCode::letters(int64_t value) const
 {
     const auto bits = static_cast<uint64_t>(repaired(value, {}));

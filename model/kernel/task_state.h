@@ -16,7 +16,11 @@ public:
     explicit TaskStateCode(const Recording& recording);
 
     /// `comm` tells an idle kernel thread from a preempted task on kernels that gave both the same value.
-    TaskState decode(int64_t value, std::string_view comm = {}) const;
+    TaskState decode(int64_t value, std::string_view comm = {}) const
+    {
+        const auto bits = static_cast<uint64_t>(m_fault == Fault::None ? value : repaired(value, comm));
+        return bits < m_states.size() ? m_states[bits] : TaskState::Runnable;
+    }
     /// As the kernel prints it: "R+", "S", "D|K".
     std::string letters(int64_t value) const;
 

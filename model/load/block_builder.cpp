@@ -13,7 +13,7 @@ constexpr size_t kPaletteSize = 256;
 template <typename Key>
 class Palette {
 public:
-    struct Entry {
+    struct alignas(8) Entry {
         Key key{};
         uint8_t index = 0;
         bool used = false;
@@ -73,7 +73,7 @@ void appendColumn(uint8_t*& to, const Item* items, size_t count)
 
 struct BlockBuilder::Columns {
     std::array<uint32_t, kMostEvents> offsets;
-    std::array<uint16_t, kMostEvents> ties;
+    bool hasTies = false;
     std::array<uint8_t, kMostEvents> typeIndices;
     std::array<uint8_t, kMostEvents> pidIndices;
     std::array<uint8_t, kMostEvents> namedIndices;
@@ -90,6 +90,7 @@ BlockBuilder::BlockBuilder(const Schema& schema, Arena& arena)
             m_namingFields[slot(type->id())] = type->find("next_pid");
         else if (name == "sched_waking" || name == "sched_wakeup" || name == "sched_wakeup_new")
             m_namingFields[slot(type->id())] = type->find("pid");
+        m_hasNamingTypes |= m_namingFields[slot(type->id())] != nullptr;
     }
 }
 
@@ -106,47 +107,54 @@ void BlockBuilder::build(std::span<const Event> events, std::vector<Block>& into
 }
 
 /// Returns how many events there was room for in the palettes.
+template <bool namesTasks>
 size_t BlockBuilder::fill(Columns& columns, std::span<const Event> events) const
 {
     const Timestamp first = events.front().time;
     size_t size = events.size();
-    for (size_t index = 0; index < size; ++index) {
-        const Event& event = events[index];
+    uint16_t ties = 0;
+    const Event* event = events.data();
+    for (size_t index = 0; index < size; ++index, ++event) {
         const auto pidIndexOf = [&](Pid pid) {
-            const auto* entry = &columns.pids.firstGuess(pid);
-            if (entry->key != pid) [[unlikely]] {
-                entry = &columns.pids.findOrAdd(pid);
-                size = columns.pids.keys().size() + 2 > kPaletteSize ? index + 1 : size;
-            }
-            return entry->index;
+            const auto& guess = columns.pids.firstGuess(pid);
+            if (guess.key == pid) [[likely]]
+                return guess.index;
+            const uint8_t found = columns.pids.findOrAdd(pid).index;
+            size = columns.pids.keys().size() + 2 > kPaletteSize ? index + 1 : size;
+            return found;
         };
-        const auto* type = &columns.types.firstGuess(event.type);
-        if (type->key != event.type) [[unlikely]] {
-            auto& added = columns.types.findOrAdd(event.type);
-            added.remark = plainOffset(m_namingFields[slot(event.type)]);
+        const auto* type = &columns.types.firstGuess(event->type);
+        if (type->key != event->type) [[unlikely]] {
+            auto& added = columns.types.findOrAdd(event->type);
+            added.remark = plainOffset(m_namingFields[slot(event->type)]);
             size = columns.types.keys().size() == kPaletteSize ? index + 1 : size;
             type = &added;
         }
-        Pid named = event.pid;
-        if (const uint32_t offset = type->remark; offset + 4 <= event.size) [[likely]] {
-            const int32_t mask = -static_cast<int32_t>(offset != kNamesNone);
-            named = Pid{(load<int32_t>(event.payload + offset) & mask) | (raw(named) & ~mask)};
-        } else if (offset != kNamesNone) {
-            named = static_cast<Pid>(m_namingFields[slot(event.type)]->integer(event, raw(named)));
+        const Pid pid = event->pid;
+        Pid named = pid;
+        if constexpr (namesTasks) {
+            if (const size_t offset = type->remark; offset + 4 <= event->size) [[likely]] {
+                const int32_t mask = -static_cast<int32_t>(offset == kNamesNone);
+                const auto found = load<int32_t>(event->payload + offset);
+                named = Pid{((found ^ raw(pid)) & mask) ^ found};
+            } else if (offset != kNamesNone) {
+                named = static_cast<Pid>(m_namingFields[slot(event->type)]->integer(*event, raw(pid)));
+            }
         }
-        columns.offsets[index] = static_cast<uint32_t>(nanos(event.time - first));
-        columns.ties[index] = event.tie;
+        ties |= event->tie;
+        columns.offsets[index] = static_cast<uint32_t>(nanos(event->time - first));
         columns.typeIndices[index] = type->index;
-        columns.pidIndices[index] = pidIndexOf(event.pid);
-        columns.namedIndices[index] = pidIndexOf(named);
+        const uint8_t pidIndex = columns.pidIndices[index] = pidIndexOf(pid);
+        columns.namedIndices[index] = namesTasks ? pidIndexOf(named) : pidIndex;
     }
+    columns.hasTies = ties != 0;
     return size;
 }
 
 Block BlockBuilder::buildOne(std::span<const Event> events) const
 {
     Columns columns;
-    const size_t size = fill(columns, events);
+    const size_t size = m_hasNamingTypes ? fill<true>(columns, events) : fill<false>(columns, events);
     const auto types = columns.types.keys();
     const auto pids = columns.pids.keys();
 
@@ -156,8 +164,7 @@ Block BlockBuilder::buildOne(std::span<const Event> events) const
     block.m_size = static_cast<uint16_t>(size);
     block.m_typeCount = static_cast<uint16_t>(types.size());
     block.m_pidCount = static_cast<uint16_t>(pids.size());
-    static constexpr std::array<uint16_t, kMostEvents> kNoTies{};
-    block.m_hasTies = std::memcmp(columns.ties.data(), kNoTies.data(), size * sizeof(uint16_t)) != 0;
+    block.m_hasTies = columns.hasTies;
     const size_t tieCount = block.m_hasTies ? size : 0;
     const size_t pidIndexCount = pids.size() == 1 ? 0 : size;
     uint8_t* to = m_arena.allocate(5 * size + 2 * tieCount + 2 * pidIndexCount + pids.size_bytes() +
@@ -166,7 +173,8 @@ Block BlockBuilder::buildOne(std::span<const Event> events) const
     appendColumn(to, columns.offsets.data(), size);
     appendColumn(to, pids.data(), pids.size());
     appendColumn(to, types.data(), types.size());
-    appendColumn(to, columns.ties.data(), tieCount);
+    for (const Event& event : events.first(tieCount))
+        appendColumn(to, &event.tie, 1);
     appendColumn(to, columns.typeIndices.data(), size);
     appendColumn(to, columns.pidIndices.data(), pidIndexCount);
     appendColumn(to, columns.namedIndices.data(), pidIndexCount);

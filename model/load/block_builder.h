@@ -14,12 +14,14 @@ public:
 private:
     struct Columns;
 
+    template <bool namesTasks>
     size_t fill(Columns& columns, std::span<const Event> events) const;
     Block buildOne(std::span<const Event> events) const;
 
     Arena& m_arena;
     /// By type: the field that holds the named pid.
     std::vector<const Field*> m_namingFields;
+    bool m_hasNamingTypes = false;
 };
 
 } // namespace tracefin

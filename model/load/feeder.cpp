@@ -25,6 +25,21 @@ public:
     void take(const Dictation& dictation) override { dictation.keepWhole(); }
 };
 
+/// What a plugin's `work` has thrown, if anything.
+std::optional<std::string> failureOf(const auto& work)
+{
+    try {
+        work();
+        return std::nullopt;
+    } catch (const std::bad_alloc&) {
+        throw;
+    } catch (const std::exception& failure) {
+        return failure.what();
+    } catch (...) {
+        return "it threw an exception";
+    }
+}
+
 } // namespace
 
 Feeder::Feeder(Analysis& analysis, const Recording& recording, size_t lane)
@@ -51,45 +66,59 @@ bool Feeder::hasUseFor(const std::map<TypeId, int64_t>& typeCounts) const
     });
 }
 
-Feeder::Scribe Feeder::makeScribe() const
+void Feeder::takeNotes(Scribe& scribe, const TypeGroups& groups, Parcel& parcel) const
 {
-    return {m_noteAnalysis ? m_noteAnalysis->makeNoteTaker() : std::make_unique<PointerTaker>()};
+    if (auto failure = failureOf([&] { dictate(scribe, groups, parcel); }))
+        parcel.failures.emplace_back(m_lane, std::move(*failure));
 }
 
-void Feeder::takeNotes(Scribe& scribe, TypeGroups& groups, Parcel& parcel) const
+void Feeder::dictate(Scribe& scribe, const TypeGroups& groups, Parcel& parcel) const
 {
     const auto events = groups.events();
-    const auto types = groups.types();
     size_t count = 0;
-    for (size_t group = 0; group < types.size(); ++group)
-        count += wants(types[group]) ? groups.sizeOf(group) : 0;
-    NotePad& pad = parcel.pads[m_lane];
+    uint32_t smallestSize = UINT32_MAX;
+    for (const TypeId type : groups.types()) {
+        count += wants(type) ? groups.positionsOf(type).size() : 0;
+        smallestSize = std::min(smallestSize, groups.smallestSizeOf(type));
+    }
+    RawVector<Note>& pad = parcel.pads[m_lane];
+    pad.clear();
+    // The next chunk may have a few more, but doubling would waste fresh memory.
+    if (count > pad.capacity())
+        pad.reserve(count + count / 8);
     pad.resize(count);
-    Note* const notes = pad.notes().data();
-    if (count == 0 || (count == events.size() && scribe.taker->takeAll(types, events, notes)))
+    if (count == 0)
+        return;
+    if (!scribe.taker)
+        scribe.taker = m_noteAnalysis ? m_noteAnalysis->makeNoteTaker() : std::make_unique<PointerTaker>();
+    Note* const notes = pad.data();
+    if (count == events.size() && scribe.taker->takeAll(groups.types(), events, smallestSize, notes))
         return;
 
-    scribe.ranks.resize(std::max(scribe.ranks.size(), events.size()));
+    scribe.ranks.resize(events.size());
     const uint8_t* const wanted = m_wanted.data();
-    uint32_t* next = scribe.ranks.data();
-    for (uint32_t rank = 0; const Event& event : events) {
-        claim(notes + rank);
-        *next++ = rank;
-        rank += wanted[slot(event.type)];
+    uint32_t* const ranks = scribe.ranks.data();
+    size_t rank = 0;
+#pragma GCC unroll 4
+    for (size_t position = 0; position < events.size(); ++position) {
+        if (position % 2 == 0)
+            claim(notes + rank);
+        ranks[position] = static_cast<uint32_t>(rank);
+        rank += wanted[slot(events[position].type)];
     }
-    for (size_t group = 0; group < types.size(); ++group) {
-        if (wants(types[group]))
-            scribe.taker->take({types[group], events.data(), groups.positionsOf(group), scribe.ranks.data(),
-                                notes, &parcel.holdsChunk});
+    for (const TypeId type : groups.types()) {
+        if (wants(type))
+            scribe.taker->take({type, events.data(), groups.positionsOf(type), groups.smallestSizeOf(type),
+                                ranks, notes, &parcel.holdsChunk});
     }
 }
 
 void Feeder::insertGaps(Parcel& parcel) const
 {
-    NotePad& pad = parcel.pads[m_lane];
-    const std::vector<Note> notes(pad.notes().begin(), pad.notes().end());
+    RawVector<Note>& pad = parcel.pads[m_lane];
+    const RawVector<Note> notes = pad;
     pad.resize(notes.size() + parcel.gapEvents.size());
-    auto to = pad.notes().begin();
+    auto to = pad.begin();
     auto next = notes.begin();
     size_t position = 0;
     for (const Event& gap : parcel.gapEvents) {
@@ -107,25 +136,31 @@ void Feeder::insertGaps(Parcel& parcel) const
 void Feeder::dropRepeats(Parcel& parcel)
 {
     const auto cpu = m_recording.streams[slot(parcel.stream)].cpu;
-    NotePad& pad = parcel.pads[m_lane];
-    const auto repeats = std::ranges::remove_if(pad.notes(), [&](const Note& note) {
+    RawVector<Note>& pad = parcel.pads[m_lane];
+    std::erase_if(pad, [&](const Note& note) {
         return note.type != kGapType &&
                m_suppliers.try_emplace({cpu, note.type}, parcel.stream).first->second != parcel.stream;
     });
-    pad.resize(pad.notes().size() - repeats.size());
+
     // What an instance loses does not matter to an analysis that takes nothing from it.
     if (!parcel.gaps.empty() &&
         std::ranges::none_of(m_suppliers, [&](const auto& entry) { return entry.second == parcel.stream; }))
-        pad.resize(0);
+        pad.clear();
 }
 
 void Feeder::enqueue(const std::shared_ptr<Parcel>& parcel)
 {
+    for (const auto& [lane, failure] : parcel->failures) {
+        if (lane == m_lane && !m_failure)
+            m_failure = failure;
+    }
+    if (m_failure)
+        return;
     if (!parcel->gaps.empty())
         insertGaps(*parcel);
     if (mayRepeat(parcel->stream))
         dropRepeats(*parcel);
-    if (const auto notes = parcel->pads[m_lane].notes(); !m_failure && !notes.empty())
+    if (const std::span<const Note> notes = parcel->pads[m_lane]; !notes.empty())
         m_queues[parcel->stream].push_back({parcel, notes});
 }
 
@@ -163,7 +198,7 @@ void Feeder::deliver()
 {
     if (m_failure)
         return;
-    try {
+    m_failure = failureOf([this] {
         if (!std::exchange(m_begun, true))
             m_analysis.begin(m_traceStart);
         std::vector<std::shared_ptr<Parcel>> spent;
@@ -175,13 +210,7 @@ void Feeder::deliver()
             for (const NoteRun& run : takeDueRuns(spent))
                 handOver(run.notes);
         }
-    } catch (const std::bad_alloc&) {
-        throw;
-    } catch (const std::exception& failure) {
-        m_failure = failure.what();
-    } catch (...) {
-        m_failure = "it threw an exception";
-    }
+    });
 }
 
 std::vector<NoteRun> Feeder::takeDueRuns(std::vector<std::shared_ptr<Parcel>>& spent)
@@ -207,14 +236,8 @@ std::vector<NoteRun> Feeder::takeDueRuns(std::vector<std::shared_ptr<Parcel>>& s
 
 void Feeder::handOver(std::span<const Note> notes)
 {
-    if (m_noteAnalysis) {
-        m_noteAnalysis->follow(notes);
-        if (!m_hasCoresToSpare) {
-            m_noteAnalysis->setAside();
-            m_noteAnalysis->catchUp();
-        }
-        return;
-    }
+    if (m_noteAnalysis)
+        return m_noteAnalysis->follow(notes);
     constexpr size_t kBatchSize = 256;
     for (size_t done = 0; done < notes.size(); done += kBatchSize) {
         // Another core unpacked these. Asking for many at once overlaps the waits for them.

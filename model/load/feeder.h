@@ -14,8 +14,9 @@ class Feeder {
 public:
     /// What one core needs to take notes for a feeder.
     struct Scribe {
+        /// Made when first needed.
         std::unique_ptr<NoteTaker> taker;
-        std::vector<uint32_t> ranks;
+        RawVector<uint32_t> ranks;
     };
 
     /// `lane` is its index in Parcel::pads.
@@ -28,9 +29,7 @@ public:
     const std::optional<std::string>& failure() const { return m_failure; }
 
     /// Thread-safe.
-    Scribe makeScribe() const;
-    /// Thread-safe.
-    void takeNotes(Scribe& scribe, TypeGroups& groups, Parcel& parcel) const;
+    void takeNotes(Scribe& scribe, const TypeGroups& groups, Parcel& parcel) const;
     /// Takes the next parcel of its stream.
     void enqueue(const std::shared_ptr<Parcel>& parcel);
     /// Starts a round in which to deliver what is queued. No event earlier than `horizon` is still to come.
@@ -54,6 +53,7 @@ private:
         std::vector<std::shared_ptr<Parcel>> parcels;
     };
 
+    void dictate(Scribe& scribe, const TypeGroups& groups, Parcel& parcel) const;
     bool mayRepeat(StreamId stream) const { return m_dropsRepeats && m_recording.streams[slot(stream)].cpu; }
     void insertGaps(Parcel& parcel) const;
     void dropRepeats(Parcel& parcel);

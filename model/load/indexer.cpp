@@ -28,7 +28,9 @@ public:
         if (isLeftOut(parcel.stream))
             chunk.reset(0);
         // Every search relies on times that never step back.
-        for (Timestamp floor = parcel.floor; Event & event : chunk.events) {
+        Timestamp floor = parcel.floor;
+#pragma GCC unroll 4
+        for (Event& event : chunk.events) {
             if (event.time < floor) [[unlikely]] {
                 event.time = floor;
                 ++parcel.heldBack;

@@ -5,24 +5,6 @@
 
 namespace tracefin {
 
-/// Notes whose storage is kept from use to use, and never cleared.
-class NotePad {
-public:
-    std::span<Note> notes() { return {m_storage.data(), m_size}; }
-
-    /// Keeps the first notes.
-    void resize(size_t size)
-    {
-        if (size > m_storage.size())
-            m_storage.resize(size + size / 8);
-        m_size = size;
-    }
-
-private:
-    std::vector<Note> m_storage;
-    size_t m_size = 0;
-};
-
 /// What comes of one chunk, on its way to the index and the analyses.
 struct Parcel {
     StreamId stream{};
@@ -40,7 +22,9 @@ struct Parcel {
     std::vector<Block> blocks;
     std::vector<std::pair<TypeId, int64_t>> typeCounts;
     /// One for each analysis.
-    std::vector<NotePad> pads;
+    std::vector<RawVector<Note>> pads;
+    /// What the analyses threw while they took notes, with the index of their pad.
+    std::vector<std::pair<size_t, std::string>> failures;
 
     /// Most parcels leave their chunk behind, so that the next one is unpacked into memory that is in cache.
     /// They keep it if it has losses, or if an analysis will read its events.

@@ -29,7 +29,7 @@ bool isWanted(const StreamInfo& stream, const Wish& wish)
 
 /// The first chunk whose events pass a test that, once passed, all later chunks pass too.
 size_t firstChunkWhere(const Recording& recording, StreamId stream,
-                       const std::function<bool(const std::vector<Event>&)>& holds)
+                       const std::function<bool(std::span<const Event>)>& holds)
 {
     Chunk chunk;
     size_t low = 0;

@@ -104,10 +104,8 @@ private:
 class Desk {
 public:
     Desk(const Recording& recording, const ParcelHandler& handler, std::span<const Feeder> feeders)
-        : m_recording(recording), m_handler(handler), m_feeders(feeders)
+        : m_recording(recording), m_handler(handler), m_feeders(feeders), m_scribes(feeders.size())
     {
-        for (const Feeder& feeder : feeders)
-            m_scribes.push_back(feeder.makeScribe());
     }
 
     void fill(Parcel& parcel)
@@ -120,11 +118,12 @@ public:
         parcel.extent = events.empty() ? TimeRange() : TimeRange{events.front().time, events.back().time};
         parcel.damagedBytes = m_chunk.damagedBytes;
 
-        m_groups.count(events);
+        m_groups.sort(events);
         parcel.typeCounts.clear();
-        for (size_t group = 0; group < m_groups.types().size(); ++group)
-            parcel.typeCounts.emplace_back(m_groups.types()[group], m_groups.sizeOf(group));
+        for (const TypeId type : m_groups.types())
+            parcel.typeCounts.emplace_back(type, m_groups.positionsOf(type).size());
         parcel.pads.resize(m_feeders.size());
+        parcel.failures.clear();
         parcel.holdsChunk = !m_chunk.losses.empty();
         for (size_t lane = 0; lane < m_feeders.size(); ++lane)
             m_feeders[lane].takeNotes(m_scribes[lane], m_groups, parcel);
@@ -146,8 +145,8 @@ void makeGapEvents(Parcel& parcel)
     for (const Gap& gap : parcel.gaps) {
         parcel.gapEvents.push_back({.time = gap.range.start,
                                     .payload = reinterpret_cast<const uint8_t*>(&gap),
-                                    .type = kGapType,
-                                    .stream = gap.stream});
+                                    .stream = gap.stream,
+                                    .type = kGapType});
     }
 }
 

@@ -1,66 +1,42 @@
 #include "model/load/type_groups.h"
 
-#include <array>
-#include <utility>
-
 namespace tracefin {
-namespace {
 
-/// Calls `store(index, load(index))` for each index, several loads ahead of the stores. Where a hypervisor
-/// has turned off store bypass, every load waits until the addresses of all earlier stores are known.
-void loadThenStore(size_t count, const auto& load, const auto& store)
-{
-    constexpr size_t kAhead = 8;
-    size_t first = 0;
-    for (; first + kAhead <= count; first += kAhead) {
-        std::array<uint32_t, kAhead> loaded;
-#pragma GCC unroll 8
-        for (size_t step = 0; step < kAhead; ++step)
-            loaded[step] = load(first + step);
-#pragma GCC unroll 8
-        for (size_t step = 0; step < kAhead; ++step)
-            store(first + step, loaded[step]);
-    }
-    for (; first < count; ++first)
-        store(first, load(first));
-}
-
-} // namespace
-
-void TypeGroups::count(std::span<const Event> events)
+void TypeGroups::sort(std::span<const Event> events)
 {
     for (const TypeId type : m_types)
-        m_tallies[slot(type)] = 0;
+        m_groupOf[slot(type)] = 0;
     m_types.clear();
     m_events = events;
-    m_isSorted = false;
-    m_ordinals.resize(std::max(m_ordinals.size(), events.size()));
-    uint32_t* const tallies = m_tallies.data();
-    uint32_t* const ordinals = m_ordinals.data();
-    loadThenStore(
-        events.size(), [&](size_t index) -> uint32_t { return raw(events[index].type); },
-        [&](size_t index, uint32_t type) {
-            if ((ordinals[index] = tallies[type]++) == 0) [[unlikely]]
-                m_types.push_back(static_cast<TypeId>(type));
-        });
-    m_starts.assign(1, 0);
-    for (const TypeId type : m_types)
-        m_starts.push_back(m_starts.back() + std::exchange(tallies[slot(type)], m_starts.back()));
+    const uint16_t* const groupOf = m_groupOf.data();
+    Group* groups = m_groups.data();
+    for (uint32_t position = 0; const Event& event : events) {
+        Group* group = groups + groupOf[slot(event.type)];
+        if (group->next == group->end) [[unlikely]] {
+            group = &withRoom(event.type);
+            groups = m_groups.data();
+        }
+        group->smallestSize = std::min<uint32_t>(group->smallestSize, event.size);
+        *group->next++ = position++;
+    }
 }
 
-std::span<const uint32_t> TypeGroups::positionsOf(size_t group)
+TypeGroups::Group& TypeGroups::withRoom(TypeId type)
 {
-    if (!std::exchange(m_isSorted, true)) {
-        m_positions.resize(m_ordinals.size());
-        loadThenStore(
-            m_events.size(),
-            [events = m_events.data(), starts = m_tallies.data(), ordinals = m_ordinals.data()](
-                size_t index) { return starts[slot(events[index].type)] + ordinals[index]; },
-            [positions = m_positions.data()](size_t index, uint32_t place) {
-                positions[place] = static_cast<uint32_t>(index);
-            });
+    uint16_t& index = m_groupOf[slot(type)];
+    const bool isNew = index == 0;
+    if (isNew) {
+        m_types.push_back(type);
+        index = static_cast<uint16_t>(m_types.size());
+        m_groups.resize(std::max<size_t>(m_groups.size(), index + 1));
+        m_groups[index].smallestSize = UINT32_MAX;
     }
-    return {m_positions.data() + m_starts[group], sizeOf(group)};
+    Group& group = m_groups[index];
+    const size_t used = isNew ? 0 : group.positions.size();
+    group.positions.resize(std::max(group.positions.size(), 2 * used + 16));
+    group.next = group.positions.data() + used;
+    group.end = group.positions.data() + group.positions.size();
+    return group;
 }
 
 } // namespace tracefin

@@ -9,26 +9,34 @@ namespace tracefin {
 /// The events of a chunk, by type.
 class TypeGroups {
 public:
-    void count(std::span<const Event> events);
+    void sort(std::span<const Event> events);
 
     std::span<const Event> events() const { return m_events; }
+    /// Those that occur. The rest is only for them.
     std::span<const TypeId> types() const { return m_types; }
-    /// By index into `types`.
-    uint32_t sizeOf(size_t group) const { return m_starts[group + 1] - m_starts[group]; }
-    /// Where the group's events are, in their order. The first call sorts them.
-    std::span<const uint32_t> positionsOf(size_t group);
+    /// Where the type's events are, in their order.
+    std::span<const uint32_t> positionsOf(TypeId type) const
+    {
+        const Group& group = m_groups[m_groupOf[slot(type)]];
+        return {group.positions.data(), group.next};
+    }
+    uint32_t smallestSizeOf(TypeId type) const { return m_groups[m_groupOf[slot(type)]].smallestSize; }
 
 private:
+    struct alignas(64) Group {
+        uint32_t* next = nullptr;
+        uint32_t* end = nullptr;
+        uint32_t smallestSize = 0;
+        RawVector<uint32_t> positions;
+    };
+
+    Group& withRoom(TypeId type);
+
     std::span<const Event> m_events;
     std::vector<TypeId> m_types;
-    /// Of each group among the positions, and then their end.
-    std::vector<uint32_t> m_starts;
-    /// By type: first a count, then the group's start. Zero for the types that are not in the chunk.
-    std::vector<uint32_t> m_tallies = std::vector<uint32_t>(slot(kGapType) + 1);
-    /// By event: how many of its type come before it.
-    std::vector<uint32_t> m_ordinals;
-    std::vector<uint32_t> m_positions;
-    bool m_isSorted = false;
+    /// The first is always full, and stands for every type that has not occurred.
+    std::vector<Group> m_groups = std::vector<Group>(1);
+    std::vector<uint16_t> m_groupOf = std::vector<uint16_t>(slot(kGapType));
 };
 
 } // namespace tracefin

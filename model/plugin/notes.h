@@ -11,8 +11,8 @@ namespace tracefin {
 struct Note {
     Timestamp time;
     StreamId stream{};
-    TypeId type{};
     uint16_t tie = 0;
+    TypeId type{};
     // The rest is the analysis's own.
     uint8_t kind = 0;
     uint8_t detail = 0;
@@ -22,8 +22,8 @@ struct Note {
     {
         time = event.time;
         stream = event.stream;
-        type = event.type;
         tie = event.tie;
+        type = event.type;
     }
     template <typename Body>
     void write(uint8_t bodyKind, const Body& from)
@@ -67,34 +67,24 @@ struct Dictation {
     TypeId type{};
     const Event* events = nullptr;
     std::span<const uint32_t> positions;
+    /// Of their payloads.
+    uint32_t smallestSize = 0;
     /// By position: which note is the event's.
     const uint32_t* ranks = nullptr;
     Note* notes = nullptr;
     bool* keepsEvents = nullptr;
 
-    uint32_t smallestSize() const
-    {
-        uint32_t smallest = UINT32_MAX;
-        for (const uint32_t position : positions)
-            smallest = std::min<uint32_t>(smallest, events[position].size);
-        return smallest;
-    }
-
     /// Calls `fill(event, note)` for each. There is at least one.
     template <typename Fill>
     void forEach(const Fill& fill) const
     {
-        // Each note's place is found a turn early, so that no load has to wait for the address of a store.
+        // A copy, which no store to a note can change.
         const Dictation own = *this;
-        const Event* event = own.events + own.positions.front();
-        Note* note = own.notes + own.ranks[own.positions.front()];
-        for (size_t index = 1; index <= own.positions.size(); ++index) {
-            const uint32_t next = own.positions[std::min(index, own.positions.size() - 1)];
-            Note* const nextNote = own.notes + own.ranks[next];
-            note->headFrom(*event);
-            fill(*event, *note);
-            event = own.events + next;
-            note = nextNote;
+        for (const uint32_t position : own.positions) {
+            const Event& event = own.events[position];
+            Note& note = own.notes[own.ranks[position]];
+            note.headFrom(event);
+            fill(event, note);
         }
     }
 
@@ -116,9 +106,9 @@ public:
     virtual ~NoteTaker() = default;
     virtual void take(const Dictation& dictation) = 0;
     /// Offered a chunk that has only wanted types. If it can treat them all alike, it fills in a note for
-    /// each event and returns true, which spares sorting them by type.
+    /// each event, in their order, and returns true.
     virtual bool takeAll(std::span<const TypeId> /*types*/, std::span<const Event> /*events*/,
-                         Note* /*notes*/)
+                         uint32_t /*smallestSize*/, Note* /*notes*/)
     {
         return false;
     }
@@ -131,9 +121,10 @@ public:
     /// In place of `consume`. Runs beside the note takers.
     virtual void follow(std::span<const Note> notes) = 0;
 
-    /// `follow` may leave work for later. `setAside` takes what has gathered, while nothing else runs.
+    /// These two are called only with cores to spare, and from then on `follow` may leave work for later.
+    /// This one takes what has gathered, while nothing else runs.
     virtual void setAside() {}
-    /// Does that work. With cores to spare, it runs beside the next calls of `follow`.
+    /// Does that work, beside the next calls of `follow`.
     virtual void catchUp() {}
 };
 

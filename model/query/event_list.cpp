@@ -94,6 +94,14 @@ int64_t EventList::countBefore(Key key) const
     return count;
 }
 
+EventList EventList::unfiltered() const
+{
+    std::vector<Part> parts = m_parts;
+    for (Part& part : parts)
+        part.selection = nullptr;
+    return EventList(std::move(parts));
+}
+
 Row EventList::rowAt(Timestamp time) const
 {
     return Row{countBefore({time, 0})};

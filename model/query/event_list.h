@@ -33,6 +33,8 @@ public:
 
     const std::vector<Part>& parts() const { return m_parts; }
     int64_t size() const { return m_size; }
+    /// The same traces without a filter, in which a row's number never changes.
+    EventList unfiltered() const;
 
     /// The first row at or after `time`; `size()` if there is none.
     Row rowAt(Timestamp time) const;

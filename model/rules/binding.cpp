@@ -31,12 +31,16 @@ Binding::Binding(Rule source, const Recording& recording) : rule(std::move(sourc
             m_wanted.push_back(type->id());
     }
     std::ranges::sort(m_wanted);
-    m_types.resize(m_wanted.empty() ? 0 : slot(m_wanted.back()) + 1);
+    m_byType = decltype(m_byType)(m_wanted.empty() ? 0 : slot(m_wanted.back()) + 1);
 }
 
-const Binding::Uses& Binding::bind(const EventType& type) const
+const BoundType& Binding::bind(const EventType& type) const
 {
-    Uses& uses = m_types[slot(type.id())].emplace();
+    const std::scoped_lock lock(m_mutex);
+    const auto [place, isNew] = m_bound.try_emplace(type.id());
+    BoundType& uses = place->second;
+    if (!isNew)
+        return uses;
     for (const bool isStart : {true, false}) {
         for (const Trigger& trigger : isStart ? rule.starts : rule.ends) {
             try {
@@ -50,6 +54,7 @@ const Binding::Uses& Binding::bind(const EventType& type) const
             }
         }
     }
+    m_byType[slot(type.id())].store(&uses, std::memory_order_release);
     return uses;
 }
 
@@ -99,15 +104,20 @@ std::vector<std::string> Binding::complaints(const Trace& trace, bool ofEvents) 
 
 uint32_t Names::add(uint64_t identity, const TextTemplate& form, const Event& event)
 {
-    std::string text = form.text(event);
+    const uint32_t number = numberOf(form.text(event));
+    return isOverflow(number) ? number : m_byIdentity[identity] = number;
+}
+
+uint32_t Names::numberOf(const std::string& text)
+{
     if (const auto known = m_byText.find(text); known != m_byText.end())
-        return m_byIdentity[identity] = known->second;
+        return known->second;
     if (m_texts.size() >= m_most) {
         m_texts.resize(m_most + 1, "(others)");
         return static_cast<uint32_t>(m_most);
     }
     m_texts.push_back(text);
-    return m_byIdentity[identity] = m_byText[std::move(text)] = static_cast<uint32_t>(m_texts.size() - 1);
+    return m_byText[text] = static_cast<uint32_t>(m_texts.size() - 1);
 }
 
 Lane laneFor(const Rule& rule, const std::string& track, std::optional<Cpu> cpu, size_t rank)

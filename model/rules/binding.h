@@ -29,35 +29,16 @@ struct BoundTrigger {
     }
 };
 
-/// A rule as it applies to one recording, so that nothing is looked up by name for each event.
-class Binding {
-public:
-    Binding(Rule source, const Recording& recording);
+/// A rule as it applies to one event type.
+struct BoundType {
+    std::vector<BoundTrigger> starts;
+    std::vector<BoundTrigger> ends;
 
-    const Rule rule;
-    const Recording& recording;
-
-    /// Null if the event is none. These two are for the analysis alone, and not thread-safe.
-    const BoundTrigger* startFor(const Event& event) const
-    {
-        return firstFit(usesOf(event.type).starts, event);
-    }
-    const BoundTrigger* endFor(const Event& event) const { return firstFit(usesOf(event.type).ends, event); }
-    bool concerns(TypeId type) const { return std::ranges::binary_search(m_wanted, type); }
-    Subscription subscription() const { return {m_wanted}; }
-    std::optional<Cpu> cpuOf(const Event& event) const { return recording.streams[slot(event.stream)].cpu; }
-
-    /// Fields that the trace's events lack; with `ofEvents`, also events that it lacks.
-    std::vector<std::string> complaints(const Trace& trace, bool ofEvents) const;
-    /// "FILE:LINE: reason"
-    std::string complaint(const std::string& reason, unsigned line = 0) const;
+    /// Null if the event is none.
+    const BoundTrigger* startFor(const Event& event) const { return firstFit(starts, event); }
+    const BoundTrigger* endFor(const Event& event) const { return firstFit(ends, event); }
 
 private:
-    struct Uses {
-        std::vector<BoundTrigger> starts;
-        std::vector<BoundTrigger> ends;
-    };
-
     static const BoundTrigger* firstFit(const std::vector<BoundTrigger>& triggers, const Event& event)
     {
         for (const BoundTrigger& each : triggers) {
@@ -66,19 +47,41 @@ private:
         }
         return nullptr;
     }
-    /// A type is bound at its first event: sys_enter_* alone names hundreds, whose formats take time to
-    /// parse.
-    const Uses& usesOf(TypeId type) const
+};
+
+/// A rule as it applies to one recording, so that nothing is looked up by name for each event.
+class Binding {
+public:
+    Binding(Rule source, const Recording& recording);
+
+    const Rule rule;
+    const Recording& recording;
+
+    /// Thread-safe. A type is bound at its first event: sys_enter_* alone names hundreds, whose formats take
+    /// time to parse.
+    const BoundType& operator[](TypeId type) const
     {
-        const auto& uses = m_types[slot(type)];
-        return uses ? *uses : bind(recording.schema[type]);
+        const BoundType* bound = m_byType[slot(type)].load(std::memory_order_acquire);
+        return bound ? *bound : bind(recording.schema[type]);
     }
-    const Uses& bind(const EventType& type) const;
+    bool concerns(TypeId type) const { return std::ranges::binary_search(m_wanted, type); }
+    Subscription subscription() const { return {m_wanted}; }
+    std::optional<Cpu> cpuOf(StreamId stream) const { return recording.streams[slot(stream)].cpu; }
+
+    /// Fields that the trace's events lack; with `ofEvents`, also events that it lacks.
+    std::vector<std::string> complaints(const Trace& trace, bool ofEvents) const;
+    /// "FILE:LINE: reason"
+    std::string complaint(const std::string& reason, unsigned line = 0) const;
+
+private:
+    const BoundType& bind(const EventType& type) const;
     BoundTrigger bind(const Trigger& trigger, const EventType& type, const std::string& pattern,
                       bool isStart) const;
 
-    mutable std::vector<std::optional<Uses>> m_types;
     std::vector<TypeId> m_wanted;
+    mutable std::vector<std::atomic<const BoundType*>> m_byType;
+    mutable std::mutex m_mutex;
+    mutable std::map<TypeId, BoundType> m_bound;
     mutable std::map<TypeId, std::string> m_misfits;
 };
 
@@ -94,6 +97,7 @@ public:
         const auto found = m_byIdentity.find(identity);
         return found != m_byIdentity.end() ? found->second : add(identity, form, event);
     }
+    uint32_t numberOf(const std::string& text);
     bool isOverflow(uint32_t number) const { return number == m_most; }
     bool hasOverflowed() const { return m_texts.size() > m_most; }
     const std::vector<std::string>& texts() const { return m_texts; }

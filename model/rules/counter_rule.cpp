@@ -23,7 +23,8 @@ public:
     void consume(std::span<const Event* const> events) override
     {
         for (const Event* event : events) {
-            if (const BoundTrigger* trigger = event->type == kGapType ? nullptr : m_binding.startFor(*event))
+            if (const BoundTrigger* trigger =
+                    event->type == kGapType ? nullptr : m_binding[event->type].startFor(*event))
                 sample(*event, *trigger);
         }
     }
@@ -70,7 +71,7 @@ private:
         const uint32_t name = m_names.numberOf(*trigger.track, event);
         if (!value || m_names.isOverflow(name))
             return;
-        const auto cpu = rule.site == Rule::Site::Cpu ? m_binding.cpuOf(event) : std::nullopt;
+        const auto cpu = rule.site == Rule::Site::Cpu ? m_binding.cpuOf(event.stream) : std::nullopt;
         const auto [place, isNew] =
             m_series.try_emplace(mixed(0, slot(cpu.value_or(Cpu{-1})) << 32 | name), nullptr);
         if (isNew) {

@@ -67,14 +67,14 @@ private:
         };
         const auto ends = eventsAt(span.end(), m_document.trace(), binding);
         for (const EventHandle& start : eventsAt(span.start, m_document.trace(), binding)) {
-            const BoundTrigger* trigger = binding.startFor(*start);
-            if (!trigger || binding.cpuOf(*start) != origin.cpu ||
+            const BoundTrigger* trigger = binding[start->type].startFor(*start);
+            if (!trigger || binding.cpuOf(start->stream) != origin.cpu ||
                 static_cast<Pid>(trigger->subject->identity(*start)) != origin.pid)
                 continue;
             if (binding.rule.kind == Rule::Kind::Instant && trigger->label->text(*start) == caption(span))
                 return add(*start);
             for (const EventHandle& end : ends) {
-                if (const BoundTrigger* closer = binding.endFor(*end);
+                if (const BoundTrigger* closer = binding[end->type].endFor(*end);
                     closer && closer->keyOf(*end) == trigger->keyOf(*start)) {
                     add(*start);
                     return add(*end);

@@ -3,11 +3,25 @@
 #include "model/plugin/document.h"
 #include "model/rules/found_spans.h"
 #include "model/rules/rule_plugin.h"
+#include "model/rules/span_notes.h"
 
 namespace tracefin::rules {
 namespace {
 
-class SpanAnalysis final : public Analysis {
+/// An Opening, with numbers for its texts.
+struct Kind {
+    uint32_t track = 0;
+    uint32_t label = 0;
+    uint32_t origin = 0;
+    /// Points to null until a span has gone there.
+    SpanStack** spans = nullptr;
+};
+struct Open {
+    Timestamp time;
+    Kind kind;
+};
+
+class SpanAnalysis final : public NoteAnalysis {
 public:
     SpanAnalysis(const Rule& rule, Strictness strictness, const Recording& recording)
         : m_found(std::make_shared<FoundSpans>(rule, recording)),
@@ -19,18 +33,18 @@ public:
 
     Subscription subscription() const override { return m_binding.subscription(); }
 
-    void consume(std::span<const Event* const> events) override
+    std::unique_ptr<NoteTaker> makeNoteTaker() override { return makeSpanTaker(m_binding, m_openings); }
+
+    void follow(std::span<const Note> notes) override
     {
-        for (const Event* event : events) {
-            if (event->type == kGapType) {
-                Timestamp& until = m_lostUntil.try_emplace(lossScopeOf(*event), kDawn).first->second;
-                until = std::max(until, gapOf(*event).range.end);
-                continue;
-            }
-            if (const BoundTrigger* trigger = m_binding.endFor(*event))
-                end(*event, trigger->keyOf(*event));
-            if (const BoundTrigger* trigger = m_binding.startFor(*event))
-                start(*event, *trigger);
+        for (const Note& note : notes) {
+            const auto edge = note.as<Edge>();
+            if (note.kind == Edge::End || note.kind == Edge::EndAndStart)
+                end(note, edge.key);
+            if (note.kind == Edge::Start || note.kind == Edge::EndAndStart)
+                start(note, edge.key, kindOf(edge.opening));
+            else if (note.kind == kWholeEvent) [[unlikely]]
+                followWhole(note, eventOf(note));
         }
     }
 
@@ -54,38 +68,69 @@ public:
     }
 
 private:
-    struct Open {
-        Timestamp time;
-        uint32_t track;
-        uint32_t label;
-        uint32_t origin;
-    };
-
     static uint64_t digestOf(const Origin& origin)
     {
         return mixed(0, slot(origin.cpu.value_or(Cpu{-1})) << 32 | static_cast<uint32_t>(origin.pid));
     }
 
     /// What another CPU loses cannot be the end of a span that stays on its own.
-    std::optional<Cpu> lossScopeOf(const Event& event) const
+    std::optional<Cpu> lossScopeOf(const Note& note) const
     {
-        return m_staysOnCpu ? m_binding.cpuOf(event) : std::nullopt;
+        return m_staysOnCpu ? m_binding.cpuOf(note.stream) : std::nullopt;
     }
 
-    void start(const Event& event, const BoundTrigger& trigger)
+    void followWhole(const Note& note, const Event& event)
     {
-        const Origin origin{static_cast<Pid>(trigger.subject->identity(event)), m_binding.cpuOf(event)};
-        const auto [known, isNewOrigin] =
+        if (event.type == kGapType) {
+            Timestamp& until = m_lostUntil.try_emplace(lossScopeOf(note), kDawn).first->second;
+            until = std::max(until, gapOf(event).range.end);
+            return;
+        }
+        if (const BoundTrigger* trigger = m_binding[event.type].endFor(event))
+            end(note, trigger->keyOf(event));
+        if (const BoundTrigger* trigger = m_binding[event.type].startFor(event)) {
+            start(
+                note, trigger->keyOf(event),
+                kindOf(m_found->trackNames.numberOf(*trigger->track, event),
+                       m_found->labels.numberOf(*trigger->label, event),
+                       {static_cast<Pid>(trigger->subject->identity(event)), m_binding.cpuOf(event.stream)}));
+        }
+    }
+
+    const Kind& kindOf(uint32_t opening)
+    {
+        if (opening >= m_kinds.size() || !m_kinds[opening].spans) [[unlikely]] {
+            const auto& [track, label, pid, cpu] = m_openings[opening];
+            m_kinds.resize(std::max<size_t>(m_kinds.size(), opening + 1));
+            m_kinds[opening] =
+                kindOf(m_found->trackNames.numberOf(track), m_found->labels.numberOf(label), {pid, cpu});
+        }
+        return m_kinds[opening];
+    }
+
+    Kind kindOf(uint32_t track, uint32_t label, Origin origin)
+    {
+        const auto [known, isNew] =
             m_origins.try_emplace(digestOf(origin), static_cast<uint32_t>(m_origins.size()));
-        if (isNewOrigin)
+        if (isNew)
             m_found->origins.push_back(origin);
-        const Open open{event.time, m_found->trackNames.numberOf(*trigger.track, event),
-                        m_found->labels.numberOf(*trigger.label, event), known->second};
+        return {track, label, known->second, &m_tracks[mixed(digestOf(ownerOf(origin)), track)]};
+    }
+
+    Origin ownerOf(const Origin& origin) const
+    {
+        const Rule::Site site = m_binding.rule.site;
+        return {site == Rule::Site::Task ? origin.pid : Pid{},
+                site == Rule::Site::Cpu ? origin.cpu : std::nullopt};
+    }
+
+    void start(const Note& note, uint64_t key, const Kind& kind)
+    {
+        const Open open{note.time, kind};
         if (m_binding.rule.kind == Rule::Kind::Instant)
-            return add(open, event.time, false);
-        const uint64_t key = trigger.keyOf(event);
+            return add(open, note.time, false);
         if (const auto [place, isNew] = m_open.try_emplace(key, open); !isNew)
-            startAgain(key, place.value(), open, crossesLoss(place->second, event));
+            startAgain(key, place.value(), open, crossesLoss(place->second, note));
     }
 
     void startAgain(uint64_t key, Open& current, const Open& next, bool mayHaveEnded)
@@ -99,15 +144,15 @@ private:
             m_waiting[key].push_back(next);
     }
 
-    void end(const Event& event, uint64_t key)
+    void end(const Note& note, uint64_t key)
     {
         const auto open = m_open.find(key);
         if (open == m_open.end())
             return;
-        add(open->second, event.time, crossesLoss(open->second, event));
+        add(open->second, note.time, crossesLoss(open->second, note));
         const auto waiting = m_waiting.empty() ? m_waiting.end() : m_waiting.find(key);
         if (waiting == m_waiting.end()) {
-            m_open.erase(key);
+            m_open.erase(open);
             return;
         }
         open.value() = waiting->second.front();
@@ -116,29 +161,31 @@ private:
             m_waiting.erase(waiting);
     }
 
-    bool crossesLoss(const Open& open, const Event& now) const
+    bool crossesLoss(const Open& open, const Note& now) const
     {
+        if (m_lostUntil.empty())
+            return false;
         const auto loss = m_lostUntil.find(lossScopeOf(now));
         return loss != m_lostUntil.end() && open.time < loss->second;
     }
 
     void add(const Open& open, Timestamp end, bool crossesLoss)
     {
-        Origin owner;
-        if (m_binding.rule.site == Rule::Site::Cpu)
-            owner.cpu = m_found->origins[open.origin].cpu;
-        else if (m_binding.rule.site == Rule::Site::Task)
-            owner.pid = m_found->origins[open.origin].pid;
-        SpanStack*& spans = m_tracks[mixed(digestOf(owner), open.track)];
+        const Kind& kind = open.kind;
+        SpanStack*& spans = *kind.spans;
         if (!spans)
-            spans = &m_found->tracks.emplace_back(FoundSpans::Track{open.track, owner, SpanStack()}).spans;
+            spans = &m_found->tracks
+                         .emplace_back(FoundSpans::Track{kind.track, ownerOf(m_found->origins[kind.origin]),
+                                                         SpanStack()})
+                         .spans;
         spans->add(m_found->arena,
-                   {open.time, end - open.time, FoundSpans::labelOf(open.label, crossesLoss), open.origin});
+                   {open.time, end - open.time, FoundSpans::labelOf(kind.label, crossesLoss), kind.origin});
     }
 
     void giveUp(const Open& open)
     {
-        m_found->unended[{open.track, open.label}].push_back({.start = open.time, .detail = open.origin});
+        m_found->unended[{open.kind.track, open.kind.label}].push_back(
+            {.start = open.time, .detail = open.kind.origin});
     }
 
     std::shared_ptr<FoundSpans> m_found;
@@ -149,7 +196,10 @@ private:
     tsl::robin_map<uint64_t, Open> m_open;
     std::unordered_map<uint64_t, std::deque<Open>> m_waiting;
     tsl::robin_map<uint64_t, uint32_t> m_origins;
-    tsl::robin_map<uint64_t, SpanStack*> m_tracks;
+    std::unordered_map<uint64_t, SpanStack*> m_tracks;
+    Openings m_openings;
+    /// By the number of their Opening.
+    std::vector<Kind> m_kinds;
     std::map<std::optional<Cpu>, Timestamp> m_lostUntil;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/base/ids.h"
+#include "model/base/raw_vector.h"
 #include "model/base/time.h"
 
 #include <optional>
@@ -23,13 +24,14 @@ struct Event {
     Timestamp time;
     const uint8_t* payload = nullptr;
     uint16_t size = 0;
-    TypeId type{};
-    Pid pid{};
-    StreamId stream{};
+    alignas(4) StreamId stream{};
     /// Orders events of equal time across streams, where the file does: text keeps its line order so.
     uint16_t tie = 0;
+    // These lie as in the kernel's records, so that they are copied as one word.
+    TypeId type{};
     uint8_t flags = 0;
     uint8_t preemptCount = 0;
+    Pid pid{};
 };
 static_assert(sizeof(Event) == 32);
 
@@ -68,7 +70,7 @@ struct Chunk {
 
     /// Storage for the payloads. It keeps its size from use to use, which saves clearing it.
     std::vector<uint8_t> bytes;
-    std::vector<Event> events;
+    RawVector<Event> events;
     std::vector<Loss> losses;
     uint64_t damagedBytes = 0;
 

@@ -110,13 +110,13 @@ std::array<Reader, 8> readersOf(std::span<const Field> fields)
     return readers;
 }
 
-/// Calls `use` with the quickest readers that read `fields` rightly in these events.
-template <typename Events, typename Use>
-void withReaders(std::span<const Field> fields, const Events& events, const Use& use)
+/// Calls `use` with the quickest readers that read `fields` rightly in payloads of at least `smallest` bytes.
+template <typename Use>
+void withReaders(std::span<const Field> fields, uint32_t smallest, const Use& use)
 {
     if (std::ranges::all_of(fields, TaggedReader::fits))
         return use(readersOf<TaggedReader>(fields));
-    const uint32_t smallest = events.smallestSize();
+
     if (std::ranges::all_of(fields, [&](const Field& field) { return FixedReader::fits(field, smallest); }))
         return use(readersOf<FixedReader>(fields));
     use(readersOf<AnyReader>(fields));

@@ -87,7 +87,7 @@ Event Trace::eventIn(const Chunk& chunk, StreamId stream, const Block& block, si
     const size_t place = block.indexInChunk + index;
     if (place < chunk.events.size() && chunk.events[place].type == block.type(index))
         return chunk.events[place];
-    return {.time = block.time(index), .type = block.type(index), .pid = block.pid(index), .stream = stream};
+    return {.time = block.time(index), .stream = stream, .type = block.type(index), .pid = block.pid(index)};
 }
 
 EventHandle Trace::event(StreamId stream, const Block& block, size_t index) const

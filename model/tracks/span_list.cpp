@@ -34,43 +34,54 @@ void extend(SpanList::Summary& summary, const SpanList::Summary& next)
 
 } // namespace
 
+void SpanList::makeRoom(Arena& arena)
+{
+    // Most lists stay short, so the open page starts small.
+    if (m_open.size() == kPageSize)
+        closePage(arena);
+    else
+        m_open.reserve(std::min(2 * m_open.size() + 2, kPageSize));
+}
+
 void SpanList::closePage(Arena& arena)
 {
-    const Timestamp start = m_open.front().start;
-    std::array<uint64_t, 4> bits{};
+    const std::span spans(m_open);
+    const Timestamp start = spans.front().start;
+    std::array<uint64_t, kPageSize> gaps;
+    uint64_t gapBits = 0;
+    uint64_t labelAndDetailBits = 0;
     Duration busy{};
     Duration longest(-1);
-    uint32_t label = 0;
+    const Span* longestSpan = spans.data();
     Timestamp end = start;
-    for (const Span& span : m_open) {
-        bits[0] |= static_cast<uint64_t>(nanos(span.start - end));
-        bits[1] |= static_cast<uint64_t>(nanos(span.duration));
-        bits[2] |= span.label;
-        bits[3] |= span.detail;
+#pragma GCC unroll 4
+    for (size_t index = 0; index < spans.size(); ++index) {
+        const Span& span = spans[index];
+        gapBits |= gaps[index] = static_cast<uint64_t>(nanos(span.start - end));
+        labelAndDetailBits |= uint64_t{span.detail} << 32 | span.label;
         busy += span.duration;
-        const uint32_t isLongest = 0U - static_cast<uint32_t>(span.duration > longest);
-        label = (span.label & isLongest) | (label & ~isLongest);
+        longestSpan = span.duration > longest ? &span : longestSpan;
         longest = std::max(longest, span.duration);
         end = span.end();
     }
-    const Summary summary{{start, end}, busy, static_cast<float>(nanos(longest)), label};
+    const Summary summary{{start, end}, busy, static_cast<float>(nanos(longest)), longestSpan->label};
 
-    // Each number is written as 8 bytes, whose top the next one overwrites.
-    const Widths widths{widthOf(bits[0]), widthOf(bits[1]), widthOf(bits[2]), widthOf(bits[3])};
-    std::array<uint8_t, sizeof widths + sizeof(Unpacked) + sizeof(uint64_t)> packed;
+    // Each number is written whole, and the next one overwrites its top.
+    const Widths widths{widthOf(gapBits), widthOf(static_cast<uint64_t>(nanos(longest))),
+                        widthOf(labelAndDetailBits & UINT32_MAX), widthOf(labelAndDetailBits >> 32)};
+    std::array<uint8_t, sizeof widths + sizeof(Unpacked)> packed;
     std::ranges::copy(widths, packed.begin());
+    const size_t durationAt = widths[0];
+    const size_t labelAt = durationAt + widths[1];
+    const size_t detailAt = labelAt + widths[2];
+    const size_t stride = detailAt + widths[3];
     uint8_t* to = packed.data() + sizeof widths;
-    const auto put = [&](uint64_t number, size_t width) {
-        std::memcpy(to, &number, sizeof number);
-        to += width;
-    };
-    end = start;
-    for (const Span span : m_open) {
-        put(static_cast<uint64_t>(nanos(span.start - end)), widths[0]);
-        put(static_cast<uint64_t>(nanos(span.duration)), widths[1]);
-        put(span.label, widths[2]);
-        put(span.detail, widths[3]);
-        end = span.end();
+#pragma GCC unroll 4
+    for (size_t index = 0; index < spans.size(); ++index, to += stride) {
+        store(to, gaps[index]);
+        store(to + durationAt, nanos(spans[index].duration));
+        store(to + labelAt, spans[index].label);
+        store(to + detailAt, spans[index].detail);
     }
     const auto size = static_cast<size_t>(to - packed.data());
     uint8_t* bytes = arena.allocate(size);
@@ -84,7 +95,7 @@ void SpanList::seal(Arena& arena)
 {
     if (!m_open.empty())
         closePage(arena);
-    m_open = std::vector<Span>();
+    m_open = RawVector<Span>();
     m_levels.clear();
     for (size_t count = m_pages.size(); count > kFanOut; count = m_levels.back().size()) {
         std::vector<Summary> level;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/base/arena.h"
+#include "model/base/raw_vector.h"
 #include "model/base/time.h"
 
 #include <array>
@@ -37,14 +38,14 @@ public:
     /// `span` must not start before the last one ends. `arena` must outlive the list.
     void append(Arena& arena, const Span& span)
     {
+        if (m_open.size() == m_open.capacity()) [[unlikely]]
+            makeRoom(arena);
         // Member by member: a wide copy of a span that was only just put together would stall.
         Span& added = m_open.emplace_back();
         added.start = span.start;
         added.duration = span.duration;
         added.label = span.label;
         added.detail = span.detail;
-        if (m_open.size() == kPageSize) [[unlikely]]
-            closePage(arena);
     }
     /// Call after the last append and before any reading.
     void seal(Arena& arena);
@@ -89,9 +90,10 @@ private:
         const uint8_t* bytes = nullptr;
     };
 
+    void makeRoom(Arena& arena);
     void closePage(Arena& arena);
 
-    std::vector<Span> m_open;
+    RawVector<Span> m_open;
     std::vector<Page> m_pages;
     /// Each level summarises runs of the one below; the first summarises pages.
     std::vector<std::vector<Summary>> m_levels;

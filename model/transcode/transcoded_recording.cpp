@@ -72,16 +72,17 @@ void TranscodedRecording::read(StreamId stream, size_t index, Chunk& into) const
         }
         unpackFields(fields, next, payload);
         const int tie = head.tie + (head.time == place.first ? place.earlierTies : 0);
-        into.events.push_back({.time = head.time,
-                               .payload = payload,
-                               .size = static_cast<uint16_t>(head.slotCount * TaggedSlot::kSize),
-                               .type = m_typeIds[head.type],
-                               .pid = head.pid,
-                               .stream = stream,
-                               .tie = static_cast<uint16_t>(std::min(tie, UINT16_MAX)),
-                               .flags = head.flags,
-                               .preemptCount = head.preemptCount});
-        payload += into.events.back().size;
+        Event& event = into.events.emplace_back();
+        event.time = head.time;
+        event.payload = payload;
+        event.size = static_cast<uint16_t>(head.slotCount * TaggedSlot::kSize);
+        event.stream = stream;
+        event.tie = static_cast<uint16_t>(std::min(tie, UINT16_MAX));
+        event.type = m_typeIds[head.type];
+        event.flags = head.flags;
+        event.preemptCount = head.preemptCount;
+        event.pid = head.pid;
+        payload += event.size;
     }
 }
 

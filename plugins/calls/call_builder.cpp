@@ -7,37 +7,31 @@ constexpr uint32_t kLastCalleesMask = CallBits::pack(CallBits::LastCallees, UINT
 
 } // namespace
 
-[[gnu::always_inline]] inline void CallBuilder::store(Level& level, const Span& call, Duration inCallees,
-                                                      bool isOutermost)
+[[gnu::always_inline]] inline void CallBuilder::store(Level& level, const Span& call, bool isOutermost)
 {
     level.spans.append(m_arena, call);
-    if (m_totals.areExact) {
-        FunctionStats& stats = m_totals.stats[call.label];
-        stats.addCall(call, m_thread, isOutermost, (call.detail & CallBits::Incomplete) == 0);
-        addUp(stats.self, -inCallees);
-    }
-}
-
-void CallBuilder::take(std::span<const Record> records)
-{
-    while (!records.empty()) {
-        const size_t taken = takeRegular(records);
-        if (taken < records.size())
-            take(records[taken]);
-        records = records.subspan(std::min(taken + 1, records.size()));
-    }
+    const Duration inCallees = std::exchange(level.inCallees, {});
+    if (&level != m_levels.data())
+        (&level - 1)->inCallees += call.duration;
+    if (m_totals.areExact)
+        m_totals.stats[call.label].addCall(call, m_thread, isOutermost,
+                                           (call.detail & CallBits::Incomplete) == 0, inCallees);
 }
 
 // Whether a record is an entry or an exit cannot be predicted, so both do the same: they close the level's
 // call and open another. Only an exit keeps the first, and only an entry the second.
-size_t CallBuilder::takeRegular(std::span<const Record> records)
+[[gnu::flatten]] size_t CallBuilder::takeRegular(std::span<const Note> notes,
+                                                 std::span<const FunctionId> functions)
 {
     struct Closed {
-        Span span;
-        Duration inCallees{};
-        uint32_t level = 0;
-        uint32_t othersRunning = 0;
+        Timestamp start;
+        Timestamp end;
+        Level* level;
+        FunctionId function;
+        uint32_t bits;
+        uint32_t othersRunning;
     };
+    constexpr size_t kBatchSize = 256;
     thread_local std::array<Closed, kBatchSize> closed;
     Closed* nextClosed = closed.data();
     uint32_t* const running = m_totals.running.data();
@@ -45,50 +39,49 @@ size_t CallBuilder::takeRegular(std::span<const Record> records)
     for (const Level& level : levels.first(m_openCount))
         ++running[slot(level.function)];
 
+    const StreamId stream = notes.front().stream;
+    const Pid pid = notes.front().as<UserCall>().pid;
     uint32_t openCount = m_openCount;
     Timestamp now = m_now;
-    size_t taken = 0;
-    for (; taken < records.size() && records[taken].level < levels.size(); ++taken) {
-        // All is read before the first store: a load waits for the address of each store before it.
-        const auto [time, function, depth, bits, isExitFlag] = records[taken];
-        Level& level = levels[depth];
-        Level& caller = levels[depth - (depth > 0)];
-        const Timestamp start = level.start;
-        const Duration inCallees = level.inCallees;
-        const Duration inCallersCallees = caller.inCallees;
-        const uint32_t entryBits = level.bits;
-        const uint32_t wereRunning = running[slot(function)];
-        const uint32_t isExit = isExitFlag;
-        const Duration duration = time - start;
-        const uint32_t oddities =
-            (raw(level.function) ^ raw(function)) | (entryBits & kLastCalleesMask) | (duration == 0ns);
-        if (depth + isExit != openCount || time < now || oddities * isExit != 0) [[unlikely]]
+    const Note* note = notes.data();
+    for (const Note* const end = note + std::min(notes.size(), kBatchSize); note < end; ++note) {
+        __builtin_prefetch(note + 16); // Another core wrote them.
+        const auto call = note->as<UserCall>();
+        const uint32_t isExit = note->kind - uint32_t{UserCall::Entry};
+        if (isExit > 1 || note->stream != stream || call.pid != pid || note->time <= now ||
+            call.depth + isExit != openCount || call.depth >= levels.size() ||
+            call.function >= functions.size()) [[unlikely]]
             break;
-        nextClosed->span.start = start;
-        nextClosed->span.duration = duration;
-        nextClosed->span.label = raw(function);
-        nextClosed->span.detail = entryBits | bits;
-        nextClosed->inCallees = inCallees;
-        nextClosed->level = depth;
-        nextClosed->othersRunning = running[slot(function)] = wereRunning + 1 - 2 * isExit;
+        const FunctionId function = functions[call.function];
+        Level& level = levels[call.depth];
+        const uint32_t oddities = (raw(level.function) ^ raw(function)) | (level.bits & kLastCalleesMask);
+        if (function == FunctionId::Unknown || (oddities & -isExit) != 0) [[unlikely]]
+            break;
+        nextClosed->start = level.start;
+        nextClosed->end = level.start = now = note->time;
+        nextClosed->level = &level;
+        nextClosed->function = level.function = function;
+        nextClosed->bits = std::exchange(level.bits, call.bits) | call.bits;
+        const uint32_t step = 1 - 2 * isExit;
+        nextClosed->othersRunning = running[slot(function)] += step;
         nextClosed += isExit;
-        caller.inCallees = inCallersCallees + duration * isExit;
-        level.start = level.earliest = now = time;
-        level.function = function;
-        level.bits = bits;
-        level.inCallees = {};
-        level.firstCallee = kDusk;
-        openCount = depth + 1 - isExit;
+        openCount += step;
+    }
+
+    for (const Closed& call : std::span(closed.data(), nextClosed))
+        store(*call.level, {call.start, call.end - call.start, raw(call.function), call.bits},
+              call.othersRunning == 0);
+    for (Level& level : levels.first(openCount)) {
+        --running[slot(level.function)];
+        if (level.start > m_now) {
+            level.earliest = level.start;
+            level.firstCallee = kDusk;
+        }
     }
     m_openCount = openCount;
     m_now = now;
-
-    for (const Level& level : levels.first(m_openCount))
-        --running[slot(level.function)];
-    for (const Closed& call : std::span(closed.data(), nextClosed))
-        store(levels[call.level], call.span, call.inCallees, call.othersRunning == 0);
-    m_lastEnd = nextClosed == closed.data() ? m_lastEnd : nextClosed[-1].span.end();
-    return taken;
+    m_lastEnd = nextClosed == closed.data() ? m_lastEnd : nextClosed[-1].end;
+    return static_cast<size_t>(note - notes.data());
 }
 
 void CallBuilder::take(const Record& record)
@@ -116,7 +109,6 @@ void CallBuilder::open(Timestamp time, FunctionId function, uint32_t bits)
     level.start = time;
     level.function = function;
     level.bits = bits;
-    level.inCallees = {};
     level.earliest = m_lastEnd;
     level.firstCallee = kDusk;
 }
@@ -170,7 +162,7 @@ void CallBuilder::close(Timestamp end, uint32_t bits)
     m_hasTies |= (bits & kLastCalleesMask) != 0;
     m_totals.areExact &= (bits & CallBits::Abandoned) == 0;
     const auto callers = std::span(m_levels).first(m_openCount);
-    store(level, {start, end - start, raw(level.function), bits}, level.inCallees,
+    store(level, {start, end - start, raw(level.function), bits},
           m_totals.areExact && std::ranges::count(callers, level.function, &Level::function) == 0);
     m_lastEnd = end;
     m_now = std::max(m_now, end);
@@ -178,7 +170,7 @@ void CallBuilder::close(Timestamp end, uint32_t bits)
         return;
 
     Level& caller = callers.back();
-    caller.inCallees += end - start;
+
     caller.firstCallee = std::min(caller.firstCallee, start);
     if (start == end) {
         const uint32_t earlier =
@@ -200,7 +192,6 @@ std::vector<std::shared_ptr<const SpanList>> CallBuilder::finish(Timestamp time,
         close(std::max(time, m_now), bits);
     std::vector<std::shared_ptr<const SpanList>> levels;
     for (Level& level : std::exchange(m_levels, {})) {
-
         level.spans.seal(m_arena);
         levels.push_back(std::make_shared<const SpanList>(std::move(level.spans)));
     }

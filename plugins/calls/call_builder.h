@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/calls/calls.h"
+#include "plugins/calls/user_calls.h"
 
 namespace tracefin::calls {
 
@@ -12,6 +12,12 @@ struct RunningTotals {
     std::vector<uint32_t> running;
     /// False after anything but entries and exits in pairs.
     bool areExact = true;
+
+    void makeRoomFor(const Functions& functions)
+    {
+        stats.resize(functions.size());
+        running.resize(functions.size());
+    }
 };
 
 /// Pairs one thread's entries with its exits. Each record carries its level, so after anything odd (a fork,
@@ -19,7 +25,6 @@ struct RunningTotals {
 class CallBuilder {
 public:
     static constexpr uint32_t kMostLevels = 4096;
-    static constexpr size_t kBatchSize = 256;
 
     struct Record {
         Timestamp time;
@@ -43,8 +48,9 @@ public:
         return m_openCount == 0 ? FunctionId::Unknown : m_levels[m_openCount - 1].function;
     }
 
-    /// At most a batch. The totals must have room for every function.
-    void take(std::span<const Record> records);
+    /// Takes the notes of one thread's UserCalls for as long as there is nothing odd about them, and returns
+    /// how many those are. `functions` is by their number. The totals must have room for every function.
+    size_t takeRegular(std::span<const Note> notes, std::span<const FunctionId> functions);
     void take(const Record& record);
     /// For an exit that says when its call began. Its length is kept even if it has to be moved to fit.
     void leave(TimeRange range, FunctionId function, uint32_t level);
@@ -55,10 +61,11 @@ public:
 
 private:
     /// With the call that is open on it.
-    struct Level {
+    struct alignas(64) Level {
         Timestamp start;
         FunctionId function{};
         uint32_t bits = 0;
+        /// Zero while no call is open.
         Duration inCallees{};
         /// It cannot be moved to before the one, or to after the other.
         Timestamp earliest = kDawn;
@@ -69,12 +76,11 @@ private:
         SpanList spans;
     };
 
-    size_t takeRegular(std::span<const Record> records);
     void open(Timestamp time, FunctionId function, uint32_t bits);
     void settle(Timestamp time, uint32_t level);
     Level& levelFor(Timestamp time, FunctionId function, uint32_t level);
     void close(Timestamp end, uint32_t bits);
-    void store(Level& level, const Span& call, Duration inCallees, bool isOutermost);
+    void store(Level& level, const Span& call, bool isOutermost);
 
     Arena& m_arena;
     RunningTotals& m_totals;

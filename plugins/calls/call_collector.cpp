@@ -27,6 +27,7 @@ CallCollector::CallCollector(const Recording& recording, Calls& calls)
 {
     for (const EventType* type : recording.schema.types())
         subscribe(*type);
+    m_totals.makeRoomFor(calls.functions);
 }
 
 void CallCollector::subscribe(const EventType& type)
@@ -86,41 +87,32 @@ void CallCollector::take(const Event& event)
 
 size_t CallCollector::takeUserCalls(std::span<const Note> notes)
 {
-    const StreamId stream = notes.front().stream;
-    const Pid pid = notes.front().as<UserCall>().pid;
-    Thread& thread = threadOf(stream, pid);
-    thread_local std::array<CallBuilder::Record, CallBuilder::kBatchSize> records;
-    CallBuilder::Record* next = records.data();
-    uint32_t openCount = thread.userLevels;
-    size_t taken = 0;
-    for (const Note& note : notes.first(std::min(notes.size(), records.size()))) {
-        const auto call = note.as<UserCall>();
-        if (note.kind == kWholeEvent || note.stream != stream || call.pid != pid)
-            break;
-        ++taken;
-        const bool isExit = note.kind == UserCall::Exit;
-        const bool isKnown =
-            call.function < m_userFunctions.size() && m_userFunctions[call.function] != FunctionId::Unknown;
-        uint32_t level = call.depth;
-        if (openCount >= kDepthsInRecord && (openCount - isExit) % kDepthsInRecord == level) [[unlikely]]
-            level = openCount - isExit;
-        openCount = level + 1 - isExit;
-        if (level >= CallBuilder::kMostLevels) [[unlikely]]
-            continue;
-        next->time = note.time;
-        next->function = isKnown ? m_userFunctions[call.function] : addUserFunction(call.function);
-        next->level = level;
-        next->bits = call.hasValues ? valueBits(note.time, isExit, thread) : 0;
-        next->isExit = isExit;
-
-        ++next;
+    Thread& thread = threadOf(notes.front().stream, notes.front().as<UserCall>().pid);
+    thread.userStream = notes.front().stream;
+    const size_t taken = thread.userLevels == thread.builder.openCount()
+                             ? thread.builder.takeRegular(notes, m_userFunctions)
+                             : 0;
+    if (taken == 0) {
+        takeUserCall(notes.front(), thread);
+        return 1;
     }
-    thread.userLevels = openCount;
-    thread.userStream = stream;
-    m_totals.stats.resize(m_calls.functions.size());
-    m_totals.running.resize(m_calls.functions.size());
-    thread.builder.take({records.data(), next});
+    thread.userLevels = thread.builder.openCount();
+    if (const Note& last = notes[taken - 1]; last.as<UserCall>().bits != 0)
+        valueBits(last.time, last.kind == UserCall::Exit, thread);
     return taken;
+}
+
+void CallCollector::takeUserCall(const Note& note, Thread& thread)
+{
+    const auto call = note.as<UserCall>();
+    const bool isExit = note.kind == UserCall::Exit;
+    uint32_t level = call.depth;
+    if (thread.userLevels >= kDepthsInRecord && (thread.userLevels - isExit) % kDepthsInRecord == level)
+        level = thread.userLevels - isExit;
+    thread.userLevels = level + 1 - isExit;
+    if (level < CallBuilder::kMostLevels)
+        thread.builder.take({note.time, userFunction(call.function), level,
+                             call.bits != 0 ? valueBits(note.time, isExit, thread) : 0, isExit});
 }
 
 uint32_t CallCollector::valueBits(Timestamp time, bool isExit, Thread& thread)
@@ -130,11 +122,21 @@ uint32_t CallCollector::valueBits(Timestamp time, bool isExit, Thread& thread)
                    : CallBits::HasResult | CallBits::pack(CallBits::BeforeResult, thread.valuesThen);
 }
 
-FunctionId CallCollector::addUserFunction(uint32_t key)
+FunctionId CallCollector::userFunction(uint32_t key)
 {
-    const auto& [number, name, kind, origin] = m_userCalls.function(key);
     m_userFunctions.resize(std::max<size_t>(m_userFunctions.size(), key + 1));
-    return m_userFunctions[key] = m_calls.functions.add(name, kind, origin);
+    if (m_userFunctions[key] == FunctionId::Unknown) {
+        const auto& [number, name, kind, origin] = m_userCalls.function(key);
+        m_userFunctions[key] = addFunction(name, kind, origin);
+    }
+    return m_userFunctions[key];
+}
+
+FunctionId CallCollector::addFunction(std::string name, Function::Kind kind, std::string origin)
+{
+    const FunctionId function = m_calls.functions.add(std::move(name), kind, std::move(origin));
+    m_totals.makeRoomFor(m_calls.functions);
+    return function;
 }
 
 FunctionId CallCollector::kernelFunction(const Event& event, const Decoder& decoder)
@@ -146,8 +148,8 @@ FunctionId CallCollector::kernelFunction(const Event& event, const Decoder& deco
     return FunctionId{
         m_kernelFunctions.get(address != 0 ? address : std::hash<std::string_view>()(text), [&] {
             const std::string_view name = address != 0 ? m_recording.symbol(address) : text;
-            return raw(m_calls.functions.add(name.empty() ? fmt::format("{:#x}", address) : printable(name),
-                                             Function::Kernel));
+            return raw(addFunction(name.empty() ? fmt::format("{:#x}", address) : printable(name),
+                                   Function::Kernel, ""));
         })};
 }
 

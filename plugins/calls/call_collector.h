@@ -16,7 +16,7 @@ public:
     /// False if each thread's calls are in one stream.
     bool needsGlobalOrder() const { return m_hasKernelCalls; }
     std::unique_ptr<NoteTaker> makeNoteTaker() { return m_userCalls.makeNoteTaker(); }
-    /// Takes the entries and exits of one thread that `notes` start with, and returns how many those are.
+    /// Takes some of the entries and exits that `notes` start with, and returns how many.
     size_t takeUserCalls(std::span<const Note> notes);
     /// Passes over an event that is not its own.
     void take(const Event& event);
@@ -70,7 +70,9 @@ private:
     Thread& threadOf(StreamId stream, Pid pid);
     Thread& threadOf(const Event& event) { return threadOf(event.stream, event.pid); }
     static uint32_t valueBits(Timestamp time, bool isExit, Thread& thread);
-    FunctionId addUserFunction(uint32_t key);
+    void takeUserCall(const Note& note, Thread& thread);
+    FunctionId userFunction(uint32_t key);
+    FunctionId addFunction(std::string name, Function::Kind kind, std::string origin);
     FunctionId kernelFunction(const Event& event, const Decoder& decoder);
     void takeKernelCall(const Event& event, const Decoder& decoder, Thread& thread);
     void takeNote(const Event& event, Thread& thread);

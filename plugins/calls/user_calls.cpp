@@ -20,20 +20,31 @@ public:
     void take(const Dictation& dictation) override
     {
         if (isCall(dictation.type))
-            dictation.forEach([this](const Event& event, Note& note) { fill(event, note); });
+            dictation.forEach([this](const Event& event, Note& note) {
+                fill(event, m_function.integer(event), m_depth.integer(event), note);
+            });
         else
             dictation.keepWhole();
     }
 
-    bool takeAll(std::span<const TypeId> types, std::span<const Event> events, Note* notes) override
+    bool takeAll(std::span<const TypeId> types, std::span<const Event> events, uint32_t smallestSize,
+                 Note* notes) override
     {
-        if (!std::ranges::all_of(types, [this](TypeId type) { return isCall(type); }))
+        const auto isPlain = [&](const Field& field, uint32_t size) {
+            return field.kind == Field::Kind::Integer && field.size == size && !field.isSigned &&
+                   !field.bigEndian && field.offset + size <= smallestSize;
+        };
+        if (!std::ranges::all_of(types, [this](TypeId type) { return isCall(type); }) ||
+            !isPlain(m_function, 4) || !isPlain(m_depth, 2))
             return false;
-
+        const size_t functionAt = m_function.offset;
+        const size_t depthAt = m_depth.offset;
         for (const Event& event : events) {
             claim(notes + 32);
+            const auto function = load<uint32_t>(event.payload + functionAt);
+            const auto depth = load<uint16_t>(event.payload + depthAt);
             notes->headFrom(event);
-            fill(event, *notes++);
+            fill(event, function, depth, *notes++);
         }
         return true;
     }
@@ -44,13 +55,15 @@ private:
         uint32_t key = 0;
     };
 
-    [[gnu::always_inline]] void fill(const Event& event, Note& note)
+    [[gnu::always_inline]] void fill(const Event& event, int64_t function, int64_t depth, Note& note)
     {
-        const int64_t number = m_function.integer(event) & INT64_MAX;
+        const int64_t number = function & INT64_MAX;
         const Known& known = m_known[static_cast<uint64_t>(number) % m_known.size()];
-        note.write(event.type == m_entry ? UserCall::Entry : UserCall::Exit,
-                   UserCall{event.pid, known.number == number ? known.key : describe(number, event),
-                            static_cast<uint32_t>(m_depth.integer(event)), event.size > m_valuesOffset});
+        const uint32_t key = known.number == number ? known.key : describe(number, event);
+        const bool isExit = event.type != m_entry;
+        const uint32_t valueBit = isExit ? CallBits::HasResult : CallBits::HasArguments;
+        note.write(UserCall::Entry + isExit, UserCall{event.pid, key, static_cast<uint32_t>(depth),
+                                                      event.size > m_valuesOffset ? valueBit : 0});
     }
 
     bool isCall(TypeId type) const
@@ -59,7 +72,7 @@ private:
                (m_calls.m_exit && type == m_calls.m_exit->id());
     }
 
-    [[gnu::noinline]] uint32_t describe(int64_t number, const Event& event)
+    [[gnu::noinline, gnu::cold]] uint32_t describe(int64_t number, const Event& event)
     {
         const EventType& type = *m_type;
         const auto [entry, isNew] = m_allKnown.try_emplace(number);

@@ -14,7 +14,8 @@ struct UserCall {
     /// For UserCalls::function.
     uint32_t function = 0;
     uint32_t depth = 0;
-    bool hasValues = false;
+    /// CallBits::HasArguments or HasResult, if it has values.
+    uint32_t bits = 0;
 };
 
 /// Makes notes of entries and exits, and leaves all other events whole.

@@ -25,7 +25,7 @@ public:
         if (layout.kind == Kind::Vector)
             return takeEach(
                 [&](const Event& /*event*/) { return Handler{layout.vectorSource, layout.vectorSource}; });
-        withReaders({layout.number, 1}, dictation, [&](const auto& readers) {
+        withReaders({layout.number, 1}, dictation.smallestSize, [&](const auto& readers) {
             const auto reader = readers.front();
             if (layout.role == Switched)
                 return takeEach(

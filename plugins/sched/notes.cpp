@@ -41,42 +41,95 @@ Cpu cpuIn(const auto& field, const Event& event)
     return Cpu{std::clamp(field.number(event), 0, kMostCpus - 1)};
 }
 
+/// The fields of a task that an event names.
+template <typename Reader>
+struct TaskFields {
+    Reader pid;
+    Reader comm;
+    Reader priority;
+
+    explicit TaskFields(const Reader* readers) : pid(readers[0]), comm(readers[1]), priority(readers[2]) {}
+    bool isIn(const Event& event) const { return pid.isIn(event); }
+    std::string_view name(const Event& event) const { return asText(comm.bytes(event)); }
+};
+
+/// The same as the kernel writes them: comm, pid and prio side by side, so that they are read as three words.
+struct TaskRecord {
+    static constexpr uint32_t kCommSize = 16;
+
+    uint32_t offset = 0;
+
+    /// Of the fields pid, comm and prio.
+    static bool describes(const Field* fields, uint32_t smallestEvent)
+    {
+        const auto isAt = [&](const Field& field, Field::Kind kind, uint32_t offset, uint32_t size) {
+            return field.kind == kind && field.offset == fields[1].offset + offset && field.size == size &&
+                   !isAbsent(field) && FixedReader::fits(field, smallestEvent);
+        };
+        return isAt(fields[1], Field::Kind::Text, 0, kCommSize) &&
+               isAt(fields[0], Field::Kind::Integer, kCommSize, 4) &&
+               isAt(fields[2], Field::Kind::Integer, kCommSize + 4, 4);
+    }
+    static bool isIn(const Event& /*event*/) { return true; }
+    std::string_view name(const Event& event) const { return asText({event.payload + offset, kCommSize}); }
+};
+
 /// Remembers each pid's last tag, which keeps nearly every event away from the shared table.
 class TagCache {
 public:
-    explicit TagCache(Tags& tags) : m_tags(tags) {}
+    /// The key of zeros belongs to the first entry, so that one must not look used.
+    explicit TagCache(Tags& tags) : m_tags(tags) { m_entries.front().key.pidAndPriority = 1; }
+
+    Mention mention(const Event& event, TaskRecord task)
+    {
+        const uint8_t* const comm = event.payload + task.offset;
+        const Key key{{load<uint64_t>(comm), load<uint64_t>(comm + 8)},
+                      load<uint64_t>(comm + TaskRecord::kCommSize)};
+        return {static_cast<Pid>(key.pidAndPriority), of(key, {comm, TaskRecord::kCommSize})};
+    }
+
+    template <typename Reader>
+    Mention mention(const Event& event, const TaskFields<Reader>& task)
+    {
+        const Pid pid = pidIn(task.pid, event);
+        return {pid, of(pid, task.comm.bytes(event), task.priority.number(event, kNoPriority))};
+    }
 
     /// `comm` may have a terminator and noise after it.
     uint32_t of(Pid pid, Bytes comm, int32_t priority)
     {
-        Key key{.priority = priority};
-        if (comm.size() == sizeof key.comm) [[likely]]
-            std::memcpy(key.comm.data(), comm.data(), sizeof key.comm);
-        else if (comm.size() < sizeof key.comm)
-            key.comm = padded(comm);
-        else
+        if (comm.size() > sizeof(Key::comm))
             return intern(comm, priority);
-        // Every CPU's idle task has pid 0, and a name of its own.
-        Entry& entry = m_entries[(slot(pid) + (key.comm[1] & 0xff)) % m_entries.size()];
-        if (!(entry.key == key)) [[unlikely]]
-            entry = {key, intern(comm, priority)};
-        return entry.tag;
+        return of({padded(comm), static_cast<uint64_t>(priority) << 32 | static_cast<uint32_t>(pid)}, comm);
     }
 
 private:
+    static constexpr size_t kEntries = 4096;
+
     struct Key {
         std::array<uint64_t, 2> comm{};
-        int64_t priority = INT64_MIN;
-
-        bool operator==(const Key& other) const
-        {
-            return ((comm[0] ^ other.comm[0]) | (comm[1] ^ other.comm[1])) == 0 && priority == other.priority;
-        }
+        uint64_t pidAndPriority = 0;
     };
-    struct Entry {
+    struct alignas(32) Entry {
         Key key;
         uint32_t tag = 0;
     };
+
+    uint32_t of(Key key, Bytes comm)
+    {
+        Entry& entry = m_entries[placeOf(key)];
+        if (entry.key.pidAndPriority != key.pidAndPriority || entry.key.comm[0] != key.comm[0] ||
+            entry.key.comm[1] != key.comm[1]) [[unlikely]] {
+            entry.key.comm[0] = key.comm[0];
+            entry.key.comm[1] = key.comm[1];
+            entry.key.pidAndPriority = key.pidAndPriority;
+            entry.tag = intern(comm, static_cast<int32_t>(key.pidAndPriority >> 32));
+        }
+        return entry.tag;
+    }
+
+    /// Every CPU's idle task has pid 0, and a name of its own.
+    static size_t placeOf(Key key) { return (key.pidAndPriority + key.comm[1]) % kEntries; }
 
     /// A chunk's bytes are padded, so whole words can be read past a short name.
     static std::array<uint64_t, 2> padded(Bytes comm)
@@ -98,7 +151,7 @@ private:
     }
 
     Tags& m_tags;
-    std::array<Entry, 4096> m_entries;
+    std::array<Entry, kEntries> m_entries;
 };
 
 } // namespace
@@ -111,11 +164,9 @@ public:
     {
         const auto& [happening, fields] = m_decoder.m_layouts.at(dictation.type);
         if (happening == Switched)
-            withReaders(fields, dictation, [&](const auto& readers) { takeSwitches(dictation, readers); });
+            takeSwitches(dictation, fields);
         else if (happening == Waking || happening == Woken)
-            withReaders(fields, dictation, [&, kind = happening](const auto& readers) {
-                takeWakeups(dictation, kind, readers);
-            });
+            takeWakeups(dictation, happening, fields);
         else
             dictation.forEach([&, kind = happening,
                                readers = readersOf<AnyReader>(fields)](const Event& event, Note& note) {
@@ -124,33 +175,55 @@ public:
     }
 
 private:
-    /// From the fields pid, comm and prio.
-    Mention mention(const Event& event, const auto* fields)
+    void takeSwitches(const Dictation& dictation, std::span<const Field> fields)
     {
-        const Pid pid = pidIn(fields[0], event);
-        return {pid, m_tags.of(pid, fields[1].bytes(event), fields[2].number(event, kNoPriority))};
-    }
-
-    [[gnu::flatten]] void takeSwitches(const Dictation& dictation, const auto fields)
-    {
-        dictation.forEach([&](const Event& event, Note& note) {
-            // A line of text may have lost its end.
-            note.write(fields[4].isIn(event) ? Switched : Nothing,
-                       Switch{mention(event, &fields[0]), mention(event, &fields[4])});
-            note.detail =
-                raw(m_decoder.m_states.decode(fields[3].number(event), asText(fields[1].bytes(event))));
+        const uint32_t smallest = dictation.smallestSize;
+        if (TaskRecord::describes(&fields[0], smallest) && TaskRecord::describes(&fields[4], smallest) &&
+            FixedReader::fits(fields[3], smallest))
+            return takeSwitches(dictation, TaskRecord{fields[1].offset}, FixedReader(fields[3]),
+                                TaskRecord{fields[5].offset});
+        withReaders(fields, smallest, [&](const auto& readers) {
+            takeSwitches(dictation, TaskFields(&readers[0]), readers[3], TaskFields(&readers[4]));
         });
     }
 
-    [[gnu::flatten]] void takeWakeups(const Dictation& dictation, Happening happening, const auto fields)
+    [[gnu::flatten, gnu::noinline]] void takeSwitches(const Dictation& dictation, const auto previous,
+                                                      const auto state, const auto next)
     {
+        const TaskStateCode& states = m_decoder.m_states;
         dictation.forEach([&](const Event& event, Note& note) {
-            // Old kernels also log attempts on a task that is awake.
+            const Switch tasks{m_tags.mention(event, previous), m_tags.mention(event, next)};
+            const TaskState left = states.decode(state.number(event), previous.name(event));
+            // A line of text may have lost its end.
+            note.write(next.isIn(event) ? Switched : Nothing, tasks);
+            note.detail = raw(left);
+        });
+    }
+
+    void takeWakeups(const Dictation& dictation, Happening happening, std::span<const Field> fields)
+    {
+        const uint32_t smallest = dictation.smallestSize;
+        if (TaskRecord::describes(&fields[0], smallest) && FixedReader::fits(fields[3], smallest) &&
+            FixedReader::fits(fields[4], smallest))
+            return takeWakeups(dictation, happening, TaskRecord{fields[1].offset}, FixedReader(fields[3]),
+                               FixedReader(fields[4]));
+        withReaders(fields, smallest, [&](const auto& readers) {
+            takeWakeups(dictation, happening, TaskFields(&readers[0]), readers[3], readers[4]);
+        });
+    }
+
+    [[gnu::flatten, gnu::noinline]] void takeWakeups(const Dictation& dictation, Happening happening,
+                                                     const auto task, const auto target, const auto success)
+    {
+        // Old kernels also log attempts on a task that is awake.
+        const bool mayFail = happening != Waking;
+        dictation.forEach([&](const Event& event, Note& note) {
             const bool counts =
-                fields[0].isIn(event) && (happening == Waking || fields[4].number(event, 1) != 0);
+                task.isIn(event) && !(mayFail && success.isIn(event) && success.number(event, 1) == 0);
+            const Waker::Context context = contextOf(event);
             note.write(counts ? happening : Nothing,
-                       Wakeup{mention(event, &fields[0]), event.pid, cpuIn(fields[3], event)});
-            note.detail = contextOf(event);
+                       Wakeup{m_tags.mention(event, task), event.pid, cpuIn(target, event)});
+            note.detail = context;
         });
     }
 

@@ -6,36 +6,44 @@
 
 namespace tracefin::sched {
 
-/// Spans that wait to be packed into their lists. The Tracker is the one serial step of a load, and packing
-/// would be half of it.
+/// Where the Tracker writes its spans. It is the one serial step of a load, and packing them is half of it.
+/// So from the first `setAside` on, they wait here for another core.
 class SpanLog {
 public:
+    explicit SpanLog(Arena& arena) : m_arena(arena) {}
+
     void append(SpanList& list, const Span& span)
     {
-        if (m_writing.size == m_writing.entries.size()) [[unlikely]]
-            m_writing.entries.resize(2 * m_writing.size + 1024);
-        // Member by member: a wide copy of a span that was only just put together would stall.
-        Entry& entry = m_writing.entries[m_writing.size++];
-        entry.list = &list;
-        entry.span.start = span.start;
-        entry.span.duration = span.duration;
-        entry.span.label = span.label;
-        entry.span.detail = span.detail;
+        if (m_defers) [[unlikely]]
+            defer(list, span.start, span.duration, span.label, span.detail);
+        else
+            list.append(m_arena, span);
     }
     /// After the list's last span.
-    void seal(SpanList& list) { append(list, {.duration = kSeal}); }
+    void seal(SpanList& list)
+    {
+        if (m_defers)
+            defer(list, {}, kSeal, 0, 0);
+        else
+            list.seal(m_arena);
+    }
 
     /// What was set aside before must have been packed.
-    void setAside() { std::swap(m_writing, m_aside); }
-    /// May run beside `append`.
-    void pack(Arena& arena)
+    void setAside()
     {
-        for (const auto& [list, span] : std::span(m_aside.entries).first(std::exchange(m_aside.size, 0))) {
+        m_defers = true;
+        std::swap(m_writing, m_aside);
+    }
+    /// May run beside `append`.
+    void pack()
+    {
+        for (const auto& [list, span] : m_aside) {
             if (span.duration == kSeal) [[unlikely]]
-                list->seal(arena);
+                list->seal(m_arena);
             else
-                list->append(arena, span);
+                list->append(m_arena, span);
         }
+        m_aside.clear();
     }
 
 private:
@@ -45,14 +53,18 @@ private:
         SpanList* list = nullptr;
         Span span;
     };
-    /// The two belong to different cores, and so share no cache line.
-    struct alignas(64) Half {
-        std::vector<Entry> entries;
-        size_t size = 0;
-    };
 
-    Half m_writing;
-    Half m_aside;
+    [[gnu::noinline]] void defer(SpanList& list, Timestamp start, Duration duration, uint32_t label,
+                                 uint32_t detail)
+    {
+        m_writing.emplace_back() = {&list, {start, duration, label, detail}};
+    }
+
+    Arena& m_arena;
+    bool m_defers = false;
+    // The two belong to different cores, and so share no cache line.
+    alignas(64) RawVector<Entry> m_writing;
+    alignas(64) RawVector<Entry> m_aside;
 };
 
 } // namespace tracefin::sched

@@ -18,7 +18,7 @@ public:
     void begin(Timestamp start) { m_schedule->range.start = start; }
     void follow(std::span<const Note> notes);
     void setSpansAside() { m_log.setAside(); }
-    void packSpans() { m_log.pack(m_schedule->arena); }
+    void packSpans() { m_log.pack(); }
 
     /// Ends everything that is open.
     std::shared_ptr<const Schedule> finish(Timestamp end);
@@ -26,10 +26,11 @@ public:
 
 private:
     static constexpr ThreadId kNobody{UINT32_MAX};
+    static constexpr Cpu kNoCpu{-1};
     static constexpr uint32_t kNoTag = UINT32_MAX;
 
     /// A thread's present.
-    struct Life {
+    struct alignas(64) Life {
         History* history = nullptr;
         Timestamp since;
         State state = State::Absent;
@@ -48,7 +49,7 @@ private:
         /// The last one that it was given in full.
         uint32_t tag = kNoTag;
     };
-    struct Core {
+    struct alignas(64) Core {
         ThreadId idle = kNobody;
         ThreadId current = kNobody;
         /// Where its spans end so far.
@@ -81,11 +82,11 @@ private:
         return m_lives[slot(thread)];
     }
 
-    void addCores(Cpu last);
-    ThreadId findOrAdd(Pid pid);
+    [[gnu::cold]] void addCores(Cpu last);
+    [[gnu::cold]] ThreadId findOrAdd(Pid pid);
     ThreadId add(Pid pid, Timestamp birth);
     ThreadId& holderOf(Pid pid);
-    void applyTag(ThreadId thread, uint32_t tag, bool replacesName);
+    [[gnu::cold]] void applyTag(ThreadId thread, uint32_t tag, bool replacesName);
     void setName(ThreadId thread, std::string_view name, Timestamp since);
     void notePriority(ThreadId thread, int priority);
     void followRare(const Note& note);
@@ -102,7 +103,7 @@ private:
     void migrate(Pid pid, Cpu to);
     void loseEvents(TimeRange gap);
     SpanList& spansOf(Cpu cpu);
-    void adopt(ThreadId thread);
+    [[gnu::cold, gnu::noinline]] void adopt(ThreadId thread);
     void run(ThreadId thread, Timestamp since, bool foundRunning);
     void endRun(Cpu cpu);
     void dropRun(Cpu cpu);
@@ -112,9 +113,10 @@ private:
     void die(ThreadId thread);
 
     const Tags& m_tags;
-    std::vector<std::optional<Cpu>> m_cpuOfStream;
+    /// kNoCpu for a stream that has none.
+    std::vector<Cpu> m_cpuOfStream;
     std::shared_ptr<Schedule> m_schedule;
-    SpanLog m_log;
+    SpanLog m_log{m_schedule->arena};
     ThreadTable m_threads;
     std::vector<Life> m_lives;
     std::vector<Core> m_cores;

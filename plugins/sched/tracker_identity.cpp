@@ -13,7 +13,7 @@ Tracker::Tracker(const Recording& recording, const Tags& tags)
     : m_tags(tags), m_schedule(std::make_shared<Schedule>())
 {
     for (const StreamInfo& stream : recording.streams)
-        m_cpuOfStream.push_back(stream.cpu);
+        m_cpuOfStream.push_back(stream.cpu.value_or(kNoCpu));
 }
 
 void Tracker::followRare(const Note& note)

@@ -6,19 +6,15 @@ namespace tracefin::sched {
 
 [[gnu::flatten]] void Tracker::follow(std::span<const Note> notes)
 {
-    if (notes.empty())
-        return;
-    // Read a turn early, so that a mispredicted kind is found out without waiting for any load.
-    auto upcoming = std::pair(notes.front().kind, m_cpuOfStream[slot(notes.front().stream)]);
     for (const Note& note : notes) {
-        const Note& next = *std::min(&note + 1, &notes.back());
-        const auto [kind, cpu] = std::exchange(upcoming, {next.kind, m_cpuOfStream[slot(next.stream)]});
-        if (!cpu)
-            continue;
+        const uint8_t kind = note.kind;
         m_now = note.time;
-        m_cpu = *cpu;
-        if (slot(m_cpu) >= m_cores.size()) [[unlikely]]
+        m_cpu = m_cpuOfStream[slot(note.stream)];
+        if (slot(m_cpu) >= m_cores.size()) [[unlikely]] {
+            if (m_cpu == kNoCpu)
+                continue;
             addCores(m_cpu);
+        }
         m_byPid[slot(kIdlePid)] = m_cores[slot(m_cpu)].idle;
 
         const auto context = static_cast<Waker::Context>(note.detail);

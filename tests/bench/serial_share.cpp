@@ -37,10 +37,12 @@ public:
     std::unique_ptr<NoteTaker> makeNoteTaker() override { return m_inner.makeNoteTaker(); }
     void follow(std::span<const Note> notes) override
     {
+        // As with cores to spare.
+        m_inner.setAside();
+        m_inner.catchUp();
         m_spent += timeOf([&] { m_inner.follow(notes); });
     }
-    void setAside() override { m_inner.setAside(); }
-    void catchUp() override { m_inner.catchUp(); }
+
     std::optional<ThreadTable> takeThreads(const Trace& trace) override { return m_inner.takeThreads(trace); }
     Results finish(const Document& document) override { return m_inner.finish(document); }
 

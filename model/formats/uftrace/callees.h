@@ -30,17 +30,26 @@ public:
         uint32_t number = 0;
         bool isLibraryCall = false;
         const Callee* callee = nullptr;
+
+        bool isOf(uint32_t spaceSerial, uint64_t called) const
+        {
+            return address == called && space == spaceSerial;
+        }
     };
     /// One for each reading thread, so that a record costs neither a search nor a lock.
     using Cache = std::array<CacheEntry, 1 << 13>;
 
     explicit Callees(const Info& info);
 
-    const CacheEntry& at(const AddressSpace& space, uint64_t address, Cache& cache) const
+    static size_t placeOf(uint64_t address)
     {
         constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-        CacheEntry& entry = cache[address * kGoldenRatio >> 51];
-        if (entry.address != address || entry.space != space.serial) [[unlikely]] {
+        return address * kGoldenRatio >> 51;
+    }
+    const CacheEntry& at(const AddressSpace& space, uint64_t address, Cache& cache) const
+    {
+        CacheEntry& entry = cache[placeOf(address)];
+        if (!entry.isOf(space.serial, address)) {
             const Callee& callee = resolve(space, address);
             entry = {address, space.serial, callee.number, callee.isLibraryCall, &callee};
         }

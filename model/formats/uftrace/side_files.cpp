@@ -64,8 +64,8 @@ size_t PerfFile::walk(StreamId stream, size_t size, size_t limit, Chunk& chunk) 
         }
         Event event{.time = time,
                     .payload = record,
-                    .pid = Pid{load<int32_t>(record + length - 12, m_bigEndian)},
-                    .stream = stream};
+                    .stream = stream,
+                    .pid = Pid{load<int32_t>(record + length - 12, m_bigEndian)}};
         if (load<uint32_t>(record, m_bigEndian) == PerfLost)
             chunk.losses.push_back(
                 {chunk.events.size(), load<uint64_t>(record + 16, m_bigEndian) & 0xffffffff});
@@ -127,8 +127,12 @@ void ExternalFile::read(StreamId stream, size_t /*index*/, Chunk& into) const
         const auto time = parseTime(takeUntil(line, ' '), Timestamp{});
         line = trimmed(line).substr(0, UINT16_MAX);
         if (time && !line.empty())
-            into.events.push_back({*time, asBytes(line).data(), static_cast<uint16_t>(line.size()),
-                                   typeId(Type::External), m_thread, stream});
+            into.events.push_back({.time = *time,
+                                   .payload = asBytes(line).data(),
+                                   .size = static_cast<uint16_t>(line.size()),
+                                   .stream = stream,
+                                   .type = typeId(Type::External),
+                                   .pid = m_thread});
     }
     std::ranges::stable_sort(into.events, {}, &Event::time);
 }

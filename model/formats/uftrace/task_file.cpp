@@ -78,49 +78,58 @@ private:
 
     void addEvent(Timestamp time, TypeId type, const uint8_t* payload, size_t size)
     {
-        m_chunk.events.push_back({time, payload, static_cast<uint16_t>(size), type, m_thread, m_stream});
+        m_chunk.events.push_back({.time = time,
+                                  .payload = payload,
+                                  .size = static_cast<uint16_t>(size),
+                                  .stream = m_stream,
+                                  .type = type,
+                                  .pid = m_thread});
     }
 
-    /// Fills in all of the event but its pid and stream.
-    static void makeCall(Record record, const Callees::CacheEntry& found, uint8_t* place, Event& event)
+    static void makeCall(Record record, const Callees::CacheEntry& found, Pid thread, StreamId stream,
+                         uint8_t* place, Event& event)
     {
-        const CallPayload payload{found.number, record.depth(), found.isLibraryCall};
+        const uint32_t callee = found.number;
+        const uint16_t isLibraryCall = found.isLibraryCall;
+        store(place + offsetof(CallPayload, callee), callee);
+        store(place + offsetof(CallPayload, depth), record.depth());
+        store(place + offsetof(CallPayload, isLibraryCall), isLibraryCall);
         event.time = record.time;
         event.payload = place;
         event.size = sizeof(CallPayload);
+        event.stream = stream;
+        event.tie = 0;
         event.type = typeId(Type::Entry, record.word & 1);
-        std::memcpy(place, &payload, sizeof payload);
+        event.flags = event.preemptCount = 0;
+        event.pid = thread;
     }
 
     /// Nearly all records take this way.
-    size_t takePlainCalls(size_t at, size_t limit)
+    [[gnu::noinline]] size_t takePlainCalls(size_t from, size_t limit)
     {
         if (m_dictionary.bigEndian || !m_space)
-            return at;
+            return from;
         // Locals, or each store to the bytes would make the compiler read all these again.
         const TimeRange times = m_spaceTimes;
-        uint8_t* const bytes = m_bytes.data();
-        const Callees& callees = m_dictionary.callees;
-        const AddressSpace& space = *m_space;
-        Callees::Cache& cache = m_cache;
+        const uint32_t space = m_space->serial;
+        const Callees::Cache& cache = m_cache;
         const Pid thread = m_thread;
         const StreamId stream = m_stream;
-        thread_local std::array<Event, 128> batch;
-        Event* event = batch.data();
-        for (; at < limit; at += kRecordSize) {
-            const Record record{timestamp(load<int64_t>(bytes + at)), load<uint64_t>(bytes + at + 8)};
-            if (!record.isPlainCall() || !times.contains(record.time))
+        auto& events = m_chunk.events;
+        const size_t earlier = events.size();
+        events.resize(earlier + (limit - from) / kRecordSize + 1);
+        Event* event = &events[earlier];
+        uint8_t* place = m_bytes.data() + from;
+        for (const uint8_t* const end = m_bytes.data() + limit; place < end; place += kRecordSize) {
+            const Record record{timestamp(load<int64_t>(place)), load<uint64_t>(place + 8)};
+            const Callees::CacheEntry& found = cache[Callees::placeOf(record.address())];
+            if (!record.isPlainCall() || !times.contains(record.time) || !found.isOf(space, record.address()))
+                [[unlikely]]
                 break;
-            makeCall(record, callees.at(space, record.address(), cache), bytes + at, *event);
-            event->pid = thread;
-            event->stream = stream;
-            if (++event == batch.data() + batch.size()) {
-                m_chunk.events.insert(m_chunk.events.end(), batch.begin(), batch.end());
-                event = batch.data();
-            }
+            makeCall(record, found, thread, stream, place, *event++);
         }
-        m_chunk.events.insert(m_chunk.events.end(), batch.data(), event);
-        return at;
+        events.resize(static_cast<size_t>(event - events.data()));
+        return static_cast<size_t>(place - m_bytes.data());
     }
 
     size_t takeAny(size_t at, size_t limit)
@@ -140,8 +149,7 @@ private:
         }
         const Callees::CacheEntry& found = m_dictionary.callees.at(*m_space, record.address(), m_cache);
         const Callee& callee = *found.callee;
-        makeCall(record, found, &m_bytes[at],
-                 m_chunk.events.emplace_back(Event{.pid = m_thread, .stream = m_stream}));
+        makeCall(record, found, m_thread, m_stream, &m_bytes[at], m_chunk.events.emplace_back());
         return record.hasPayload() ? takeValues(record, callee, at, limit) : at + kRecordSize;
     }
 

@@ -52,7 +52,7 @@ std::vector<std::string> cellsOf(const Workspace& workspace, const EventList& ev
 void writeRows(const Workspace& workspace, const EventList& events, Row first, int64_t count, bool asCsv,
                const std::function<void(std::string_view)>& write, Progress& progress)
 {
-    const EventList everything = unfiltered(events);
+    const EventList everything = events.unfiltered();
     std::string text;
     const auto addLine = [&](const std::vector<std::string>& cells) {
         for (const std::string& cell : cells) {
@@ -74,14 +74,6 @@ void writeRows(const Workspace& workspace, const EventList& events, Row first, i
         addLine(cellsOf(workspace, everything, where, event, std::exchange(previous, events.timeOf(where))));
     });
     write(text);
-}
-
-EventList unfiltered(const EventList& events)
-{
-    std::vector<EventList::Part> parts = events.parts();
-    for (EventList::Part& part : parts)
-        part.selection.reset();
-    return EventList(std::move(parts));
 }
 
 } // namespace tracefin

@@ -14,7 +14,4 @@ std::vector<std::string> cellsOf(const Workspace& workspace, const EventList& ev
 void writeRows(const Workspace& workspace, const EventList& events, Row first, int64_t count, bool asCsv,
                const std::function<void(std::string_view)>& write, Progress& progress);
 
-/// The same traces without a filter, in which a row's number never changes.
-EventList unfiltered(const EventList& events);
-
 } // namespace tracefin

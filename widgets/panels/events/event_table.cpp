@@ -172,7 +172,7 @@ void EventTable::scrollTo(int64_t top)
 void EventTable::fetch()
 {
     const EventList& events = m_session.rows().events();
-    const EventList everything = unfiltered(events);
+    const EventList everything = events.unfiltered();
     m_lines.clear();
     std::optional<Timestamp> previous;
     for (const EventRef& event : events.rows(Row{std::max(m_top - 1, int64_t{0})}, pageRows() + 2)) {
