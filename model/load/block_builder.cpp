@@ -10,22 +10,23 @@ constexpr size_t kMostEvents = Block::kMostEvents;
 constexpr size_t kPaletteSize = 256;
 
 /// Numbers the distinct keys of a block in the order they appear.
-template <typename Key>
+template <typename Key, typename Count = std::tuple<>>
 class Palette {
 public:
     struct alignas(8) Entry {
         Key key{};
         uint8_t index = 0;
         bool used = false;
-        /// The user's.
+        // The user's.
         uint16_t remark = 0;
+        [[no_unique_address]] Count count{};
     };
 
     /// An empty bucket holds a key that belongs elsewhere, so one comparison tells a hit.
     Palette() { m_buckets.front().key = Key{1}; }
 
     /// Ids that occur together are mostly near each other, so their low bits are hash enough.
-    const Entry& firstGuess(Key key) const { return m_buckets[slot(key) % kBuckets]; }
+    Entry& firstGuess(Key key) { return m_buckets[slot(key) % kBuckets]; }
 
     Entry& findOrAdd(Key key)
     {
@@ -77,7 +78,7 @@ struct BlockBuilder::Columns {
     std::array<uint8_t, kMostEvents> typeIndices;
     std::array<uint8_t, kMostEvents> pidIndices;
     std::array<uint8_t, kMostEvents> namedIndices;
-    Palette<TypeId> types;
+    Palette<TypeId, uint16_t> types;
     Palette<Pid> pids;
 };
 
@@ -94,14 +95,16 @@ BlockBuilder::BlockBuilder(const Schema& schema, Arena& arena)
     }
 }
 
-void BlockBuilder::build(std::span<const Event> events, std::vector<Block>& into) const
+void BlockBuilder::build(std::span<const Event> events, std::vector<Block>& into,
+                         std::vector<uint16_t>& typeCounts) const
 {
     into.clear();
+    typeCounts.clear();
     for (size_t done = 0; done < events.size(); done += into.back().size()) {
         auto rest = events.subspan(done, std::min(events.size() - done, kMostEvents));
         if (const Timestamp latest = rest.front().time + Duration(UINT32_MAX); rest.back().time > latest)
             rest = {rest.begin(), std::ranges::upper_bound(rest, latest, {}, &Event::time)};
-        into.push_back(buildOne(rest));
+        into.push_back(buildOne(rest, typeCounts));
         into.back().indexInChunk = static_cast<uint32_t>(done);
     }
 }
@@ -123,7 +126,7 @@ size_t BlockBuilder::fill(Columns& columns, std::span<const Event> events) const
             size = columns.pids.keys().size() + 2 > kPaletteSize ? index + 1 : size;
             return found;
         };
-        const auto* type = &columns.types.firstGuess(event->type);
+        auto* type = &columns.types.firstGuess(event->type);
         if (type->key != event->type) [[unlikely]] {
             auto& added = columns.types.findOrAdd(event->type);
             added.remark = plainOffset(m_namingFields[slot(event->type)]);
@@ -142,6 +145,7 @@ size_t BlockBuilder::fill(Columns& columns, std::span<const Event> events) const
             }
         }
         ties |= event->tie;
+        ++type->count;
         columns.offsets[index] = static_cast<uint32_t>(nanos(event->time - first));
         columns.typeIndices[index] = type->index;
         const uint8_t pidIndex = columns.pidIndices[index] = pidIndexOf(pid);
@@ -151,12 +155,15 @@ size_t BlockBuilder::fill(Columns& columns, std::span<const Event> events) const
     return size;
 }
 
-Block BlockBuilder::buildOne(std::span<const Event> events) const
+Block BlockBuilder::buildOne(std::span<const Event> events, std::vector<uint16_t>& typeCounts) const
 {
     Columns columns;
     const size_t size = m_hasNamingTypes ? fill<true>(columns, events) : fill<false>(columns, events);
     const auto types = columns.types.keys();
     const auto pids = columns.pids.keys();
+
+    for (const TypeId type : types)
+        typeCounts.push_back(columns.types.findOrAdd(type).count);
 
     Block block;
     block.first = events.front().time;

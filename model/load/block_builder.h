@@ -9,14 +9,16 @@ public:
     BlockBuilder(const Schema& schema, Arena& arena);
 
     /// Thread-safe. The events' times must not step back. Leaves `position` and `chunk` to the caller.
-    void build(std::span<const Event> events, std::vector<Block>& into) const;
+    /// `typeCounts` gets a number for each type of each block.
+    void build(std::span<const Event> events, std::vector<Block>& into,
+               std::vector<uint16_t>& typeCounts) const;
 
 private:
     struct Columns;
 
     template <bool namesTasks>
     size_t fill(Columns& columns, std::span<const Event> events) const;
-    Block buildOne(std::span<const Event> events) const;
+    Block buildOne(std::span<const Event> events, std::vector<uint16_t>& typeCounts) const;
 
     Arena& m_arena;
     /// By type: the field that holds the named pid.

@@ -22,7 +22,10 @@ Note noteOfGap(const Event& gap)
 
 class PointerTaker final : public NoteTaker {
 public:
-    void take(const Dictation& dictation) override { dictation.keepWhole(); }
+    void take(const Dictation& dictation) override
+    {
+        dictation.forEach([&](const Event& event, Note& note) { dictation.keepWhole(event, note); });
+    }
 };
 
 /// What a plugin's `work` has thrown, if anything.
@@ -66,51 +69,40 @@ bool Feeder::hasUseFor(const std::map<TypeId, int64_t>& typeCounts) const
     });
 }
 
-void Feeder::takeNotes(Scribe& scribe, const TypeGroups& groups, Parcel& parcel) const
+void Feeder::takeNotes(Scribe& scribe, std::span<const Event> events, Parcel& parcel) const
 {
-    if (auto failure = failureOf([&] { dictate(scribe, groups, parcel); }))
+    parcel.pads[m_lane].clear();
+    const auto hasWanted = [this](const Block& block) {
+        return std::ranges::any_of(block.types(), [this](TypeId type) { return wants(type); });
+    };
+    if (std::ranges::none_of(parcel.blocks, hasWanted))
+        return;
+    if (auto failure = failureOf([&] { dictate(scribe, events, parcel); }))
         parcel.failures.emplace_back(m_lane, std::move(*failure));
 }
 
-void Feeder::dictate(Scribe& scribe, const TypeGroups& groups, Parcel& parcel) const
+void Feeder::dictate(Scribe& scribe, std::span<const Event> events, Parcel& parcel) const
 {
-    const auto events = groups.events();
+    // Without a branch, since the next type cannot be predicted.
+    scribe.wanted.resize(events.size());
+    const Event** const wanted = scribe.wanted.data();
+    const uint8_t* const isWanted = m_wanted.data();
     size_t count = 0;
-    uint32_t smallestSize = UINT32_MAX;
-    for (const TypeId type : groups.types()) {
-        count += wants(type) ? groups.positionsOf(type).size() : 0;
-        smallestSize = std::min(smallestSize, groups.smallestSizeOf(type));
+#pragma GCC unroll 4
+    for (const Event& event : events) {
+        const size_t step = isWanted[slot(event.type)];
+        wanted[count] = &event;
+        count += step;
     }
+
     RawVector<Note>& pad = parcel.pads[m_lane];
-    pad.clear();
     // The next chunk may have a few more, but doubling would waste fresh memory.
     if (count > pad.capacity())
         pad.reserve(count + count / 8);
     pad.resize(count);
-    if (count == 0)
-        return;
     if (!scribe.taker)
         scribe.taker = m_noteAnalysis ? m_noteAnalysis->makeNoteTaker() : std::make_unique<PointerTaker>();
-    Note* const notes = pad.data();
-    if (count == events.size() && scribe.taker->takeAll(groups.types(), events, smallestSize, notes))
-        return;
-
-    scribe.ranks.resize(events.size());
-    const uint8_t* const wanted = m_wanted.data();
-    uint32_t* const ranks = scribe.ranks.data();
-    size_t rank = 0;
-#pragma GCC unroll 4
-    for (size_t position = 0; position < events.size(); ++position) {
-        if (position % 2 == 0)
-            claim(notes + rank);
-        ranks[position] = static_cast<uint32_t>(rank);
-        rank += wanted[slot(events[position].type)];
-    }
-    for (const TypeId type : groups.types()) {
-        if (wants(type))
-            scribe.taker->take({type, events.data(), groups.positionsOf(type), groups.smallestSizeOf(type),
-                                ranks, notes, &parcel.holdsChunk});
-    }
+    scribe.taker->take({{wanted, count}, pad.data(), &parcel.holdsChunk});
 }
 
 void Feeder::insertGaps(Parcel& parcel) const

@@ -2,7 +2,6 @@
 
 #include "model/load/merge.h"
 #include "model/load/parcel.h"
-#include "model/load/type_groups.h"
 
 #include <deque>
 
@@ -16,7 +15,7 @@ public:
     struct Scribe {
         /// Made when first needed.
         std::unique_ptr<NoteTaker> taker;
-        RawVector<uint32_t> ranks;
+        RawVector<const Event*> wanted;
     };
 
     /// `lane` is its index in Parcel::pads.
@@ -29,7 +28,7 @@ public:
     const std::optional<std::string>& failure() const { return m_failure; }
 
     /// Thread-safe.
-    void takeNotes(Scribe& scribe, const TypeGroups& groups, Parcel& parcel) const;
+    void takeNotes(Scribe& scribe, std::span<const Event> events, Parcel& parcel) const;
     /// Takes the next parcel of its stream.
     void enqueue(const std::shared_ptr<Parcel>& parcel);
     /// Starts a round in which to deliver what is queued. No event earlier than `horizon` is still to come.
@@ -53,7 +52,7 @@ private:
         std::vector<std::shared_ptr<Parcel>> parcels;
     };
 
-    void dictate(Scribe& scribe, const TypeGroups& groups, Parcel& parcel) const;
+    void dictate(Scribe& scribe, std::span<const Event> events, Parcel& parcel) const;
     bool mayRepeat(StreamId stream) const { return m_dropsRepeats && m_recording.streams[slot(stream)].cpu; }
     void insertGaps(Parcel& parcel) const;
     void dropRepeats(Parcel& parcel);

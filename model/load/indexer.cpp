@@ -37,7 +37,7 @@ public:
             }
             floor = event.time;
         }
-        m_builder.build(chunk.events, parcel.blocks);
+        m_builder.build(chunk.events, parcel.blocks, parcel.typeCounts);
     }
 
     void commit(Parcel& parcel) override
@@ -49,6 +49,7 @@ public:
             markUnloaded(parcel, reached);
         stream.gaps.insert(stream.gaps.end(), parcel.gaps.begin(), parcel.gaps.end());
 
+        auto count = parcel.typeCounts.begin();
         for (Block& block : parcel.blocks) {
             block.position = stream.size();
             block.chunk = static_cast<uint32_t>(parcel.chunkIndex);
@@ -56,9 +57,9 @@ public:
             m_range = {std::min(m_range.start, block.first), std::max(m_range.end, block.last)};
             for (const Pid pid : block.pids())
                 notePid(pid);
+            for (const TypeId type : block.types())
+                m_typeCounts[slot(type)] += *count++;
         }
-        for (const auto& [type, count] : parcel.typeCounts)
-            m_typeCounts[slot(type)] += count;
         m_damagedBytes += parcel.damagedBytes;
         m_heldBack += parcel.heldBack;
     }

@@ -20,7 +20,8 @@ struct Parcel {
     /// Events whose time stepped back, and has been held at the previous one.
     int64_t heldBack = 0;
     std::vector<Block> blocks;
-    std::vector<std::pair<TypeId, int64_t>> typeCounts;
+    /// For each type of each block, in their order.
+    std::vector<uint16_t> typeCounts;
     /// One for each analysis.
     std::vector<RawVector<Note>> pads;
     /// What the analyses threw while they took notes, with the index of their pad.

@@ -118,15 +118,11 @@ public:
         parcel.extent = events.empty() ? TimeRange() : TimeRange{events.front().time, events.back().time};
         parcel.damagedBytes = m_chunk.damagedBytes;
 
-        m_groups.sort(events);
-        parcel.typeCounts.clear();
-        for (const TypeId type : m_groups.types())
-            parcel.typeCounts.emplace_back(type, m_groups.positionsOf(type).size());
         parcel.pads.resize(m_feeders.size());
         parcel.failures.clear();
         parcel.holdsChunk = !m_chunk.losses.empty();
         for (size_t lane = 0; lane < m_feeders.size(); ++lane)
-            m_feeders[lane].takeNotes(m_scribes[lane], m_groups, parcel);
+            m_feeders[lane].takeNotes(m_scribes[lane], events, parcel);
         if (parcel.holdsChunk)
             std::swap(parcel.chunk, m_chunk);
     }
@@ -136,7 +132,7 @@ private:
     const ParcelHandler& m_handler;
     std::span<const Feeder> m_feeders;
     Chunk m_chunk;
-    TypeGroups m_groups;
+
     std::vector<Feeder::Scribe> m_scribes;
 };
 

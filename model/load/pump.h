@@ -9,7 +9,7 @@ class ParcelHandler {
 public:
     virtual ~ParcelHandler() = default;
 
-    /// On any core, right after the chunk has been read.
+    /// On any core, right after the chunk has been read. Fills in the parcel's blocks.
     virtual void prepare(Parcel& parcel, Chunk& chunk) const = 0;
     /// One at a time, each stream's in order. Fills in the parcel's gaps.
     virtual void commit(Parcel& parcel) = 0;

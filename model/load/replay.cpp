@@ -14,6 +14,7 @@ public:
     {
         const auto& blocks = m_trace.streams()[slot(parcel.stream)].blocks;
         const auto own = std::ranges::equal_range(blocks, parcel.chunkIndex, {}, &Block::chunk);
+        parcel.blocks.assign(own.begin(), own.end());
         auto& events = chunk.events;
         size_t known = 0;
         for (const Block& block : own) {

@@ -30,7 +30,8 @@ struct Note {
     {
         static_assert(sizeof(Body) <= sizeof body && std::is_trivially_copyable_v<Body>);
         kind = bodyKind;
-        std::memcpy(body.data(), &from, sizeof from);
+        // Not memcpy, which would put the body together on the stack, and stall on reading that back.
+        new (body.data()) Body(from);
     }
     template <typename Body>
     Body as() const
@@ -42,17 +43,6 @@ struct Note {
 };
 static_assert(sizeof(Note) == 32);
 
-/// Asks for a note that is soon to be written, and that another core had last. It need not exist.
-inline void claim(const Note* note)
-{
-#ifdef __x86_64__
-    // The builtin only asks to read, unless the whole build assumes newer processors. Older ones ignore this.
-    asm volatile("prefetchw (%0)" : : "r"(note));
-#else
-    __builtin_prefetch(note, 1);
-#endif
-}
-
 /// The kind of a note that just points to its event. Gaps come so, with the type kGapType.
 constexpr uint8_t kWholeEvent = 0;
 
@@ -61,30 +51,21 @@ inline const Event& eventOf(const Note& note)
     return *note.as<const Event*>();
 }
 
-/// The events of one type in one chunk, each with its blank note. Going type by type spares a mispredicted
-/// branch for nearly every event.
+/// The events of one chunk that an analysis wants, in their order, each with its blank note.
 struct Dictation {
-    TypeId type{};
-    const Event* events = nullptr;
-    std::span<const uint32_t> positions;
-    /// Of their payloads.
-    uint32_t smallestSize = 0;
-    /// By position: which note is the event's.
-    const uint32_t* ranks = nullptr;
+    std::span<const Event* const> events;
     Note* notes = nullptr;
     bool* keepsEvents = nullptr;
 
-    /// Calls `fill(event, note)` for each. There is at least one.
+    /// Calls `fill(event, note)` for each.
     template <typename Fill>
     void forEach(const Fill& fill) const
     {
-        // A copy, which no store to a note can change.
-        const Dictation own = *this;
-        for (const uint32_t position : own.positions) {
-            const Event& event = own.events[position];
-            Note& note = own.notes[own.ranks[position]];
-            note.headFrom(event);
-            fill(event, note);
+        Note* note = notes;
+        for (const Event* event : events) {
+            claim(note + 16);
+            note->headFrom(*event);
+            fill(*event, *note++);
         }
     }
 
@@ -94,24 +75,34 @@ struct Dictation {
         *keepsEvents = true;
         note.write(kWholeEvent, &event);
     }
-    void keepWhole() const
+
+private:
+    /// Asks for a note that is soon to be written, and that another core had last. It need not exist.
+    static void claim(const Note* note)
     {
-        forEach([this](const Event& event, Note& note) { keepWhole(event, note); });
+#ifdef __x86_64__
+        // The builtin only asks to read, unless the whole build assumes newer processors. Older ones ignore
+        // this.
+        asm volatile("prefetchw (%0)" : : "r"(note));
+#else
+        __builtin_prefetch(note, 1);
+#endif
     }
 };
+
+/// A Field decides for each event how to read it. In a payload of at least this size, the low `size` bytes of
+/// the number can be loaded straight from its offset instead. No payload is long enough if the field is odd.
+inline uint32_t plainEnd(const Field& field, uint32_t size)
+{
+    const bool isPlain = field.kind == Field::Kind::Integer && !field.bigEndian && field.size >= size;
+    return isPlain ? field.offset + field.size : UINT32_MAX;
+}
 
 /// Each core has its own. It sees the chunks in no order, so a note must depend on its event alone.
 class NoteTaker {
 public:
     virtual ~NoteTaker() = default;
     virtual void take(const Dictation& dictation) = 0;
-    /// Offered a chunk that has only wanted types. If it can treat them all alike, it fills in a note for
-    /// each event, in their order, and returns true.
-    virtual bool takeAll(std::span<const TypeId> /*types*/, std::span<const Event> /*events*/,
-                         uint32_t /*smallestSize*/, Note* /*notes*/)
-    {
-        return false;
-    }
 };
 
 class NoteAnalysis : public Analysis {

@@ -9,8 +9,8 @@ public:
 
     void take(const Dictation& dictation) override
     {
-        const BoundType& type = m_binding[dictation.type];
         dictation.forEach([&](const Event& event, Note& note) {
+            const BoundType& type = m_binding[event.type];
             const BoundTrigger* end = type.endFor(event);
             const BoundTrigger* start = type.startFor(event);
             if (!start)

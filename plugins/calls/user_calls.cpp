@@ -14,39 +14,26 @@ public:
             m_depth = type->field("depth");
             m_valuesOffset = type->field(calls.m_entry ? "args" : "retval").offset;
             m_entry = calls.m_entry ? type->id() : kGapType;
+            m_exit = calls.m_exit ? calls.m_exit->id() : kGapType;
+            if (m_function.size == 4 && m_depth.size == 2)
+                m_usualSize = std::max(plainEnd(m_function, 4), plainEnd(m_depth, 2));
         }
     }
 
     void take(const Dictation& dictation) override
     {
-        if (isCall(dictation.type))
-            dictation.forEach([this](const Event& event, Note& note) {
-                fill(event, m_function.integer(event), m_depth.integer(event), note);
-            });
-        else
-            dictation.keepWhole();
-    }
-
-    bool takeAll(std::span<const TypeId> types, std::span<const Event> events, uint32_t smallestSize,
-                 Note* notes) override
-    {
-        const auto isPlain = [&](const Field& field, uint32_t size) {
-            return field.kind == Field::Kind::Integer && field.size == size && !field.isSigned &&
-                   !field.bigEndian && field.offset + size <= smallestSize;
-        };
-        if (!std::ranges::all_of(types, [this](TypeId type) { return isCall(type); }) ||
-            !isPlain(m_function, 4) || !isPlain(m_depth, 2))
-            return false;
-        const size_t functionAt = m_function.offset;
-        const size_t depthAt = m_depth.offset;
-        for (const Event& event : events) {
-            claim(notes + 32);
-            const auto function = load<uint32_t>(event.payload + functionAt);
-            const auto depth = load<uint16_t>(event.payload + depthAt);
-            notes->headFrom(event);
-            fill(event, function, depth, *notes++);
-        }
-        return true;
+        // Copies, which no store to a note can change.
+        dictation.forEach([this, &dictation, entry = m_entry, exit = m_exit, usualSize = m_usualSize,
+                           functionAt = m_function.offset,
+                           depthAt = m_depth.offset](const Event& event, Note& note) {
+            if ((event.type != entry) & (event.type != exit)) [[unlikely]]
+                dictation.keepWhole(event, note);
+            else if (event.size < usualSize) [[unlikely]]
+                fill(event, m_function.integer(event) & INT64_MAX, m_depth.integer(event), note);
+            else
+                fill(event, load<uint32_t>(event.payload + functionAt),
+                     load<uint16_t>(event.payload + depthAt), note);
+        });
     }
 
 private:
@@ -55,21 +42,14 @@ private:
         uint32_t key = 0;
     };
 
-    [[gnu::always_inline]] void fill(const Event& event, int64_t function, int64_t depth, Note& note)
+    [[gnu::always_inline]] void fill(const Event& event, int64_t number, int64_t depth, Note& note)
     {
-        const int64_t number = function & INT64_MAX;
         const Known& known = m_known[static_cast<uint64_t>(number) % m_known.size()];
         const uint32_t key = known.number == number ? known.key : describe(number, event);
         const bool isExit = event.type != m_entry;
         const uint32_t valueBit = isExit ? CallBits::HasResult : CallBits::HasArguments;
         note.write(UserCall::Entry + isExit, UserCall{event.pid, key, static_cast<uint32_t>(depth),
                                                       event.size > m_valuesOffset ? valueBit : 0});
-    }
-
-    bool isCall(TypeId type) const
-    {
-        return (m_calls.m_entry && type == m_calls.m_entry->id()) ||
-               (m_calls.m_exit && type == m_calls.m_exit->id());
     }
 
     [[gnu::noinline, gnu::cold]] uint32_t describe(int64_t number, const Event& event)
@@ -88,7 +68,10 @@ private:
 
     UserCalls& m_calls;
     const EventType* m_type = nullptr;
-    TypeId m_entry{};
+    TypeId m_entry = kGapType;
+    TypeId m_exit = kGapType;
+    /// From this size on, both fields can be read without a check.
+    uint32_t m_usualSize = UINT32_MAX;
     Field m_function;
     Field m_depth;
     uint32_t m_valuesOffset = 0;

@@ -34,7 +34,7 @@ public:
     {
     }
 
-    /// Takes the notes up to the first of another stream, and returns how many those are.
+    /// Takes some notes, but none after the first of another stream, and returns how many.
     size_t follow(std::span<const Note> notes);
     void seal();
 
@@ -49,11 +49,14 @@ private:
 
     Interrupts::OnCpu& tracks();
     Frame& top() { return m_stack[m_depth - 1]; }
+    void followSwitches(std::span<const Note> notes);
+    void followOther(const Note& note);
     void enter(Timestamp time, Kind kind, Handler handler);
     void leave(Timestamp time, Kind kind, int64_t key);
     void close(Timestamp time, bool suspended);
     void raise(Timestamp time, uint32_t source);
-    void switchTasks(Timestamp time, Switch tasks);
+    void endRaise(Timestamp time, uint32_t source);
+    void switchTasks(Timestamp time, Pid previous, Pid next);
     void loseEvents();
 
     Interrupts& m_interrupts;

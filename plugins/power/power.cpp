@@ -82,8 +82,8 @@ private:
 
         void take(const Dictation& dictation) override
         {
-            const auto kind = std::ranges::find(m_kinds, dictation.type, &Kind::type);
             dictation.forEach([&](const Event& event, Note& note) {
+                const auto kind = std::ranges::find(m_kinds, event.type, &Kind::type);
                 // Leaving idle is state -1, stored unsigned.
                 const int64_t state = kind->state.integer(event);
                 note.write(kSample, Sample{kind->cpu.integer(event, -1),

@@ -1,6 +1,5 @@
 #include "plugins/sched/notes.h"
 
-#include "model/store/field_reader.h"
 #include "plugins/sched/schedule.h"
 
 namespace tracefin::sched {
@@ -31,48 +30,34 @@ bool isLockWait(int32_t operation, int32_t value)
            ((command == Wait || command == WaitBitset) && contended);
 }
 
-Pid pidIn(const auto& field, const Event& event)
+int32_t numberIn(const Field& field, const Event& event, int32_t otherwise = 0)
 {
-    return Pid{field.number(event, raw(event.pid))};
+    return static_cast<int32_t>(field.integer(event, otherwise));
 }
 
-Cpu cpuIn(const auto& field, const Event& event)
+Pid pidIn(const Field& field, const Event& event)
 {
-    return Cpu{std::clamp(field.number(event), 0, kMostCpus - 1)};
+    return Pid{numberIn(field, event, raw(event.pid))};
 }
 
-/// The fields of a task that an event names.
-template <typename Reader>
-struct TaskFields {
-    Reader pid;
-    Reader comm;
-    Reader priority;
+Cpu asCpu(int32_t number)
+{
+    return Cpu{std::clamp(number, 0, kMostCpus - 1)};
+}
 
-    explicit TaskFields(const Reader* readers) : pid(readers[0]), comm(readers[1]), priority(readers[2]) {}
-    bool isIn(const Event& event) const { return pid.isIn(event); }
-    std::string_view name(const Event& event) const { return asText(comm.bytes(event)); }
-};
+/// The kernel writes a task as comm, pid and prio side by side, so those can be read as three words.
+constexpr uint32_t kCommSize = 16;
 
-/// The same as the kernel writes them: comm, pid and prio side by side, so that they are read as three words.
-struct TaskRecord {
-    static constexpr uint32_t kCommSize = 16;
-
-    uint32_t offset = 0;
-
-    /// Of the fields pid, comm and prio.
-    static bool describes(const Field* fields, uint32_t smallestEvent)
-    {
-        const auto isAt = [&](const Field& field, Field::Kind kind, uint32_t offset, uint32_t size) {
-            return field.kind == kind && field.offset == fields[1].offset + offset && field.size == size &&
-                   !isAbsent(field) && FixedReader::fits(field, smallestEvent);
-        };
-        return isAt(fields[1], Field::Kind::Text, 0, kCommSize) &&
-               isAt(fields[0], Field::Kind::Integer, kCommSize, 4) &&
-               isAt(fields[2], Field::Kind::Integer, kCommSize + 4, 4);
-    }
-    static bool isIn(const Event& /*event*/) { return true; }
-    std::string_view name(const Event& event) const { return asText({event.payload + offset, kCommSize}); }
-};
+/// As plainEnd, for the fields pid, comm and prio.
+uint32_t endOfTask(const Field* fields)
+{
+    const Field& comm = fields[1];
+    const uint32_t pidAt = comm.offset + kCommSize;
+    const bool isUsual = comm.kind == Field::Kind::Text && comm.storage == Field::Storage::Inline &&
+                         comm.size == kCommSize && fields[0].offset == pidAt &&
+                         plainEnd(fields[0], 4) == pidAt + 4 && fields[2].offset == pidAt + 4;
+    return isUsual ? plainEnd(fields[2], 4) : UINT32_MAX;
+}
 
 /// Remembers each pid's last tag, which keeps nearly every event away from the shared table.
 class TagCache {
@@ -80,19 +65,17 @@ public:
     /// The key of zeros belongs to the first entry, so that one must not look used.
     explicit TagCache(Tags& tags) : m_tags(tags) { m_entries.front().key.pidAndPriority = 1; }
 
-    Mention mention(const Event& event, TaskRecord task)
+    Mention mention(const uint8_t* comm)
     {
-        const uint8_t* const comm = event.payload + task.offset;
-        const Key key{{load<uint64_t>(comm), load<uint64_t>(comm + 8)},
-                      load<uint64_t>(comm + TaskRecord::kCommSize)};
-        return {static_cast<Pid>(key.pidAndPriority), of(key, {comm, TaskRecord::kCommSize})};
+        const Key key{{load<uint64_t>(comm), load<uint64_t>(comm + 8)}, load<uint64_t>(comm + kCommSize)};
+        return {static_cast<Pid>(key.pidAndPriority), of(key, {comm, kCommSize})};
     }
 
-    template <typename Reader>
-    Mention mention(const Event& event, const TaskFields<Reader>& task)
+    /// From the fields pid, comm and prio.
+    Mention mention(const Event& event, const Field* fields)
     {
-        const Pid pid = pidIn(task.pid, event);
-        return {pid, of(pid, task.comm.bytes(event), task.priority.number(event, kNoPriority))};
+        const Pid pid = pidIn(fields[0], event);
+        return {pid, of(pid, fields[1].bytes(event), numberIn(fields[2], event, kNoPriority))};
     }
 
     /// `comm` may have a terminator and noise after it.
@@ -160,91 +143,63 @@ class Decoder::Taker final : public NoteTaker {
 public:
     explicit Taker(const Decoder& decoder) : m_decoder(decoder), m_tags(decoder.m_tags) {}
 
-    void take(const Dictation& dictation) override
+    [[gnu::flatten]] void take(const Dictation& dictation) override
     {
-        const auto& [happening, fields] = m_decoder.m_layouts.at(dictation.type);
-        if (happening == Switched)
-            takeSwitches(dictation, fields);
-        else if (happening == Waking || happening == Woken)
-            takeWakeups(dictation, happening, fields);
-        else
-            dictation.forEach([&, kind = happening,
-                               readers = readersOf<AnyReader>(fields)](const Event& event, Note& note) {
-                takeRare(kind, readers.data(), event, note);
-            });
+        dictation.forEach([this, layouts = m_decoder.m_layouts.data()](const Event& event, Note& note) {
+            const Layout& layout = layouts[slot(event.type)];
+            if (event.size < layout.usualSize) [[unlikely]]
+                return takeAny(layout.happening, layout.fields.data(), event, note);
+            const uint8_t* const task = event.payload + layout.taskAt;
+            const uint8_t* const other = event.payload + layout.otherAt;
+            const auto number = load<int32_t>(event.payload + layout.numberAt);
+            const Mention first = m_tags.mention(task);
+            if (layout.happening == Switched) {
+                note.write(Switched, Switch{first, m_tags.mention(other)});
+                note.detail = raw(m_decoder.m_states.decode(number, asText({task, kCommSize})));
+            } else {
+                const bool counts = layout.alwaysSucceeds || load<int32_t>(other) != 0;
+                note.write(counts ? layout.happening : Nothing, Wakeup{first, event.pid, asCpu(number)});
+                note.detail = contextOf(event);
+            }
+        });
     }
 
 private:
-    void takeSwitches(const Dictation& dictation, std::span<const Field> fields)
+    [[gnu::noinline]] void takeAny(Happening happening, const Field* fields, const Event& event, Note& note)
     {
-        const uint32_t smallest = dictation.smallestSize;
-        if (TaskRecord::describes(&fields[0], smallest) && TaskRecord::describes(&fields[4], smallest) &&
-            FixedReader::fits(fields[3], smallest))
-            return takeSwitches(dictation, TaskRecord{fields[1].offset}, FixedReader(fields[3]),
-                                TaskRecord{fields[5].offset});
-        withReaders(fields, smallest, [&](const auto& readers) {
-            takeSwitches(dictation, TaskFields(&readers[0]), readers[3], TaskFields(&readers[4]));
-        });
-    }
-
-    [[gnu::flatten, gnu::noinline]] void takeSwitches(const Dictation& dictation, const auto previous,
-                                                      const auto state, const auto next)
-    {
-        const TaskStateCode& states = m_decoder.m_states;
-        dictation.forEach([&](const Event& event, Note& note) {
-            const Switch tasks{m_tags.mention(event, previous), m_tags.mention(event, next)};
-            const TaskState left = states.decode(state.number(event), previous.name(event));
-            // A line of text may have lost its end.
-            note.write(next.isIn(event) ? Switched : Nothing, tasks);
-            note.detail = raw(left);
-        });
-    }
-
-    void takeWakeups(const Dictation& dictation, Happening happening, std::span<const Field> fields)
-    {
-        const uint32_t smallest = dictation.smallestSize;
-        if (TaskRecord::describes(&fields[0], smallest) && FixedReader::fits(fields[3], smallest) &&
-            FixedReader::fits(fields[4], smallest))
-            return takeWakeups(dictation, happening, TaskRecord{fields[1].offset}, FixedReader(fields[3]),
-                               FixedReader(fields[4]));
-        withReaders(fields, smallest, [&](const auto& readers) {
-            takeWakeups(dictation, happening, TaskFields(&readers[0]), readers[3], readers[4]);
-        });
-    }
-
-    [[gnu::flatten, gnu::noinline]] void takeWakeups(const Dictation& dictation, Happening happening,
-                                                     const auto task, const auto target, const auto success)
-    {
-        // Old kernels also log attempts on a task that is awake.
-        const bool mayFail = happening != Waking;
-        dictation.forEach([&](const Event& event, Note& note) {
-            const bool counts =
-                task.isIn(event) && !(mayFail && success.isIn(event) && success.number(event, 1) == 0);
-            const Waker::Context context = contextOf(event);
-            note.write(counts ? happening : Nothing,
-                       Wakeup{m_tags.mention(event, task), event.pid, cpuIn(target, event)});
-            note.detail = context;
-        });
-    }
-
-    void takeRare(Happening happening, const AnyReader* fields, const Event& event, Note& note)
-    {
-        const auto nameIn = [&](const AnyReader& field) {
+        const auto nameIn = [&](const Field& field) {
             return m_tags.of(event.pid, field.bytes(event), kNoPriority);
         };
-        const auto priorityIn = [&](const AnyReader& field) {
-            return static_cast<int16_t>(field.number(event));
+        const auto priorityIn = [&](const Field& field) {
+            return static_cast<int16_t>(field.integer(event));
         };
         constexpr int32_t kCloneThread = 0x10000;
         switch (happening) {
+        case Switched:
+            note.detail =
+                raw(m_decoder.m_states.decode(numberIn(fields[3], event), asText(fields[1].bytes(event))));
+            // A line of text may have lost its end.
+            return note.write(fields[4].isIn(event) ? Switched : Nothing,
+                              Switch{m_tags.mention(event, &fields[0]), m_tags.mention(event, &fields[4])});
+        case Waking:
+        case Woken: {
+            // Old kernels also log attempts on a task that is awake.
+            const bool counts =
+                fields[0].isIn(event) && (happening == Waking || numberIn(fields[4], event, 1) != 0);
+            note.detail = contextOf(event);
+            return note.write(
+                counts ? happening : Nothing,
+                Wakeup{m_tags.mention(event, &fields[0]), event.pid, asCpu(numberIn(fields[3], event))});
+        }
         case Migrated:
-            return note.write(happening, Migration{pidIn(fields[0], event), cpuIn(fields[1], event)});
+            return note.write(happening,
+                              Migration{pidIn(fields[0], event), asCpu(numberIn(fields[1], event))});
         case Forked:
             return note.write(happening,
                               Birth{{pidIn(fields[0], event), nameIn(fields[1])},
                                     event.pid,
                                     fields[2].isIn(event)
-                                        ? std::optional((fields[2].number(event) & kCloneThread) != 0)
+                                        ? std::optional((fields[2].integer(event) & kCloneThread) != 0)
                                         : std::nullopt});
         case Renamed:
             return note.write(happening,
@@ -257,7 +212,7 @@ private:
             return note.write(happening, Inheritance{pidIn(fields[0], event), priorityIn(fields[1]),
                                                      priorityIn(fields[2])});
         case EnteredFutex:
-            note.detail = isLockWait(fields[0].number(event), fields[1].number(event));
+            note.detail = isLockWait(numberIn(fields[0], event), numberIn(fields[1], event));
             [[fallthrough]];
         default:
             return note.write(happening, event.pid);
@@ -268,6 +223,23 @@ private:
     TagCache m_tags;
 };
 
+void Decoder::Layout::findOffsets()
+{
+    if (happening != Switched && happening != Waking && happening != Woken)
+        return;
+    taskAt = fields[1].offset;
+    numberAt = fields[3].offset;
+    usualSize = std::max(endOfTask(&fields[0]), plainEnd(fields[3], 4));
+    alwaysSucceeds = happening == Waking || fields[4].name.empty();
+    if (happening == Switched) {
+        otherAt = fields[5].offset;
+        usualSize = std::max(usualSize, endOfTask(&fields[4]));
+    } else if (!alwaysSucceeds) {
+        otherAt = fields[4].offset;
+        usualSize = std::max(usualSize, plainEnd(fields[4], 4));
+    }
+}
+
 Decoder::Decoder(const Recording& recording, Tags& tags) : m_states(recording), m_tags(tags)
 {
     // The fields are kept in the order given here.
@@ -277,9 +249,11 @@ Decoder::Decoder(const Recording& recording, Tags& tags) : m_states(recording), 
             if (type->name() != name ||
                 (fields.size() > 0 && !type->find(*fields.begin()) && happening != Renamed))
                 continue;
-            Layout& layout = m_layouts[type->id()] = {happening};
+            m_layouts.resize(std::max(m_layouts.size(), slot(type->id()) + 1));
+            Layout& layout = m_layouts[slot(type->id())] = {happening};
             for (const char* field : fields)
                 layout.fields.push_back(type->field(field));
+            layout.findOffsets();
         }
     };
     on("sched_switch", Switched,
@@ -302,8 +276,10 @@ Decoder::Decoder(const Recording& recording, Tags& tags) : m_states(recording), 
 std::vector<TypeId> Decoder::types() const
 {
     std::vector<TypeId> types;
-    for (const auto& [type, layout] : m_layouts)
-        types.push_back(type);
+    for (size_t type = 0; type < m_layouts.size(); ++type) {
+        if (m_layouts[type].happening != Nothing)
+            types.push_back(static_cast<TypeId>(type));
+    }
     return types;
 }
 

@@ -95,12 +95,23 @@ private:
     class Taker;
     struct Layout {
         Happening happening = Nothing;
+        /// Switches and wake-ups of at least this size are as the kernel writes them, and are read by offset.
+        uint32_t usualSize = UINT32_MAX;
+        uint32_t taskAt = 0;
+        /// The state or the target CPU.
+        uint32_t numberAt = 0;
+        /// The next task, or whether the wake-up was a success.
+        uint32_t otherAt = 0;
+        bool alwaysSucceeds = false;
         std::vector<Field> fields;
+
+        void findOffsets();
     };
 
     TaskStateCode m_states;
     Tags& m_tags;
-    std::map<TypeId, Layout> m_layouts;
+    /// By type.
+    std::vector<Layout> m_layouts;
 };
 
 } // namespace tracefin::sched

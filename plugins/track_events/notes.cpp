@@ -1,7 +1,5 @@
 #include "plugins/track_events/notes.h"
 
-#include "model/store/field_reader.h"
-
 #include <unordered_map>
 
 namespace tracefin::trackevent {
@@ -12,17 +10,13 @@ public:
 
     void take(const Dictation& dictation) override
     {
-        const Decoder& decoder = m_decoders[dictation.type];
-        const Phase phase = decoder.phase;
-        const std::array extras{&decoder.id, &decoder.series, &decoder.flows, &decoder.endedFlows};
-        const bool isSlice = phase == Phase::Begin || phase == Phase::End || phase == Phase::Complete ||
-                             phase == Phase::Instant;
-        if (!isSlice ||
-            !std::ranges::all_of(extras, [](const Field* field) { return TaggedReader::fits(*field); }))
-            return dictation.keepWhole();
         dictation.forEach([&](const Event& event, Note& note) {
-            if (std::ranges::any_of(extras,
-                                    [&](const Field* field) { return TaggedReader(*field).isIn(event); }))
+            const Decoder& decoder = m_decoders[event.type];
+            const Phase phase = decoder.phase;
+            const bool isSlice = phase == Phase::Begin || phase == Phase::End || phase == Phase::Complete ||
+                                 phase == Phase::Instant;
+            if (!isSlice || decoder.id.isIn(event) || decoder.series.isIn(event) ||
+                decoder.flows.isIn(event) || decoder.endedFlows.isIn(event))
                 return dictation.keepWhole(event, note);
             const uint32_t name = phase == Phase::End ? 0 : keyOf(decoder.name.text(event));
             note.write(PlainSlice::kKind, PlainSlice{event.pid, name, decoder.duration.integer(event, -1)});

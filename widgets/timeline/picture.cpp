@@ -1,5 +1,6 @@
 #include "widgets/timeline/picture.h"
 
+#include "model/base/failure.h"
 #include "model/base/file.h"
 #include "model/query/table_query.h"
 #include "widgets/timeline/painting.h"
@@ -7,7 +8,32 @@
 #include <QBuffer>
 #include <QSvgGenerator>
 
+#include <png.h>
+
 namespace tracefin {
+namespace {
+
+/// Qt tries every filter on every row, which takes as long as loading a million events.
+QByteArray asPng(const QImage& image)
+{
+    const QImage rgb = image.convertToFormat(QImage::Format_RGB888);
+    png_image png{.version = PNG_IMAGE_VERSION,
+                  .width = static_cast<png_uint_32>(rgb.width()),
+                  .height = static_cast<png_uint_32>(rgb.height()),
+                  .format = PNG_FORMAT_RGB,
+                  .flags = PNG_IMAGE_FLAG_FAST};
+    png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
+    QByteArray bytes(static_cast<qsizetype>(size), Qt::Uninitialized);
+    if (rgb.isNull())
+        throw std::bad_alloc();
+    if (!png_image_write_to_memory(&png, bytes.data(), &size, 0, rgb.constBits(),
+                                   static_cast<png_int_32>(rgb.bytesPerLine()), nullptr))
+        throw Failure(png.message);
+    bytes.truncate(static_cast<qsizetype>(size));
+    return bytes;
+}
+
+} // namespace
 
 void writePicture(const std::string& path, QSize size, const std::function<void(QPainter&)>& paint)
 {
@@ -31,9 +57,7 @@ void writePicture(const std::string& path, QSize size, const std::function<void(
         if (image.isNull())
             throw std::bad_alloc();
         paintOn(image);
-        // Light compression: the default takes longer than loading millions of events.
-        constexpr int kQuality = 80;
-        image.save(&bytes, "PNG", kQuality);
+        bytes.write(asPng(image));
     }
     replaceFile(path, {bytes.data().constData(), static_cast<size_t>(bytes.size())});
 }
