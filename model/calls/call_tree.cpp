@@ -3,103 +3,11 @@
 #include "model/base/parallel.h"
 #include "model/base/text.h"
 #include "model/calls/call_cursor.h"
-#include "model/calls/number_map.h"
+#include "model/calls/paths.h"
 #include "model/plugin/document.h"
-
-#include <numeric>
 
 namespace tracefin {
 namespace {
-
-/// A tree while it grows.
-class Paths {
-public:
-    struct Path {
-        uint32_t parent = 0;
-        FunctionId function{};
-        /// The weight includes that of its children; the count does not.
-        CallTree::Amount amount;
-        Timestamp first = kDusk;
-    };
-
-    uint32_t add(uint32_t parent, FunctionId function, CallTree::Amount amount, Timestamp time)
-    {
-        const uint32_t index = find(parent, function);
-        credit(index, amount, time);
-        return index;
-    }
-
-    // The steps of `add`, for many calls at once: each step asks for the memory that the next one needs.
-    uint32_t find(uint32_t parent, FunctionId function)
-    {
-        const uint32_t index = m_indices.get(NumberMap::pair(parent, raw(function)), [&] {
-            m_paths.push_back({parent, function});
-            return static_cast<uint32_t>(m_paths.size() - 1);
-        });
-        __builtin_prefetch(&m_paths[index]);
-        return index;
-    }
-
-    void credit(uint32_t index, CallTree::Amount amount, Timestamp time)
-    {
-        m_paths[index].amount += amount;
-        m_paths[index].first = std::min(m_paths[index].first, time);
-    }
-
-    void prefetch(uint32_t parent, FunctionId function) const
-    {
-        m_indices.prefetch(NumberMap::pair(parent, raw(function)));
-    }
-
-    void add(const Paths& other)
-    {
-        std::vector<uint32_t> ours(other.m_paths.size());
-        for (size_t index = 1; index < ours.size(); ++index) {
-            const Path& path = other.m_paths[index];
-            ours[index] = add(ours[path.parent], path.function, path.amount, path.first);
-        }
-    }
-
-    std::vector<CallTree::Node> nodes() const
-    {
-        std::vector<uint32_t> ends(m_paths.size() + 1);
-        for (size_t index = 1; index < m_paths.size(); ++index)
-            ++ends[m_paths[index].parent + 1];
-        std::partial_sum(ends.begin(), ends.end(), ends.begin());
-        std::vector<uint32_t> byParent(m_paths.size());
-        for (uint32_t index = 1; index < m_paths.size(); ++index)
-            byParent[ends[m_paths[index].parent]++] = index;
-
-        std::vector<CallTree::Node> nodes(1);
-        std::vector<uint32_t> origins(1);
-        nodes.reserve(m_paths.size());
-        for (uint32_t parent = 0; parent < nodes.size(); ++parent) {
-            const uint32_t origin = origins[parent];
-            const std::span children(&byParent[origin == 0 ? 0 : ends[origin - 1]], &byParent[ends[origin]]);
-            std::ranges::sort(children, {}, [&](uint32_t each) {
-                return std::pair(m_paths[each].first, m_paths[each].function);
-            });
-            nodes[parent].firstChild = static_cast<uint32_t>(nodes.size());
-            nodes[parent].childCount = static_cast<uint32_t>(children.size());
-            for (const uint32_t child : children) {
-                nodes.push_back(
-                    {.function = m_paths[child].function, .parent = parent, .self = m_paths[child].amount});
-                origins.push_back(child);
-                nodes[parent].self.weight -= parent == 0 ? 0 : m_paths[child].amount.weight;
-            }
-        }
-        for (size_t index = nodes.size(); index-- > 0;) {
-            nodes[index].total += nodes[index].self;
-            if (index > 0)
-                nodes[nodes[index].parent].total += nodes[index].total;
-        }
-        return nodes;
-    }
-
-private:
-    NumberMap m_indices;
-    std::vector<Path> m_paths{1};
-};
 
 /// A stretch of one thread. A call that spans several is counted in the first.
 struct Piece {
@@ -107,6 +15,10 @@ struct Piece {
     TimeRange range;
     bool isFirst;
 
+    static CallTree::Amount wholeOf(const Span& call)
+    {
+        return {nanos(call.duration), (call.detail & CallBits::NoEntry) == 0};
+    }
     CallTree::Amount shareOf(const Span& call) const
     {
         const bool counts = (isFirst || call.start >= range.start) && (call.detail & CallBits::NoEntry) == 0;
@@ -147,6 +59,12 @@ void addCalls(const Piece& piece, const CallRules& rules, const Functions& funct
     }
 }
 
+/// Each list of them ends with some that never end.
+struct Caller {
+    Timestamp end = Timestamp::max();
+    uint32_t path = 0;
+};
+
 /// The same for all calls, a level at a time. That is three times as fast: nothing in it has to be predicted,
 /// and no look-up waits for the one before.
 class LevelWalk {
@@ -175,7 +93,7 @@ public:
             }
             if (level < m_piece.thread->levels.size())
                 addLevel(*m_piece.thread->levels[level]);
-            m_callees.resize(m_callees.size() + kLookedAtOnce);
+            m_callees.resize(m_callees.size() + kLookedAtOnce, Caller());
             std::swap(m_callers, m_callees);
             m_callees.clear();
         }
@@ -183,12 +101,6 @@ public:
 
 private:
     static constexpr size_t kLookedAtOnce = 8;
-
-    /// Each list of them ends with kLookedAtOnce that never end.
-    struct Caller {
-        Timestamp end = Timestamp::max();
-        uint32_t path = 0;
-    };
 
     /// Counts instead of searching, since how many have ended cannot be predicted.
     static const Caller* callerAt(const Caller* from, Timestamp time)
@@ -218,32 +130,42 @@ private:
                     all,
                     [&](const Span& call) { return call.start < range.start && call.end() <= range.start; }),
                 std::ranges::partition_point(all, [&](const Span& call) { return call.start < range.end; }));
-            std::array<uint32_t, SpanList::kPageSize> paths;
-            for (size_t index = 0; index < calls.size(); ++index) {
-                caller = callerAt(caller, calls[index].start);
-                paths[index] = caller->path;
-            }
-            for (size_t index = 0; index < calls.size(); ++index)
-                m_paths.prefetch(paths[index], m_namesakes[calls[index].label]);
-            for (size_t index = 0; index < calls.size(); ++index)
-                paths[index] = m_paths.find(paths[index], m_namesakes[calls[index].label]);
-            m_callees.resize(m_callees.size() + calls.size());
-            const auto callees = std::span(m_callees).last(calls.size());
-            for (size_t index = 0; index < calls.size(); ++index) {
-                m_paths.credit(paths[index], m_piece.shareOf(calls[index]), calls[index].start);
-                callees[index].end = calls[index].end();
-                callees[index].path = paths[index];
-            }
+            if (!calls.empty())
+                caller = addPage(calls, caller);
             if (all.back().start >= range.end)
                 return;
         }
     }
 
+    /// Returns the last one's caller.
+    const Caller* addPage(std::span<const Span> calls, const Caller* caller)
+    {
+        std::array<uint64_t, SpanList::kPageSize> keys;
+        for (size_t index = 0; index < calls.size(); ++index) {
+            caller = callerAt(caller, calls[index].start);
+            m_paths.prefetch(keys[index] = Paths::keyOf(caller->path, m_namesakes[calls[index].label]));
+        }
+        m_callees.resize(m_callees.size() + calls.size());
+        const auto callees = std::span(m_callees).last(calls.size());
+        for (size_t index = 0; index < calls.size(); ++index) {
+            callees[index].end = calls[index].end();
+            callees[index].path = m_paths.find(keys[index]);
+        }
+        const bool isInside =
+            calls.front().start >= m_piece.range.start && calls.back().end() <= m_piece.range.end;
+        for (size_t index = 0; index < calls.size(); ++index) {
+            const Span& call = calls[index];
+            m_paths.credit(callees[index].path, isInside ? Piece::wholeOf(call) : m_piece.shareOf(call),
+                           call.start);
+        }
+        return caller;
+    }
+
     const Piece& m_piece;
     const FunctionId* m_namesakes;
     Paths& m_paths;
-    std::vector<Caller> m_callers{kLookedAtOnce};
-    std::vector<Caller> m_callees;
+    RawVector<Caller> m_callers = RawVector<Caller>(kLookedAtOnce, Caller());
+    RawVector<Caller> m_callees;
     SpanList::Unpacked m_page;
 };
 

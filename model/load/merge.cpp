@@ -6,8 +6,50 @@ namespace tracefin {
 namespace {
 
 constexpr size_t kBatchSize = 256;
+/// Another core wrote the notes, so they are asked for this many early.
+constexpr size_t kPrefetched = 16;
 constexpr unsigned kTieBits = 16;
-constexpr uint64_t kExhausted = ~uint64_t{0};
+/// Keys lie between these two, where they are in the same order when read as doubles.
+constexpr uint64_t kLeastKey = uint64_t{1} << 61;
+constexpr uint64_t kExhausted = 2 * kLeastKey;
+
+/// For a few streams, their keys fit into registers in order, and no step waits for memory.
+template <size_t Size>
+class Ladder {
+public:
+    explicit Ladder(std::vector<uint64_t> keys)
+    {
+        keys.resize(Size, kExhausted);
+        std::ranges::sort(keys);
+#pragma GCC unroll 8
+        for (size_t rung = 0; rung < kRungs; ++rung)
+            m_rungs[rung] =
+                Pair{std::bit_cast<double>(keys[rung]), std::bit_cast<double>(keys[kRungs + rung])};
+    }
+
+    static unsigned leafBitsFor(size_t /*leaves*/) { return std::countr_zero(Size); }
+    uint64_t winner() const { return std::bit_cast<uint64_t>(m_rungs[0][0]); }
+
+    uint64_t replace(size_t /*leaf*/, uint64_t key)
+    {
+        const Pair added{std::bit_cast<double>(key), std::bit_cast<double>(key)};
+        const Pair afterLast{m_rungs[0][1], std::bit_cast<double>(kExhausted)};
+#pragma GCC unroll 8
+        for (size_t rung = 0; rung < kRungs; ++rung) {
+            const Pair next = rung + 1 < kRungs ? m_rungs[rung + 1] : afterLast;
+            const Pair raised = m_rungs[rung] > added ? m_rungs[rung] : added;
+            m_rungs[rung] = raised < next ? raised : next;
+        }
+        return winner();
+    }
+
+private:
+    using Pair [[gnu::vector_size(16)]] = double;
+    static constexpr size_t kRungs = Size / 2;
+
+    /// The lower half of the keys, and beside it the upper.
+    Pair m_rungs[kRungs];
+};
 
 /// A tournament among keys whose low bits are their leaf. Each node keeps the loser of its match, so
 /// replacing the winner takes one min and max a level, and no branch that could be mispredicted.
@@ -23,17 +65,18 @@ public:
         m_losers[0] = winners[1];
     }
 
-    uint64_t firstWinner() const { return m_losers[0]; }
+    static unsigned leafBitsFor(size_t leaves) { return static_cast<unsigned>(std::bit_width(leaves - 1)); }
+    uint64_t winner() const { return m_losers[0]; }
 
     uint64_t replace(size_t leaf, uint64_t key)
     {
         for (size_t node = (m_leaves + leaf) / 2; node > 0; node /= 2) {
             const uint64_t rival = m_losers[node];
-            const uint64_t winner = std::min(rival, key);
-            m_losers[node] = rival ^ key ^ winner;
-            key = winner;
+            const uint64_t better = std::min(rival, key);
+            m_losers[node] = rival ^ key ^ better;
+            key = better;
         }
-        return key;
+        return m_losers[0] = key;
     }
 
 private:
@@ -41,32 +84,28 @@ private:
     std::vector<uint64_t> m_losers;
 };
 
-/// Packs time, tie and leaf into 64 bits. That leaves room for 2 to 140,000 seconds, depending on the number
+/// Packs time, tie and leaf into 64 bits. That leaves room for 0.5 to 17,000 seconds, depending on the number
 /// of leaves; later notes count as exhausted, and wait for the next stretch.
 class Keys {
 public:
-    Keys(Timestamp base, size_t leaves)
-        : m_base(base),
-          m_leafBits(static_cast<unsigned>(std::bit_width(leaves - 1))),
-          m_reach(uint64_t{1} << (63 - kTieBits - m_leafBits))
-    {
-    }
+    Keys(Timestamp base, unsigned leafBits) : m_base(base), m_leafBits(leafBits) {}
 
     uint64_t of(const Note& note, size_t leaf) const
     {
         const auto offset = static_cast<uint64_t>(nanos(note.time - m_base));
-        return offset < m_reach ? (offset << kTieBits | note.tie) << m_leafBits | leaf : kExhausted;
+        if (offset >= kLeastKey >> (kTieBits + m_leafBits)) [[unlikely]]
+            return kExhausted;
+        return ((offset << kTieBits | note.tie) << m_leafBits) + (kLeastKey + leaf);
     }
     size_t leafOf(uint64_t key) const { return key & ((uint64_t{1} << m_leafBits) - 1); }
 
 private:
     Timestamp m_base;
     unsigned m_leafBits;
-    uint64_t m_reach;
 };
 
 /// One stream's place in its runs.
-struct Cursor {
+struct alignas(64) Cursor {
     const Note* next = nullptr;
     const Note* end = nullptr;
     std::span<const NoteRun> later;
@@ -81,6 +120,8 @@ struct Cursor {
         next = later.front().notes.data();
         end = next + later.front().notes.size();
         later = later.subspan(1);
+        for (size_t ahead = 0; ahead < kPrefetched && !later.empty(); ahead += 2)
+            __builtin_prefetch(later.front().notes.data() + ahead);
     }
 
     void lookAhead(const Keys& keys, size_t leaf)
@@ -92,32 +133,48 @@ struct Cursor {
     }
 };
 
+/// Not inlined, so that the contest stays in registers. Returns the end of the batch.
+template <typename Contest>
+[[gnu::noinline, gnu::flatten]] Note* fillBatch(Contest& kept, Timestamp base, std::span<Cursor> cursors,
+                                                Note* to)
+{
+    Contest contest = std::move(kept);
+    const Keys keys(base, Contest::leafBitsFor(cursors.size()));
+    uint64_t winner = contest.winner();
+    for (const Note* const end = to + kBatchSize; to < end && winner != kExhausted; ++to) {
+        const size_t leaf = keys.leafOf(winner);
+        Cursor& cursor = cursors[leaf];
+        const Note* const note = cursor.next++;
+        winner = contest.replace(leaf, cursor.secondKey);
+        __builtin_prefetch(note + kPrefetched);
+        if (cursor.end - note > 2) [[likely]] {
+            cursor.secondKey = keys.of(note[2], leaf);
+        } else {
+            if (cursor.next == cursor.end)
+                cursor.openNextRun();
+            cursor.lookAhead(keys, leaf);
+        }
+        std::memcpy(to, note, sizeof(Note));
+    }
+    kept = std::move(contest);
+    return to;
+}
+
+template <typename Contest>
 void mergeStretch(std::span<Cursor> cursors, const std::function<void(std::span<const Note>)>& take)
 {
-    const Keys keys(
-        std::ranges::min(cursors, {}, [](const Cursor& each) { return each.next->time; }).next->time,
-        cursors.size());
+    const Timestamp base =
+        std::ranges::min(cursors, {}, [](const Cursor& each) { return each.next->time; }).next->time;
+    const Keys keys(base, Contest::leafBitsFor(cursors.size()));
     std::vector<uint64_t> firstKeys;
     for (size_t leaf = 0; leaf < cursors.size(); ++leaf) {
         firstKeys.push_back(keys.of(*cursors[leaf].next, leaf));
         cursors[leaf].lookAhead(keys, leaf);
     }
-    Tournament tournament(firstKeys);
+    Contest contest(firstKeys);
     std::array<Note, kBatchSize> batch;
-    for (uint64_t winner = tournament.firstWinner(); winner != kExhausted;) {
-        size_t size = 0;
-        for (; size < kBatchSize && winner != kExhausted; ++size) {
-            const size_t leaf = keys.leafOf(winner);
-            Cursor& cursor = cursors[leaf];
-            winner = tournament.replace(leaf, cursor.secondKey);
-            __builtin_prefetch(cursor.next + 16); // Another core wrote them.
-            std::memcpy(&batch[size], cursor.next, sizeof(Note));
-            if (++cursor.next == cursor.end) [[unlikely]]
-                cursor.openNextRun();
-            cursor.lookAhead(keys, leaf);
-        }
-        take({batch.data(), size});
-    }
+    while (contest.winner() != kExhausted)
+        take({batch.data(), fillBatch(contest, base, cursors, batch.data())});
 }
 
 } // namespace
@@ -132,7 +189,12 @@ void merge(std::vector<NoteRun> runs, const std::function<void(std::span<const N
         first = last;
     }
     while (cursors.size() > 1) {
-        mergeStretch(cursors, take);
+        if (cursors.size() <= 8)
+            mergeStretch<Ladder<8>>(cursors, take);
+        else if (cursors.size() <= 16)
+            mergeStretch<Ladder<16>>(cursors, take);
+        else
+            mergeStretch<Tournament>(cursors, take);
         std::erase_if(cursors, [](const Cursor& cursor) { return !cursor.next; });
     }
     for (Cursor& cursor : cursors) {

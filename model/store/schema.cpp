@@ -11,6 +11,11 @@ EventType::EventType(TypeId id, std::string system, std::string name, FieldSourc
 
 bool EventType::matches(std::string_view pattern) const
 {
+    // Each rule asks this of each of a kernel's thousands of types, and most differ in the first letter.
+    if (const char first = pattern.empty() ? '*' : pattern.front();
+        isWordCharacter(first) && !m_name.starts_with(first) && !m_system.empty() &&
+        !m_system.starts_with(first))
+        return false;
     const size_t separator = pattern.find_first_of(":/");
     if (matchesGlob(std::string(pattern), m_name) || pattern == m_system)
         return true;

@@ -23,10 +23,11 @@ public:
     void take(const Dictation& dictation) override
     {
         // Copies, which no store to a note can change.
-        dictation.forEach([this, &dictation, entry = m_entry, exit = m_exit, usualSize = m_usualSize,
-                           functionAt = m_function.offset,
+        dictation.forEach([this, &dictation, entry = slot(m_entry), exit = slot(m_exit),
+                           usualSize = m_usualSize, functionAt = m_function.offset,
                            depthAt = m_depth.offset](const Event& event, Note& note) {
-            if ((event.type != entry) & (event.type != exit)) [[unlikely]]
+            // One test, since entry or exit cannot be predicted.
+            if ((slot(event.type) ^ entry) * (slot(event.type) ^ exit) != 0) [[unlikely]]
                 dictation.keepWhole(event, note);
             else if (event.size < usualSize) [[unlikely]]
                 fill(event, m_function.integer(event) & INT64_MAX, m_depth.integer(event), note);

@@ -1,0 +1,71 @@
+#include "model/calls/paths.h"
+
+#include <numeric>
+
+namespace tracefin {
+namespace {
+
+/// There may be a million paths, in no order, so each loop asks for its memory this many turns early.
+constexpr size_t kAhead = 16;
+
+} // namespace
+
+void Paths::add(const Paths& other)
+{
+    const std::span theirs(other.m_paths);
+    std::vector<uint32_t> ours(theirs.size());
+    const auto keyAt = [&](size_t index) {
+        return keyOf(ours[theirs[index].parent], theirs[index].function);
+    };
+    for (size_t index = 1; index < theirs.size(); ++index) {
+        prefetch(keyAt(std::min(index + kAhead, theirs.size() - 1)));
+        ours[index] = find(keyAt(index));
+    }
+    for (size_t index = 1; index < theirs.size(); ++index)
+        credit(ours[index], theirs[index].amount, theirs[index].first);
+}
+
+std::vector<CallTree::Node> Paths::nodes() const
+{
+    std::vector<uint32_t> starts(m_paths.size() + 2);
+    for (size_t index = 1; index < m_paths.size(); ++index)
+        ++starts[m_paths[index].parent + 2];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    std::vector<uint32_t> byParent(m_paths.size() + kAhead);
+    for (uint32_t index = 1; index < m_paths.size(); ++index)
+        byParent[starts[m_paths[index].parent + 1]++] = index;
+
+    std::vector<CallTree::Node> nodes(1);
+    std::vector<uint32_t> origins(1);
+    nodes.reserve(m_paths.size());
+    const auto childrenOf = [&](size_t node) {
+        const uint32_t origin = origins[std::min(node, origins.size() - 1)];
+        return std::span(&byParent[starts[origin]], &byParent[starts[origin + 1]]);
+    };
+    for (uint32_t parent = 0; parent < nodes.size(); ++parent) {
+        __builtin_prefetch(childrenOf(parent + 2 * kAhead).data());
+        __builtin_prefetch(&m_paths[childrenOf(parent + kAhead).data()[0]]);
+        __builtin_prefetch(&m_paths[childrenOf(parent + kAhead).data()[1]]);
+        const auto children = childrenOf(parent);
+        std::ranges::sort(children, {}, [&](uint32_t each) {
+            return std::pair(m_paths[each].first, m_paths[each].function);
+        });
+        nodes[parent].firstChild = static_cast<uint32_t>(nodes.size());
+        nodes[parent].childCount = static_cast<uint32_t>(children.size());
+        for (const uint32_t child : children) {
+            nodes.push_back(
+                {.function = m_paths[child].function, .parent = parent, .self = m_paths[child].amount});
+            origins.push_back(child);
+            __builtin_prefetch(&starts[child]);
+            addUp(nodes[parent].self.weight, parent == 0 ? 0 : -m_paths[child].amount.weight);
+        }
+    }
+    for (size_t index = nodes.size(); index-- > 0;) {
+        nodes[index].total += nodes[index].self;
+        if (index > 0)
+            nodes[nodes[index].parent].total += nodes[index].total;
+    }
+    return nodes;
+}
+
+} // namespace tracefin
