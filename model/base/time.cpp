@@ -18,15 +18,22 @@ constexpr int64_t kSecond = 1'000'000'000;
 constexpr std::array<Unit, 6> kUnits{
     {{"ns", 1}, {"us", 1'000}, {"µs", 1'000}, {"μs", 1'000}, {"ms", 1'000'000}, {"s", kSecond}}};
 
+/// Unsigned, which leaves room for rounding the longest duration.
+uint64_t magnitudeOf(Duration duration)
+{
+    const auto bits = static_cast<uint64_t>(nanos(duration));
+    return duration < 0ns ? 0 - bits : bits;
+}
+
 } // namespace
 
 std::string formatSeconds(Duration time, int decimals)
 {
-    int64_t step = 1;
+    uint64_t step = 1;
     for (int dropped = decimals; dropped < 9; ++dropped)
         step *= 10;
-    const int64_t steps = (std::abs(nanos(time)) + step / 2) / step;
-    const int64_t perSecond = kSecond / step;
+    const uint64_t steps = (magnitudeOf(time) + step / 2) / step;
+    const uint64_t perSecond = kSecond / step;
     const char* sign = time < 0ns ? "-" : "";
     if (decimals == 0)
         return fmt::format("{}{}", sign, steps);
@@ -40,7 +47,7 @@ std::string formatSeconds(Timestamp time, int decimals)
 
 std::string formatDuration(Duration duration)
 {
-    const Duration size = std::chrono::abs(duration);
+    const Duration size = std::chrono::abs(std::max(duration, Duration(-1s)));
     if (size < 1us)
         return fmt::format("{} ns", nanos(duration));
     if (size < 1ms)

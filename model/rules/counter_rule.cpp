@@ -1,7 +1,8 @@
 #include "model/base/text.h"
 #include "model/plugin/counter_table.h"
 #include "model/plugin/document.h"
-#include "model/rules/binding.h"
+#include "model/plugin/notes.h"
+#include "model/rules/opening.h"
 #include "model/rules/rule_plugin.h"
 
 #include <fmt/core.h>
@@ -11,7 +12,39 @@
 namespace tracefin::rules {
 namespace {
 
-class CounterAnalysis final : public Analysis {
+/// The body of a note.
+struct Sample {
+    enum Kind : uint8_t { FilteredOut = kWholeEvent + 1, Taken };
+
+    double value = 0;
+    uint32_t opening = 0;
+};
+
+class SampleTaker final : public NoteTaker {
+public:
+    SampleTaker(const Binding& binding, Openings& openings)
+        : m_binding(binding), m_openings(binding, openings)
+    {
+    }
+
+    void take(const Dictation& dictation) override
+    {
+        dictation.forEach([&](const Event& event, Note& note) {
+            const BoundTrigger* trigger = m_binding[event.type].startFor(event);
+            if (!trigger)
+                return note.write(Sample::FilteredOut, Sample());
+            const Sample sample{trigger->subject->number(event), m_openings.of(*trigger, event, {})};
+            sample.opening == OpeningCache::kTooMany ? dictation.keepWhole(event, note)
+                                                     : note.write(Sample::Taken, sample);
+        });
+    }
+
+private:
+    const Binding& m_binding;
+    OpeningCache m_openings;
+};
+
+class CounterAnalysis final : public NoteAnalysis {
 public:
     CounterAnalysis(const Rule& rule, Strictness strictness, const Recording& recording)
         : m_binding(rule, recording), m_strictness(strictness)
@@ -20,12 +53,26 @@ public:
 
     Subscription subscription() const override { return m_binding.subscription(); }
 
-    void consume(std::span<const Event* const> events) override
+    std::unique_ptr<NoteTaker> makeNoteTaker() override
     {
-        for (const Event* event : events) {
-            if (const BoundTrigger* trigger =
-                    event->type == kGapType ? nullptr : m_binding[event->type].startFor(*event))
-                sample(*event, *trigger);
+        return std::make_unique<SampleTaker>(m_binding, m_openings);
+    }
+
+    void follow(std::span<const Note> notes) override
+    {
+        for (const Note& note : notes) {
+            if (note.kind == Sample::Taken) [[likely]] {
+                add(note.time, note.as<Sample>().value, [&] { return seriesOf(note.as<Sample>().opening); });
+            } else if (note.kind == kWholeEvent && note.type != kGapType) {
+                const Event& event = eventOf(note);
+                const BoundTrigger& trigger = *m_binding[event.type].startFor(event);
+                add(note.time, trigger.subject->number(event), [&] {
+                    return seriesOf({trigger.track->text(event),
+                                     trigger.label->text(event),
+                                     {},
+                                     m_binding.cpuOf(event.stream)});
+                });
+            }
         }
     }
 
@@ -63,28 +110,38 @@ private:
         std::shared_ptr<CounterSeries> series = std::make_shared<CounterSeries>();
     };
 
-    void sample(const Event& event, const BoundTrigger& trigger)
+    void add(Timestamp time, double value, const auto& findSeries)
+    {
+        m_sawText |= std::isnan(value);
+        // Dividing by 1,000 gives 68.786, where multiplying by 0.001 leaves a tail of digits.
+        if (CounterSeries* series = std::isnan(value) ? nullptr : findSeries())
+            series->append(time, m_divides ? value / m_divisor : value * m_binding.rule.scale);
+    }
+
+    CounterSeries* seriesOf(uint32_t opening)
+    {
+        m_byOpening.resize(std::max<size_t>(m_byOpening.size(), opening + 1));
+        auto& known = m_byOpening[opening];
+        return known ? *known : known.emplace(seriesOf(m_openings[opening]));
+    }
+
+    /// Null once there are too many.
+    CounterSeries* seriesOf(const Opening& opening)
     {
         const Rule& rule = m_binding.rule;
-        const auto value = trigger.subject->number(event);
-        m_sawText |= !value;
-        const uint32_t name = m_names.numberOf(*trigger.track, event);
-        if (!value || m_names.isOverflow(name))
-            return;
-        const auto cpu = rule.site == Rule::Site::Cpu ? m_binding.cpuOf(event.stream) : std::nullopt;
-        const auto [place, isNew] =
-            m_series.try_emplace(mixed(0, slot(cpu.value_or(Cpu{-1})) << 32 | name), nullptr);
-        if (isNew) {
-            const Track& track =
-                m_tracks.emplace_back(Track{m_names.texts()[name], trigger.label->text(event), cpu});
-            const std::string& title = track.name.empty() ? rule.title : track.name;
-            track.series->name = cpu ? fmt::format("CPU {} {}", raw(*cpu), title) : title;
-            track.series->unit = rule.unit;
-            place.value() = track.series.get();
+        const auto& [name, lane, task, ownCpu] = opening;
+        const uint32_t number = m_names.numberOf(name);
+        if (m_names.isOverflow(number))
+            return nullptr;
+        const auto cpu = rule.site == Rule::Site::Cpu ? ownCpu : std::nullopt;
+        CounterSeries*& series = m_series[{cpu, number}];
+        if (!series) {
+            series = m_tracks.emplace_back(Track{name, lane, cpu}).series.get();
+            const std::string& title = name.empty() ? rule.title : name;
+            series->name = cpu ? fmt::format("CPU {} {}", raw(*cpu), title) : title;
+            series->unit = rule.unit;
         }
-        // Dividing by 1,000 gives 68.786, where multiplying by 0.001 leaves a tail of digits.
-        place->second->append(event.time,
-                              m_divisor == std::floor(m_divisor) ? *value / m_divisor : *value * rule.scale);
+        return series;
     }
 
     Lane laneOf(const Track& track, size_t rank) const
@@ -99,10 +156,13 @@ private:
     Binding m_binding;
     Strictness m_strictness;
     double m_divisor = 1 / m_binding.rule.scale;
+    bool m_divides = m_divisor == std::floor(m_divisor);
     Names m_names{kMostTracks};
     std::vector<Track> m_tracks;
     /// By CPU and name.
-    tsl::robin_map<uint64_t, CounterSeries*> m_series;
+    std::map<std::pair<std::optional<Cpu>, uint32_t>, CounterSeries*> m_series;
+    Openings m_openings;
+    std::vector<std::optional<CounterSeries*>> m_byOpening;
     bool m_sawText = false;
 };
 

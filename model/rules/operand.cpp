@@ -94,7 +94,7 @@ Value Operand::value(const Event& event) const
     }
 }
 
-std::optional<double> Operand::number(const Event& event) const
+double Operand::number(const Event& event) const
 {
     if (m_source == Source::Integer && m_field->offset + m_field->size <= event.size) {
         const int64_t bits = m_field->integer(event);
@@ -102,7 +102,7 @@ std::optional<double> Operand::number(const Event& event) const
                                  : static_cast<double>(static_cast<uint64_t>(bits));
     }
     const auto found = numberIn(value(event));
-    return found ? std::optional(static_cast<double>(*found)) : std::nullopt;
+    return found ? static_cast<double>(*found) : std::numeric_limits<double>::quiet_NaN();
 }
 
 } // namespace tracefin::rules

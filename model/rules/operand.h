@@ -31,7 +31,8 @@ public:
                                            : anyIdentity(event);
     }
     Value value(const Event& event) const;
-    std::optional<double> number(const Event& event) const;
+    /// NaN if it is no number.
+    double number(const Event& event) const;
     /// Null unless it is one of the type's own.
     const Field* field() const { return m_field; }
 

@@ -1,12 +1,48 @@
 // Pairs starts with ends by their keys. An event that is both ends one span and then starts the next.
 
 #include "model/plugin/document.h"
+#include "model/plugin/notes.h"
 #include "model/rules/found_spans.h"
+#include "model/rules/opening.h"
 #include "model/rules/rule_plugin.h"
-#include "model/rules/span_notes.h"
 
 namespace tracefin::rules {
 namespace {
+
+/// The body of a note. An event with two different keys comes whole instead.
+struct Edge {
+    enum Kind : uint8_t { Neither = kWholeEvent + 1, Start, End, EndAndStart };
+
+    uint64_t key = 0;
+    uint32_t opening = 0;
+};
+
+class EdgeTaker final : public NoteTaker {
+public:
+    EdgeTaker(const Binding& binding, Openings& openings) : m_binding(binding), m_openings(binding, openings)
+    {
+    }
+
+    void take(const Dictation& dictation) override
+    {
+        dictation.forEach([&](const Event& event, Note& note) {
+            const BoundType& type = m_binding[event.type];
+            const BoundTrigger* end = type.endFor(event);
+            const BoundTrigger* start = type.startFor(event);
+            if (!start)
+                return note.write(end ? Edge::End : Edge::Neither, Edge{end ? end->keyOf(event) : 0});
+            const Edge edge{start->keyOf(event),
+                            m_openings.of(*start, event, static_cast<Pid>(start->subject->identity(event)))};
+            if (edge.opening == OpeningCache::kTooMany || (end && end->keyOf(event) != edge.key))
+                return dictation.keepWhole(event, note);
+            note.write(end ? Edge::EndAndStart : Edge::Start, edge);
+        });
+    }
+
+private:
+    const Binding& m_binding;
+    OpeningCache m_openings;
+};
 
 /// An Opening, with numbers for its texts.
 struct Kind {
@@ -33,7 +69,10 @@ public:
 
     Subscription subscription() const override { return m_binding.subscription(); }
 
-    std::unique_ptr<NoteTaker> makeNoteTaker() override { return makeSpanTaker(m_binding, m_openings); }
+    std::unique_ptr<NoteTaker> makeNoteTaker() override
+    {
+        return std::make_unique<EdgeTaker>(m_binding, m_openings);
+    }
 
     void follow(std::span<const Note> notes) override
     {

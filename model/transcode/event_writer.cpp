@@ -82,14 +82,21 @@ void EventWriter::writeLosses(std::optional<StreamKey> stream, Timestamp time)
     std::erase_if(m_losses, isDue);
 }
 
-inline void EventWriter::openRecord(StreamKey stream, const RecordHead& head)
+[[gnu::always_inline]] inline void EventWriter::openRecord(StreamKey stream, const RecordHead& head)
 {
     m_isInOrder &= std::exchange(m_previous, head.time) <= head.time;
     Entry& entry = m_entries.emplace_back();
     entry.time = head.time;
     entry.offset = static_cast<uint32_t>(m_used);
     entry.stream = stream;
-    std::memcpy(room(sizeof head), &head, sizeof head);
+    // Member by member: a wide copy of a head that was only just put together would stall.
+    uint8_t* const to = room(sizeof head);
+    store(to + offsetof(RecordHead, time), head.time);
+    store(to + offsetof(RecordHead, pid), head.pid);
+    store(to + offsetof(RecordHead, type), head.type);
+    store(to + offsetof(RecordHead, tie), head.tie);
+    store(to + offsetof(RecordHead, flags), head.flags);
+    store(to + offsetof(RecordHead, preemptCount), head.preemptCount);
     m_used += sizeof head;
     m_slotCount = 0;
 }
