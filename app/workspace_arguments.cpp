@@ -28,23 +28,12 @@ void applySelection(const SelectionArguments& selection, Workspace& workspace)
 Workspace openWorkspace(std::vector<std::string> paths, const PluginArguments& plugins,
                         const SelectionArguments& selection)
 {
-    std::optional<SavedView> view;
-    std::string viewPath;
-    if (const auto found = std::ranges::find_if(paths, isViewFile); found != paths.end()) {
-        const auto read = readView(viewPath = *found);
-        if (!read)
-            throw Failure(read.error());
-        view = *read;
-        paths.erase(found);
-    }
-    for (const SavedView::Source& source :
-         view&& paths.empty() ? view->sources : std::vector<SavedView::Source>()) {
-        const auto located = locateSource(source, viewPath);
-        if (!located)
+    const auto taken =
+        takeView(paths, [](const std::string& viewPath, const SavedView::Source& source) -> std::string {
             throw Failure(viewPath + ": its trace, " + source.path +
                           ", is not there any more. Name the trace after the view.");
-        paths.push_back(*located);
-    }
+        });
+    const std::string viewPath = taken ? taken->path : "";
     if (paths.empty())
         throw Failure(viewPath + ": it holds filters only. Name a trace after it.");
 
@@ -52,9 +41,9 @@ Workspace openWorkspace(std::vector<std::string> paths, const PluginArguments& p
     for (const std::string& path : paths) {
         const auto document = plugins.open(path, &selection);
         analyse(*document);
-        workspace.add({document, {}, view ? fingerprintOf(path) : ""});
+        workspace.add({document, {}, taken ? fingerprintOf(path) : ""});
     }
-    for (const std::string& problem : view ? view->applyTo(workspace) : std::vector<std::string>())
+    for (const std::string& problem : taken ? taken->view.applyTo(workspace) : std::vector<std::string>())
         warn(viewPath, problem);
     return workspace;
 }

@@ -67,9 +67,19 @@ std::string Opener::examplePath()
 
 void Opener::open(OpenRequest request)
 {
-    std::optional<SavedView> view;
-    if (!resolveView(request, view))
-        return;
+    std::optional<TakenView> taken;
+    try {
+        taken = takeView(request.paths, std::bind_front(&Opener::askForTrace, this));
+    } catch (const Failure& failure) {
+        return Q_EMIT failed(QString::fromStdString(failure.what()));
+    }
+    const auto view = taken ? std::optional(taken->view) : std::nullopt;
+    if (taken && taken->gaveTraces) {
+        if (m_remembers)
+            noteRecent(taken->path);
+        // A KernelShark session is not ours to save over.
+        request.viewPath = view->sources.front().fingerprint.empty() ? "" : taken->path;
+    }
     if (!request.paths.empty())
         return load(request, view);
     if (!view || m_session.isEmpty())
@@ -77,40 +87,16 @@ void Opener::open(OpenRequest request)
     m_session.edit([&](Workspace& current) { view->applyTo(current); });
 }
 
-bool Opener::resolveView(OpenRequest& request, std::optional<SavedView>& view)
+std::string Opener::askForTrace(const std::string& viewFile, const SavedView::Source& source) const
 {
-    const auto found = std::ranges::find_if(request.paths, isViewFile);
-    if (found == request.paths.end())
-        return true;
-    const std::string path = *found;
-    const auto read = readView(path);
-    if (!read) {
-        Q_EMIT failed(QString::fromStdString(read.error()));
-        return false;
-    }
-    view = *read;
-    request.paths.erase(found);
-    if (!request.paths.empty())
-        return true;
-    for (const SavedView::Source& source : view->sources) {
-        const QString name = QFileInfo(QString::fromStdString(source.path)).fileName();
-        const auto located = locateSource(source, path);
-        request.paths.push_back(
-            located ? *located
-                    : QFileDialog::getOpenFileName(&m_window, tr("Where is %1?").arg(name),
-                                                   QFileInfo(QString::fromStdString(path)).path())
+    const QString name = QFileInfo(QString::fromStdString(source.path)).fileName();
+    const QString chosen = QFileDialog::getOpenFileName(&m_window, tr("Where is %1?").arg(name),
+                                                        QFileInfo(QString::fromStdString(viewFile)).path());
+    if (chosen.isEmpty())
+        throw Failure(tr("%1: its trace, %2, is not there any more.")
+                          .arg(shown(viewFile), shown(source.path))
                           .toStdString());
-        if (request.paths.back().empty()) {
-            Q_EMIT failed(
-                tr("%1: its trace, %2, is not there any more.").arg(shown(path), shown(source.path)));
-            return false;
-        }
-    }
-    if (m_remembers && !view->sources.empty())
-        noteRecent(path);
-    // A KernelShark session is not ours to save over.
-    request.viewPath = view->sources.empty() || view->sources.front().fingerprint.empty() ? "" : path;
-    return true;
+    return chosen.toStdString();
 }
 
 void Opener::load(const OpenRequest& request, const std::optional<SavedView>& view)

@@ -54,7 +54,7 @@ Q_SIGNALS:
     void changedOnDisk(const QString& name);
 
 private:
-    bool resolveView(OpenRequest& request, std::optional<SavedView>& view);
+    std::string askForTrace(const std::string& viewFile, const SavedView::Source& source) const;
     void load(const OpenRequest& request, const std::optional<SavedView>& view);
     void askForPortion(OpenRequest request, const std::optional<SavedView>& view, const std::string& path,
                        const Forecast& forecast);

@@ -19,8 +19,11 @@ public:
         size_t known = 0;
         for (const Block& block : own) {
             // Times come from the index, which keeps them in order even if the file has changed since.
-            for (size_t index = 0; index < block.size() && known < events.size(); ++index)
-                events[known++].time = block.time(index);
+            const auto part = std::span(events).subspan(known, std::min(block.size(), events.size() - known));
+            known += part.size();
+            const Block copy = block; // No store to an event can change this one.
+            for (size_t index = 0; index < part.size(); ++index)
+                part[index].time = copy.time(index);
         }
         events.resize(known);
     }

@@ -162,6 +162,22 @@ void checkNesting(std::string_view text)
     }
 }
 
+/// Where a view's trace is now: at its path, or beside the view, as when both were sent to a colleague.
+std::optional<std::string> locateSource(const SavedView::Source& source, const std::string& viewPath)
+{
+    const std::string beside = folderOf(viewPath) / fs::path(source.path).filename();
+    std::error_code ignored;
+    for (const bool mustMatch : {true, false}) {
+        for (const std::string& path : {source.path, beside}) {
+            // A stranger's view must not set us reading a device or a pipe, which may have no end.
+            if (fs::exists(path, ignored) && !fs::is_other(path, ignored) &&
+                (!mustMatch || fingerprintOf(path) == source.fingerprint))
+                return path;
+        }
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
 bool isViewFile(const std::string& path)
@@ -208,19 +224,23 @@ Result<void> writeView(const SavedView& view, const std::string& path)
     });
 }
 
-std::optional<std::string> locateSource(const SavedView::Source& source, const std::string& viewPath)
+std::optional<TakenView>
+takeView(std::vector<std::string>& paths,
+         const std::function<std::string(const std::string& viewPath, const SavedView::Source&)>& findMoved)
 {
-    const std::string beside = folderOf(viewPath) / fs::path(source.path).filename();
-    std::error_code ignored;
-    for (const bool mustMatch : {true, false}) {
-        for (const std::string& path : {source.path, beside}) {
-            // A stranger's view must not set us reading a device or a pipe, which may have no end.
-            if (fs::exists(path, ignored) && !fs::is_other(path, ignored) &&
-                (!mustMatch || fingerprintOf(path) == source.fingerprint))
-                return path;
-        }
+    const auto found = std::ranges::find_if(paths, isViewFile);
+    if (found == paths.end())
+        return std::nullopt;
+    const auto view = readView(*found);
+    if (!view)
+        throw Failure(view.error());
+    const TakenView taken{*found, *view, paths.size() == 1 && !view->sources.empty()};
+    paths.erase(found);
+    for (size_t index = 0; taken.gaveTraces && index < view->sources.size(); ++index) {
+        const auto located = locateSource(view->sources[index], taken.path);
+        paths.push_back(located ? *located : findMoved(taken.path, view->sources[index]));
     }
-    return std::nullopt;
+    return taken;
 }
 
 } // namespace tracefin

@@ -10,7 +10,16 @@ Result<SavedView> readView(const std::string& path);
 /// Refuses to replace a view that cannot be read, since that may be a newer version's, or one worth mending.
 Result<void> writeView(const SavedView& view, const std::string& path);
 
-/// Where a view's trace is now: at its path, or beside the view, as when both were sent to a colleague.
-std::optional<std::string> locateSource(const SavedView::Source& source, const std::string& viewPath);
+struct TakenView {
+    std::string path;
+    SavedView view;
+    /// It was alone among the paths, and its own traces have taken its place.
+    bool gaveTraces = false;
+};
+/// Takes the view out of the files that a user has named, if there is one. `findMoved` is asked for each
+/// trace that cannot be located. Throws Failure.
+std::optional<TakenView>
+takeView(std::vector<std::string>& paths,
+         const std::function<std::string(const std::string& viewPath, const SavedView::Source&)>& findMoved);
 
 } // namespace tracefin

@@ -91,6 +91,7 @@ private slots:
                  {"clash", "there is a table named tasks"},
                  {"start", "broken at start"},
                  {"consume", "broken at consume"},
+                 {"notes", "broken at notes"},
                  {"finish", "broken at finish"},
                  {"findings", "broken at findings"},
                  {"rows", "broken at rows"},

@@ -1,3 +1,4 @@
+#include "model/base/parallel.h"
 #include "model/kernel/syscall_names.h"
 #include "model/rules/rule_plugin.h"
 #include "tests/support/logs.h"
@@ -98,6 +99,40 @@ private slots:
             QCOMPARE(cellsOf(*openWithRules(log.path(), kPair + ("repeat = '" + repeat + "'")), "job",
                              {"duration_ns"}),
                      durations);
+    }
+
+    void anEventMayEndOneSpanAndStartTheNext()
+    {
+        Log log;
+        for (const char* event :
+             {"hand: from=0 to=1 id=1", "hand: from=1 to=2 id=2", "hand: from=2 to=1 id=1"})
+            log.add(event);
+        const auto durationsBy = [&](const char* startKey, const char* endKey) {
+            const std::string rule =
+                fmt::format("version = 1\n[[span]]\nname = 'job'\nstart = {{ event = 'hand', key = '{}' }}\n"
+                            "end = {{ event = 'hand', key = '{}' }}",
+                            startKey, endKey);
+            return cellsOf(*openWithRules(log.path(), rule), "job", {"duration_ns"});
+        };
+        QCOMPARE(durationsBy("to", "from"), "1000|1000");
+        QCOMPARE(durationsBy("id", "id"), "2000");
+    }
+
+    void labelsThatNeverRecurLoseNoSpan()
+    {
+        constexpr int64_t kSpans = 70'000;
+        Log log;
+        for (int64_t id = 0; id < kSpans; ++id)
+            log.add(fmt::format("job_in: id={}", id)).add(fmt::format("job_out: id={}", id));
+        const size_t cores = threadCount();
+        setThreadCount(1);
+        const auto document = openWithRules(
+            log.path(), kPair + std::string("label = '{id}'\n[[counter]]\nname = 'ids'\nevent = "
+                                            "'job_in'\nvalue = 'id'\ntrack = 'id'\nlane = '{id}'"));
+        setThreadCount(cores);
+        QCOMPARE(rowWhere(rowsOf(*document, "job_summary"), "label", "(others)").number("count"),
+                 kSpans - 65'536);
+        QCOMPARE(std::ssize(*laneNamed(document->lanes(), "counters/0").counters.at(0)), kSpans);
     }
 
     void spansAcrossALossAreLeftOutAndCounted()

@@ -280,6 +280,18 @@ private Q_SLOTS:
         QCOMPARE(rowWhere(rows, "name", "before").number("calls"), 1);
     }
 
+    void anInterruptLoggedBeforeItsCallCountsOnce()
+    {
+        const std::string text = " 0)               |  outer() {\n"
+                                 " 0) + 30.000 us   |      irq_exit_rcu();\n"
+                                 " 0) + 31.000 us   |    inner();\n"
+                                 " 0) + 33.000 us   |  }\n";
+        const auto rows = rowsOf(*openDocument(writeScratch("interrupt.txt", text)), "functions");
+        QCOMPARE(rowWhere(rows, "name", "outer").number("total_ns"), 33000);
+        QCOMPARE(rowWhere(rows, "name", "inner").number("total_ns"), 31000);
+        QCOMPARE(rowWhere(rows, "name", "inner").number("self_ns"), 1000);
+    }
+
     void functionGraphAgreesWithTheKernelsText_data()
     {
         QTest::addColumn<QString>("name");
@@ -295,8 +307,7 @@ private Q_SLOTS:
         // Summed from the durations that the kernel printed.
         const Cells faults = rowWhere(rows, "name", "handle_mm_fault");
         QCOMPARE(faults.number("calls"), 46);
-        QEXPECT_FAIL("funcgraph.txt.zst",
-                     "Without times, an interrupt logged before the call it is in is laid out twice.", Abort);
+
         QCOMPARE(faults.number("max_ns") / 1000, 1868);
         QVERIFY2(std::abs(faults.number("total_ns") - 18'901'018) < 10'000, faults.text("total_ns").c_str());
     }

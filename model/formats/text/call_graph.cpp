@@ -139,6 +139,8 @@ void CallGraph::write(LineHead head, const GraphStep& step, Text info)
     auto& stack = task(head).stack;
     const bool leaves = step.kind == GraphStep::Kind::Leave;
     const int64_t depth = step.depth.value_or(stack.empty() ? 0 : stack.back().depth + (leaves ? 0 : 1));
+    const bool wasForeseen = !stack.empty() && stack.back().depth == depth && stack.back().name.empty();
+    const Timestamp foreseenAt = wasForeseen ? stack.back().start : kDusk;
     // Calls that are still open here have lost their ends.
     while (!stack.empty() && (stack.back().depth >= depth + (leaves ? 1 : 0) || stack.size() > kMostDepth))
         stack.pop_back();
@@ -149,7 +151,9 @@ void CallGraph::write(LineHead head, const GraphStep& step, Text info)
         m_piece.write(head, m_piece.type({}, "funcgraph_entry"), {}, info);
         m_piece.out.putText("func", step.name);
         m_piece.out.putSigned("depth", depth);
-        stack.push_back({std::string(step.name), depth, head.time});
+        if (head.clock == LineHead::Clock::None && !stack.empty() && stack.back().depth == depth - 2)
+            stack.push_back({"", depth - 1, head.time, head.time});
+        stack.push_back({std::string(step.name), depth, head.time, std::min(head.time, foreseenAt)});
         head.time = std::min(head.time + step.duration.value_or(0ns), kDusk);
     }
     if (step.kind != GraphStep::Kind::Enter)
@@ -164,7 +168,9 @@ void CallGraph::leave(LineHead head, const GraphStep& step, int64_t depth, Text 
     head.time = hasTime ? timeOf(head) : own.reached;
     Timestamp end = head.time;
     if (call && step.duration) {
-        const Timestamp byDuration = std::clamp(call->start + *step.duration, own.reached, kDusk);
+        const bool holdsInterrupt = *step.duration >= own.reached - call->earliestStart;
+        const Timestamp byDuration = std::clamp(
+            (holdsInterrupt ? call->earliestStart : call->start) + *step.duration, own.reached, kDusk);
         // An interrupt may come between a return and its line, so the line's time is only a limit.
         end = !hasTime || byDuration - head.time < kRounding ? byDuration : end;
         head.time = std::max(head.time, end);

@@ -39,6 +39,8 @@ private:
         std::string name;
         int64_t depth;
         Timestamp start;
+        /// Earlier if an interrupt came after the kernel had begun the call, but before it had logged that.
+        Timestamp earliestStart;
     };
     struct Task {
         std::vector<Call> stack;

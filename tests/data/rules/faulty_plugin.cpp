@@ -1,4 +1,5 @@
 #include "model/plugin/entry_point.h"
+#include "model/plugin/notes.h"
 
 #include <cstdlib>
 
@@ -39,6 +40,16 @@ struct Faulty final : Analysis {
     }
 };
 
+struct FaultyNotes final : NoteAnalysis, NoteTaker {
+    Subscription wanted;
+
+    Subscription subscription() const override { return wanted; }
+    std::unique_ptr<NoteTaker> makeNoteTaker() override { return std::make_unique<FaultyNotes>(); }
+    void take(const Dictation&) override { reach("notes"); }
+    void follow(std::span<const Note>) override {}
+    Results finish(const Document&) override { return {}; }
+};
+
 Plugin describe()
 {
     reach("describe");
@@ -47,11 +58,15 @@ Plugin describe()
     return {
         .name = "faulty",
         .tables = {{failsAt("clash") ? "tasks" : "faulty", "", "a row", {{"word", "Word", Column::Text}}}},
-        .start = [](const Recording& recording) {
+        .start = [](const Recording& recording) -> std::unique_ptr<Analysis> {
             reach("start");
-            auto analysis = std::make_unique<Faulty>();
-            analysis->wanted.types = {recording.schema.find("sched_switch")->id()};
-            return analysis;
+            const auto subscribed = [&](auto analysis) {
+                analysis->wanted.types = {recording.schema.find("sched_switch")->id()};
+                return analysis;
+            };
+            if (failsAt("notes"))
+                return subscribed(std::make_unique<FaultyNotes>());
+            return subscribed(std::make_unique<Faulty>());
         }};
 }
 
