@@ -152,7 +152,7 @@ private:
             out.append(" = ").append(thread.text.result(call.span));
         out += isLeaf ? ";" : " {";
         if (const Function& function = m_calls.functions[call.function()];
-            m_withSourceLines && function.hasSourceLine())
+            m_withSourceLines && function.hasSourceLine() && function.kind != Function::Library)
             out.append(" /* ").append(function.origin).append(" */");
     }
 

@@ -13,9 +13,9 @@ constexpr uint32_t kPluginApiVersion = 1;
 /// Tells apart builds of one version that would still misread each other, as with another standard library.
 constexpr uint32_t kPluginLayout = [] {
     size_t digest = 0;
-    for (const size_t size :
-         {sizeof(Plugin), sizeof(Results), sizeof(Lane), sizeof(Details), sizeof(Finding),
-          sizeof(TableSource), sizeof(Field), sizeof(Recording), sizeof(Trace), sizeof(Document)})
+    for (const size_t size : {sizeof(Plugin), sizeof(Results), sizeof(Lane), sizeof(Details), sizeof(Finding),
+                              sizeof(TableSource), sizeof(Field), sizeof(Recording), sizeof(Trace),
+                              sizeof(Document), sizeof(Subscription), offsetof(Event, pid)})
         digest = 1021 * digest + size;
     return static_cast<uint32_t>(digest);
 }();

@@ -4,6 +4,7 @@
 #include "model/plugin/shared_object.h"
 
 #include "model/plugin/entry_point.h"
+#include "model/plugin/notes.h"
 
 #include <fmt/core.h>
 
@@ -128,13 +129,12 @@ TableSource guarded(const Guard& guard, const TableSource& source, size_t column
 }
 
 /// It does not pass on threads or an explainer: those stay the built-in plugins' to give.
-class GuardedAnalysis final : public Analysis {
+template <typename Kind>
+class GuardedAnalysis : public Kind {
 public:
-    GuardedAnalysis(Guard guard, const Plugin& plugin, const Recording& recording)
-        : m_guard(std::move(guard)), m_tables(plugin.tables), m_analysis(plugin.start(recording))
+    GuardedAnalysis(Guard guard, std::vector<TableInfo> tables, std::unique_ptr<Analysis> analysis)
+        : m_guard(std::move(guard)), m_tables(std::move(tables)), m_analysis(std::move(analysis))
     {
-        if (!m_analysis)
-            throw Failure("it started no analysis");
     }
 
     Subscription subscription() const override { return m_analysis->subscription(); }
@@ -165,11 +165,33 @@ public:
         return results;
     }
 
+protected:
+    Kind& inner() { return static_cast<Kind&>(*m_analysis); }
+
 private:
     Guard m_guard;
     std::vector<TableInfo> m_tables;
     std::unique_ptr<Analysis> m_analysis;
 };
+
+/// It keeps `setAside` and `catchUp` to itself, since nothing would catch what those throw.
+class GuardedNoteAnalysis final : public GuardedAnalysis<NoteAnalysis> {
+public:
+    using GuardedAnalysis::GuardedAnalysis;
+
+    std::unique_ptr<NoteTaker> makeNoteTaker() override { return inner().makeNoteTaker(); }
+    void follow(std::span<const Note> notes) override { inner().follow(notes); }
+};
+
+std::unique_ptr<Analysis> startGuarded(const Guard& guard, const Plugin& plugin, const Recording& recording)
+{
+    auto analysis = plugin.start(recording);
+    if (!analysis)
+        throw Failure("it started no analysis");
+    if (dynamic_cast<NoteAnalysis*>(analysis.get()))
+        return std::make_unique<GuardedNoteAnalysis>(guard, plugin.tables, std::move(analysis));
+    return std::make_unique<GuardedAnalysis<Analysis>>(guard, plugin.tables, std::move(analysis));
+}
 
 /// The library stays loaded, since its code is in whatever it returns.
 const PluginEntry& entryOf(const std::string& path)
@@ -211,7 +233,7 @@ Plugin loadSharedObject(const std::string& path, const std::function<void(const 
         throw Failure(loaded.error());
     Plugin plugin = *loaded;
     plugin.start = [original = *loaded, report](const Recording& recording) {
-        return std::make_unique<GuardedAnalysis>(Guard(original.name, report), original, recording);
+        return startGuarded(Guard(original.name, report), original, recording);
     };
     return plugin;
 }

@@ -92,6 +92,7 @@ private slots:
                  {"start", "broken at start"},
                  {"consume", "broken at consume"},
                  {"notes", "broken at notes"},
+                 {"follow", "broken at follow"},
                  {"finish", "broken at finish"},
                  {"findings", "broken at findings"},
                  {"rows", "broken at rows"},

@@ -131,11 +131,26 @@ private Q_SLOTS:
         QCOMPARE(firstDifference(linesOf(ours), linesOf(readFile(path + ".replay.txt"))), "");
     }
 
+    void replaysLikeANewerUftrace_data() { addSamples({"python", "python-libcall", "args-0.19"}); }
+    void replaysLikeANewerUftrace()
+    {
+        QFETCH(QString, name);
+        const std::string path = uftraceSample(name.toStdString());
+        const std::string ours = tracefinOn(
+            path + ".data", name == "python-libcall" ? Lines{"calls", "--srcline"} : Lines{"calls"});
+        // Its column of threads is one wider.
+        Lines theirs = linesOf(readFile(path + ".replay.txt"));
+        for (std::string& line : theirs)
+            line.erase(line.starts_with('#') ? line.find(" FUNCTION") : line.find('[') + 1, 1);
+        QCOMPARE(firstDifference(linesOf(ours), theirs), "");
+    }
+
     void reportsLikeUftrace_data()
     {
-        addSamples({"allocate", "allocate-exit", "allocate-fork", "args", "forkexec", "dlopen", "names",
-                    "exceptions", "longjmp", "signal", "recursion", "recursion-deep", "sched", "threads",
-                    "read-triggers", "crash", "stripped-pie", "armhf-threads"});
+        addSamples({"allocate",  "allocate-exit",  "allocate-fork", "args",    "forkexec",
+                    "dlopen",    "names",          "exceptions",    "longjmp", "signal",
+                    "recursion", "recursion-deep", "sched",         "threads", "read-triggers",
+                    "crash",     "stripped-pie",   "armhf-threads", "python",  "python-libcall"});
     }
     void reportsLikeUftrace()
     {
@@ -251,19 +266,15 @@ private Q_SLOTS:
         QCOMPARE(uftrace::shortName("_Z9cut"), "_Z9cut");
     }
 
-    void readsEitherByteOrderAndPython()
+    void readsEitherByteOrder()
     {
         using enum UftraceWriter::Kind;
-        UftraceWriter writer{
+        const UftraceWriter writer{
             .bigEndian = true,
             .records = {{{Entry, 0, 0, 0}, {Entry, 10, 1, 1}, {Exit, 40, 1, 1}, {Exit, 100, 0, 0}}}};
         QCOMPARE(rowWhere(rowsOf(*openDocument(writer.write("big.data")), "functions"), "name", "f0")
                      .number("self_ns"),
                  70);
-        writer.isPython = true;
-        const std::string path = writer.write("python.data");
-        VERIFY_CONTAINS(tracefinOn(path, {"calls"}), "|   demo.f1();");
-        VERIFY_CONTAINS(tracefinOn(path, {"calls", "--no-libcall"}), "| demo.f0();");
     }
 
     void goesOnAfterLostRecords()

@@ -37,10 +37,8 @@ std::string UftraceWriter::write(const std::string& name) const
     writeScratch(name + "/sid-1.map", "400000-401000 r-xp 00000000 00:00 0 /bin/demo\n");
     std::string symbols;
     for (int function = 0; function < 16; ++function)
-        symbols +=
-            isPython ? fmt::format("{:016x} {} demo.f{}\n", function + 1, function == 1 ? 'P' : 'T', function)
-                     : fmt::format("{:016x} 00000010 T f{}\n", 16 * function, function);
-    writeScratch(name + (isPython ? "/python.fake.sym" : "/demo.sym"), symbols);
+        symbols += fmt::format("{:016x} 00000010 T f{}\n", 16 * function, function);
+    writeScratch(name + "/demo.sym", symbols);
 
     std::string tasks =
         fmt::format("SESS timestamp=100.000000000 pid={} sid=1 exename=\"/bin/demo\"\n", kFirstPid);
@@ -48,7 +46,7 @@ std::string UftraceWriter::write(const std::string& name) const
         std::string bytes;
         for (const auto& [kind, time, depth, function] : thread) {
             const uint64_t address = kind == Lost ? function
-                                     : isPython   ? function + 1
+
                                                   : 0x400004 + 16 * function;
             bytes += bytesOf(kind == Lost ? 0 : kStart + time, 8) +
                      bytesOf(kind | kMagic << 3 | depth << 6 | address << 16, 8);

@@ -26,7 +26,6 @@ public:
 
     bool bigEndian = false;
     /// As versions from 0.14 on record a script: functions are numbered, and in no map.
-    bool isPython = false;
     /// By thread.
     std::vector<std::vector<Record>> records;
 

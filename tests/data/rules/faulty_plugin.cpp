@@ -45,8 +45,12 @@ struct FaultyNotes final : NoteAnalysis, NoteTaker {
 
     Subscription subscription() const override { return wanted; }
     std::unique_ptr<NoteTaker> makeNoteTaker() override { return std::make_unique<FaultyNotes>(); }
-    void take(const Dictation&) override { reach("notes"); }
-    void follow(std::span<const Note>) override {}
+    void take(const Dictation& dictation) override
+    {
+        reach("notes");
+        dictation.forEach([](const Event& event, Note& note) { note.write(1, event.pid); });
+    }
+    void follow(std::span<const Note>) override { reach("follow"); }
     Results finish(const Document&) override { return {}; }
 };
 
@@ -64,7 +68,7 @@ Plugin describe()
                 analysis->wanted.types = {recording.schema.find("sched_switch")->id()};
                 return analysis;
             };
-            if (failsAt("notes"))
+            if (failsAt("notes") || failsAt("follow"))
                 return subscribed(std::make_unique<FaultyNotes>());
             return subscribed(std::make_unique<Faulty>());
         }};
