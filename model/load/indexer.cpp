@@ -16,8 +16,7 @@ public:
         : m_trace(trace),
           m_portion(portion),
           m_builder(trace.schema(), trace.m_arena),
-          m_pendingLosses(trace.streams().size()),
-          m_typeCounts(slot(kGapType) + 1)
+          m_pendingLosses(trace.streams().size())
     {
         if (portion)
             m_range.start = portion->start;
@@ -57,8 +56,11 @@ public:
             m_range = {std::min(m_range.start, block.first), std::max(m_range.end, block.last)};
             for (const Pid pid : block.pids())
                 notePid(pid);
-            for (const TypeId type : block.types())
+            for (const TypeId type : block.types()) {
+                if (slot(type) >= m_typeCounts.size()) [[unlikely]]
+                    m_typeCounts.resize(slot(type) + 1);
                 m_typeCounts[slot(type)] += *count++;
+            }
         }
         m_damagedBytes += parcel.damagedBytes;
         m_heldBack += parcel.heldBack;

@@ -52,6 +52,7 @@ void Workspace::refreshLanes()
 {
     m_lanes.clear();
     m_laneIndex.assign(m_traces.size(), {});
+    const std::set<LaneKey> shown(arrangement.order.begin(), arrangement.order.end());
     for (size_t trace = 0; trace < m_traces.size(); ++trace) {
         const Document& document = *m_traces[trace].document;
         const auto& lanes = m_lanes.emplace_back(document.lanes());
@@ -59,8 +60,7 @@ void Workspace::refreshLanes()
             m_laneIndex[trace][lanes[index].id] = index;
         // A lane is offered once, so that one that the user has hidden stays so.
         const auto offer = [&](const LaneKey& key) {
-            const bool isNew =
-                m_offered.insert(key).second && std::ranges::count(arrangement.order, key) == 0;
+            const bool isNew = m_offered.insert(key).second && !shown.contains(key);
             if (isNew)
                 arrangement.order.push_back(key);
             return isNew;

@@ -45,9 +45,7 @@ std::string UftraceWriter::write(const std::string& name) const
     for (int pid = kFirstPid; const auto& thread : records) {
         std::string bytes;
         for (const auto& [kind, time, depth, function] : thread) {
-            const uint64_t address = kind == Lost ? function
-
-                                                  : 0x400004 + 16 * function;
+            const uint64_t address = kind == Lost ? function : 0x400004 + 16 * function;
             bytes += bytesOf(kind == Lost ? 0 : kStart + time, 8) +
                      bytesOf(kind | kMagic << 3 | depth << 6 | address << 16, 8);
         }

@@ -25,7 +25,6 @@ public:
     static constexpr int kFirstPid = 700;
 
     bool bigEndian = false;
-    /// As versions from 0.14 on record a script: functions are numbered, and in no map.
     /// By thread.
     std::vector<std::vector<Record>> records;
 
