@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/base/huge_pages.h"
+
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -54,7 +56,10 @@ private:
     void grow()
     {
         m_shift -= 2;
-        for (const Entry& entry : std::exchange(m_entries, std::vector<Entry>(4 * m_entries.size()))) {
+        const std::vector<Entry> old = std::exchange(m_entries, {});
+        reserveOnHugePages(m_entries, 4 * old.size());
+        m_entries.resize(4 * old.size());
+        for (const Entry& entry : old) {
             if (entry.number != 0)
                 entryFor(entry.key) = entry;
         }

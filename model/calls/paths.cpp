@@ -37,7 +37,7 @@ std::vector<CallTree::Node> Paths::nodes() const
 
     std::vector<CallTree::Node> nodes(1);
     std::vector<uint32_t> origins(1);
-    nodes.reserve(m_paths.size());
+    reserveOnHugePages(nodes, m_paths.size());
     const auto childrenOf = [&](size_t node) {
         const uint32_t origin = origins[std::min(node, origins.size() - 1)];
         return std::span(&byParent[starts[origin]], &byParent[starts[origin + 1]]);

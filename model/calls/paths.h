@@ -34,6 +34,8 @@ public:
     uint32_t find(uint64_t key)
     {
         const uint32_t index = m_indices.get(key, [&] {
+            if (m_paths.size() == m_paths.capacity())
+                reserveOnHugePages(m_paths, 4 * m_paths.size());
             m_paths.push_back({static_cast<uint32_t>(key >> 32), static_cast<FunctionId>(key)});
             return static_cast<uint32_t>(m_paths.size() - 1);
         });

@@ -116,6 +116,10 @@ size_t BlockBuilder::fill(Columns& columns, std::span<const Event> events) const
     const Timestamp first = events.front().time;
     size_t size = events.size();
     uint16_t ties = 0;
+    const Pid firstPid = events.front().pid;
+    columns.pids.findOrAdd(firstPid);
+    if constexpr (!namesTasks)
+        std::fill_n(columns.pidIndices.begin(), size, 0);
     const Event* event = events.data();
     for (size_t index = 0; index < size; ++index, ++event) {
         const auto pidIndexOf = [&](Pid pid) {
@@ -148,9 +152,14 @@ size_t BlockBuilder::fill(Columns& columns, std::span<const Event> events) const
         ++type->count;
         columns.offsets[index] = static_cast<uint32_t>(nanos(event->time - first));
         columns.typeIndices[index] = type->index;
-        const uint8_t pidIndex = columns.pidIndices[index] = pidIndexOf(pid);
-        columns.namedIndices[index] = namesTasks ? pidIndexOf(named) : pidIndex;
+        // Where no type names a task, a stream is mostly one thread, whose index is there already.
+        if (namesTasks || pid != firstPid)
+            columns.pidIndices[index] = pidIndexOf(pid);
+        if constexpr (namesTasks)
+            columns.namedIndices[index] = pidIndexOf(named);
     }
+    if constexpr (!namesTasks)
+        std::copy_n(columns.pidIndices.begin(), size, columns.namedIndices.begin());
     columns.hasTies = ties != 0;
     return size;
 }

@@ -22,7 +22,7 @@ struct BoundTrigger {
 
     uint64_t keyOf(const Event& event) const
     {
-        uint64_t digest = mixed(0, key.size());
+        uint64_t digest = key.size() << 56;
         for (const Operand& each : key)
             digest = mixed(digest, each.identity(event));
         return digest;

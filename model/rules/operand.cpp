@@ -11,6 +11,18 @@ namespace {
 constexpr std::array<std::string_view, 4> kCommonNames{"common_cpu", "common_pid", "common_comm",
                                                        "common_event"};
 
+uint64_t digestOf(std::string_view text)
+{
+    // Most texts are the names of tasks, which their two ends cover.
+    const size_t size = text.size();
+    const uint64_t seed = mixed(0, size);
+    if (size >= 8 && size <= 16)
+        return mixed(seed, load<uint64_t>(text.data())) + load<uint64_t>(text.end() - 8);
+    if (size >= 4 && size < 8)
+        return seed + (uint64_t{load<uint32_t>(text.data())} << 32 | load<uint32_t>(text.end() - 4));
+    return std::hash<std::string_view>()(text);
+}
+
 } // namespace
 
 Operand::Operand(const Recording& recording, const EventType& type, const std::string& name)
@@ -58,7 +70,7 @@ uint64_t Operand::anyIdentity(const Event& event) const
     }
     if (m_source == Source::Other && m_field->kind != Field::Kind::Array) {
         if (const std::string_view text = m_field->text(event); !text.empty())
-            return std::hash<std::string_view>()(text);
+            return digestOf(text);
     }
     const Value found = value(event);
     if (const auto* number = std::get_if<int64_t>(&found))
@@ -66,7 +78,7 @@ uint64_t Operand::anyIdentity(const Event& event) const
     if (const auto* number = std::get_if<uint64_t>(&found))
         return *number;
     // perf leaves out fields that are 0.
-    return found.index() == 0 ? 0 : std::hash<std::string_view>()(toText(found));
+    return found.index() == 0 ? 0 : digestOf(toText(found));
 }
 
 Value Operand::value(const Event& event) const

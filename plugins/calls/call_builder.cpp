@@ -25,12 +25,14 @@ constexpr uint32_t kLastCalleesMask = CallBits::pack(CallBits::LastCallees, UINT
 {
     struct Closed {
         Timestamp start;
-        Timestamp end;
-        Level* level;
+        const Note* exit;
         FunctionId function;
-        uint32_t bits;
-        uint32_t othersRunning;
+        uint32_t entryBits;
+        uint64_t othersRunning;
     };
+    // A function and its bits are moved and compared as one word.
+    static_assert(offsetof(Level, bits) == offsetof(Level, function) + 4);
+    constexpr uint64_t kMustMatch = uint64_t{kLastCalleesMask} << 32 | UINT32_MAX;
     constexpr size_t kBatchSize = 256;
     thread_local std::array<Closed, kBatchSize> closed;
     Closed* nextClosed = closed.data();
@@ -41,36 +43,39 @@ constexpr uint32_t kLastCalleesMask = CallBits::pack(CallBits::LastCallees, UINT
 
     const StreamId stream = notes.front().stream;
     const Pid pid = notes.front().as<UserCall>().pid;
-    uint32_t openCount = m_openCount;
+    uint64_t openCount = m_openCount;
     Timestamp now = m_now;
     const Note* note = notes.data();
     for (const Note* const end = note + std::min(notes.size(), kBatchSize); note < end; ++note) {
         __builtin_prefetch(note + 16); // Another core wrote them.
-        const auto call = note->as<UserCall>();
-        const uint32_t isExit = note->kind - uint32_t{UserCall::Entry};
+        const UserCall& call = UserCall::in(*note);
+        const uint64_t isExit = note->kind - uint64_t{UserCall::Entry};
         if (isExit > 1 || note->stream != stream || call.pid != pid || note->time <= now ||
             call.depth + isExit != openCount || call.depth >= levels.size() ||
             call.function >= functions.size()) [[unlikely]]
             break;
-        const FunctionId function = functions[call.function];
+        const uint64_t function = raw(functions[call.function]);
         Level& level = levels[call.depth];
-        const uint32_t oddities = (raw(level.function) ^ raw(function)) | (level.bits & kLastCalleesMask);
-        if (function == FunctionId::Unknown || (oddities & -isExit) != 0) [[unlikely]]
+        const auto opened = load<uint64_t>(&level.function);
+        if (function == raw(FunctionId::Unknown) || ((opened ^ function) & kMustMatch & -isExit) != 0)
+            [[unlikely]]
             break;
-        nextClosed->start = level.start;
-        nextClosed->end = level.start = now = note->time;
-        nextClosed->level = &level;
-        nextClosed->function = level.function = function;
-        nextClosed->bits = std::exchange(level.bits, call.bits) | call.bits;
-        const uint32_t step = 1 - 2 * isExit;
-        nextClosed->othersRunning = running[slot(function)] += step;
+        nextClosed->start = std::exchange(level.start, now = note->time);
+        nextClosed->exit = note;
+        tracefin::store(&nextClosed->function, opened);
+        tracefin::store(&level.function, uint64_t{call.bits} << 32 | function);
+        const uint64_t step = 1 - 2 * isExit;
+        nextClosed->othersRunning = running[function] += static_cast<uint32_t>(step);
         nextClosed += isExit;
         openCount += step;
     }
 
-    for (const Closed& call : std::span(closed.data(), nextClosed))
-        store(*call.level, {call.start, call.end - call.start, raw(call.function), call.bits},
+    for (const Closed& call : std::span(closed.data(), nextClosed)) {
+        const UserCall& exit = UserCall::in(*call.exit);
+        store(levels[exit.depth],
+              {call.start, call.exit->time - call.start, raw(call.function), call.entryBits | exit.bits},
               call.othersRunning == 0);
+    }
     for (Level& level : levels.first(openCount)) {
         --running[slot(level.function)];
         if (level.start > m_now) {
@@ -78,9 +83,9 @@ constexpr uint32_t kLastCalleesMask = CallBits::pack(CallBits::LastCallees, UINT
             level.firstCallee = kDusk;
         }
     }
-    m_openCount = openCount;
+    m_openCount = static_cast<uint32_t>(openCount);
     m_now = now;
-    m_lastEnd = nextClosed == closed.data() ? m_lastEnd : nextClosed[-1].end;
+    m_lastEnd = nextClosed == closed.data() ? m_lastEnd : nextClosed[-1].exit->time;
     return static_cast<size_t>(note - notes.data());
 }
 

@@ -15,7 +15,7 @@ public:
             m_valuesOffset = type->field(calls.m_entry ? "args" : "retval").offset;
             m_entry = calls.m_entry ? type->id() : kGapType;
             m_exit = calls.m_exit ? calls.m_exit->id() : kGapType;
-            if (m_function.size == 4 && m_depth.size == 2)
+            if (m_function.size == 4 && m_depth.size == 2 && slot(m_exit) == slot(m_entry) + 1)
                 m_usualSize = std::max(plainEnd(m_function, 4), plainEnd(m_depth, 2));
         }
     }
@@ -23,17 +23,15 @@ public:
     void take(const Dictation& dictation) override
     {
         // Copies, which no store to a note can change.
-        dictation.forEach([this, &dictation, entry = slot(m_entry), exit = slot(m_exit),
-                           usualSize = m_usualSize, functionAt = m_function.offset,
-                           depthAt = m_depth.offset](const Event& event, Note& note) {
-            // One test, since entry or exit cannot be predicted.
-            if ((slot(event.type) ^ entry) * (slot(event.type) ^ exit) != 0) [[unlikely]]
-                dictation.keepWhole(event, note);
-            else if (event.size < usualSize) [[unlikely]]
-                fill(event, m_function.integer(event) & INT64_MAX, m_depth.integer(event), note);
-            else
-                fill(event, load<uint32_t>(event.payload + functionAt),
-                     load<uint16_t>(event.payload + depthAt), note);
+        dictation.forEach([this, &dictation, entry = slot(m_entry), usualSize = m_usualSize,
+                           valuesAt = m_valuesOffset, functionAt = size_t{m_function.offset},
+                           depthAt = size_t{m_depth.offset}](const Event& event, Note& note) {
+            const size_t isExit = slot(event.type) - entry;
+            if (isExit > 1 || event.size < usualSize || event.size > valuesAt) [[unlikely]]
+                return takeAny(dictation, event, note);
+            const uint32_t key = keyOf(load<uint32_t>(event.payload + functionAt), event);
+            note.write(static_cast<uint8_t>(UserCall::Entry + isExit),
+                       UserCall{event.pid, key, load<uint16_t>(event.payload + depthAt)});
         });
     }
 
@@ -43,14 +41,22 @@ private:
         uint32_t key = 0;
     };
 
-    [[gnu::always_inline]] void fill(const Event& event, int64_t number, int64_t depth, Note& note)
+    uint32_t keyOf(int64_t number, const Event& event)
     {
         const Known& known = m_known[static_cast<uint64_t>(number) % m_known.size()];
-        const uint32_t key = known.number == number ? known.key : describe(number, event);
-        const bool isExit = event.type != m_entry;
+        return known.number == number ? known.key : describe(number, event);
+    }
+
+    [[gnu::noinline]] void takeAny(const Dictation& dictation, const Event& event, Note& note)
+    {
+        if (event.type != m_entry && event.type != m_exit)
+            return dictation.keepWhole(event, note);
+        const bool isExit = event.type == m_exit;
         const uint32_t valueBit = isExit ? CallBits::HasResult : CallBits::HasArguments;
-        note.write(UserCall::Entry + isExit, UserCall{event.pid, key, static_cast<uint32_t>(depth),
-                                                      event.size > m_valuesOffset ? valueBit : 0});
+        note.write(isExit ? UserCall::Exit : UserCall::Entry,
+                   UserCall{event.pid, keyOf(m_function.integer(event) & INT64_MAX, event),
+                            static_cast<uint32_t>(m_depth.integer(event)),
+                            event.size > m_valuesOffset ? valueBit : 0});
     }
 
     [[gnu::noinline, gnu::cold]] uint32_t describe(int64_t number, const Event& event)
@@ -71,7 +77,8 @@ private:
     const EventType* m_type = nullptr;
     TypeId m_entry = kGapType;
     TypeId m_exit = kGapType;
-    /// From this size on, both fields can be read without a check.
+    /// From this size on, both fields can be read without a check. It also needs the exit's type to follow
+    /// the entry's.
     uint32_t m_usualSize = UINT32_MAX;
     Field m_function;
     Field m_depth;

@@ -16,6 +16,12 @@ struct UserCall {
     uint32_t depth = 0;
     /// CallBits::HasArguments or HasResult, if it has values.
     uint32_t bits = 0;
+
+    /// In place, so that each member is loaded only when it is needed.
+    static const UserCall& in(const Note& note)
+    {
+        return *reinterpret_cast<const UserCall*>(note.body.data());
+    }
 };
 
 /// Makes notes of entries and exits, and leaves all other events whole.

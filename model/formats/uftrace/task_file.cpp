@@ -86,23 +86,19 @@ private:
                                   .pid = m_thread});
     }
 
-    static void makeCall(Record record, const Callees::CacheEntry& found, Pid thread, StreamId stream,
-                         uint8_t* place, Event& event)
+    /// `blank` has the size, the thread and the stream. Stores are what this waits for, so they are few and
+    /// wide.
+    static void makeCall(Record record, const Callees::CacheEntry& found, const Event& blank, uint8_t* place,
+                         Event& event)
     {
-        const uint32_t callee = found.number;
-        const uint16_t isLibraryCall = found.isLibraryCall;
-        store(place + offsetof(CallPayload, callee), callee);
-        store(place + offsetof(CallPayload, depth), record.depth());
-        store(place + offsetof(CallPayload, isLibraryCall), isLibraryCall);
+        static_assert(offsetof(CallPayload, depth) == 4 && offsetof(CallPayload, isLibraryCall) == 6);
+        store(place, found.number | uint64_t{record.depth()} << 32 | uint64_t{found.isLibraryCall} << 48);
+        event = blank;
         event.time = record.time;
         event.payload = place;
-        event.size = sizeof(CallPayload);
-        event.stream = stream;
-        event.tie = 0;
         event.type = typeId(Type::Entry, record.word & 1);
-        event.flags = event.preemptCount = 0;
-        event.pid = thread;
     }
+    Event blankCall() const { return {.size = sizeof(CallPayload), .stream = m_stream, .pid = m_thread}; }
 
     /// Nearly all records take this way.
     [[gnu::noinline]] size_t takePlainCalls(size_t from, size_t limit)
@@ -113,8 +109,7 @@ private:
         const TimeRange times = m_spaceTimes;
         const uint32_t space = m_space->serial;
         const Callees::Cache& cache = m_cache;
-        const Pid thread = m_thread;
-        const StreamId stream = m_stream;
+        const Event blank = blankCall();
         auto& events = m_chunk.events;
         const size_t earlier = events.size();
         events.resize(earlier + (limit - from) / kRecordSize + 1);
@@ -126,7 +121,7 @@ private:
             if (!record.isPlainCall() || !times.contains(record.time) || !found.isOf(space, record.address()))
                 [[unlikely]]
                 break;
-            makeCall(record, found, thread, stream, place, *event++);
+            makeCall(record, found, blank, place, *event++);
         }
         events.resize(static_cast<size_t>(event - events.data()));
         return static_cast<size_t>(place - m_bytes.data());
@@ -149,7 +144,7 @@ private:
         }
         const Callees::CacheEntry& found = m_dictionary.callees.at(*m_space, record.address(), m_cache);
         const Callee& callee = *found.callee;
-        makeCall(record, found, m_thread, m_stream, &m_bytes[at], m_chunk.events.emplace_back());
+        makeCall(record, found, blankCall(), &m_bytes[at], m_chunk.events.emplace_back());
         return record.hasPayload() ? takeValues(record, callee, at, limit) : at + kRecordSize;
     }
 

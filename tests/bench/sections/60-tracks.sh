@@ -20,12 +20,13 @@ on = "task"
 END
 
 # A rule runs after the load, as it does in the window, so its time is what it adds to a table that needs none.
-measure "$tools/floor" "$large"
+# That is a difference, so it takes more runs to be steady.
+RUNS=7 measure "$tools/floor" "$large"
 floor_seconds=$seconds
-measure "$tracefin" table wakeups "$large" --to +1us
+RUNS=7 measure "$tracefin" table wakeups "$large" --to +1us
 load_seconds=$seconds
 for table in counters wake_to_run; do
-    measure "$tracefin" table "$table" "$large" --to +1us --rules "$work/rules.toml"
+    RUNS=7 measure "$tracefin" table "$table" "$large" --to +1us --rules "$work/rules.toml"
     rule_seconds=$(awk -v all="$seconds" -v load="$load_seconds" 'BEGIN { printf "%.2f", all - load }')
     row "A new rule over 18.5 million events: $table" "$rule_seconds s" "floor: $floor_seconds s" \
         "$(ratio "$rule_seconds" "$floor_seconds") × floor" "2 × floor"
