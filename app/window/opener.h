@@ -37,7 +37,7 @@ public:
     void reload();
     /// Stores the view, to come back when the file is next opened.
     void remember() const;
-    /// For pictures, which must not depend on what the user did last.
+    /// For tests, which must not depend on what the user did last.
     void forgetViews() { m_remembers = false; }
     bool isBusy() const { return m_loading.isBusy(); }
 

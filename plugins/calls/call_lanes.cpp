@@ -50,12 +50,13 @@ public:
             return details;
         const Function& function = m_calls->functions[FunctionId{span.label}];
         const Duration offCpu = offCpuWithin(span.range());
-        details.facts = {{"Arguments", m_text.arguments(span)},
-                         {"Result", m_text.result(span)},
-                         {function.kind == Function::Library ? "Called from" : "Defined in",
-                          function.kind == Function::Kernel ? "the kernel" : function.origin},
-                         {"Off the CPU", offCpu > 0ns ? formatDuration(offCpu) : ""},
-                         {"Note", std::string(doubtAbout(span))}};
+        details.facts = {
+            {"Arguments", m_text.arguments(span)},
+            {"Result", m_text.result(span)},
+            {function.kind == Function::Library && !function.hasSourceLine() ? "Called from" : "Defined in",
+             function.kind == Function::Kernel ? "the kernel" : function.origin},
+            {"Off the CPU", offCpu > 0ns ? formatDuration(offCpu) : ""},
+            {"Note", std::string(doubtAbout(span))}};
         std::erase_if(details.facts, [](const Fact& fact) { return fact.value.empty(); });
         return details;
     }

@@ -6,6 +6,7 @@
 #include "widgets/session/session.h"
 
 #include <QPainter>
+#include <QStaticText>
 #include <QStyledItemDelegate>
 
 namespace tracefin {
@@ -21,11 +22,8 @@ public:
 
     QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override
     {
-        const QRect room(0, 0, m_list.viewport()->width() - 2 * kPadding - 3, 0);
-        return {
-            0, option.fontMetrics.height() +
-                   option.fontMetrics.boundingRect(room, Qt::TextWordWrap, index.data().toString()).height() +
-                   2 * kPadding};
+        return {0,
+                option.fontMetrics.height() + qCeil(titleOf(option, index).size().height()) + 2 * kPadding};
     }
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override
@@ -42,8 +40,9 @@ public:
                               theme.alarm);
         const QRect text = option.rect.adjusted(kPadding + 3, kPadding - 1, -kPadding, 0);
         painter->setPen(theme.text);
-        painter->drawText(text.adjusted(0, option.fontMetrics.height() + 1, 0, 0), Qt::TextWordWrap,
-                          index.data().toString());
+        painter->setFont(option.font);
+        painter->drawStaticText(text.left(), text.top() + option.fontMetrics.height() + 1,
+                                titleOf(option, index));
         QFont bold = option.font;
         bold.setBold(true);
         painter->setFont(bold);
@@ -59,6 +58,19 @@ public:
     }
 
 private:
+    /// A function's name may be wider than the list.
+    QStaticText titleOf(const QStyleOptionViewItem& option, const QModelIndex& index) const
+    {
+        QTextOption wrapping;
+        wrapping.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+        QStaticText title(index.data().toString());
+        title.setTextFormat(Qt::PlainText);
+        title.setTextOption(wrapping);
+        title.setTextWidth(m_list.viewport()->width() - 2 * kPadding - 3);
+        title.prepare({}, option.font);
+        return title;
+    }
+
     const QListWidget& m_list;
 };
 

@@ -132,7 +132,6 @@ bool mayHaveEscapes(Text text)
 
 std::string withoutEscapes(Text line)
 {
-
     std::string plain;
     while (!line.empty()) {
         if (take(line, {&kEscape, 1})) {

@@ -146,7 +146,6 @@ bool EventText::writeAgain(const LineHead& head)
 /// A switch says who emitted it, where perf has forgotten a dying task or a narrow column has cut its name.
 bool EventText::writeSwitch(LineHead head, const Piece::Type& type, Text info)
 {
-
     if (raw(head.pid) < 0 || mayBeCutShort(head.task)) {
         const ParsedField* pid = findField(m_fields, "prev_pid");
         const ParsedField* name = findField(m_fields, "prev_comm");

@@ -22,7 +22,6 @@ std::optional<int64_t> takeOddPointer(Text& text)
 
 std::optional<int64_t> takeState(Text& text)
 {
-
     const auto number = takeInteger(text);
     return number ? number : TaskStateCode::currentValueOf(takeToken(text));
 }

@@ -1,17 +1,11 @@
 #include "widgets/panels/events/event_table.h"
 
-#include "model/base/file.h"
-#include "model/query/vocabulary.h"
-#include "widgets/common/files.h"
 #include "widgets/common/theme.h"
 #include "widgets/panel.h"
 #include "widgets/panels/events/event_cells.h"
-#include "widgets/session/menus.h"
 
 #include <QApplication>
-#include <QClipboard>
 #include <QHeaderView>
-#include <QMenu>
 #include <QPainter>
 #include <QScrollBar>
 #include <QStandardItemModel>
@@ -21,24 +15,11 @@ namespace tracefin {
 namespace {
 
 constexpr int kCellPadding = 5;
-constexpr int64_t kMostRowsCopied = 1'000'000;
 constexpr size_t kLongestCell = 1000;
 
 bool isNumeric(const std::string& column)
 {
     return column == "#" || column == "CPU" || column == "Time" || column == "PID";
-}
-
-QString titleOf(const std::string& column, TimeMode mode)
-{
-    const std::array times{EventTable::tr("Time"), EventTable::tr("From start"), EventTable::tr("From A"),
-                           EventTable::tr("From previous")};
-    const std::map<std::string, QString> titles{
-        {"CPU", EventTable::tr("CPU")},     {"Time", times[slot(mode)]},
-        {"Task", EventTable::tr("Task")},   {"PID", EventTable::tr("PID")},
-        {"Flags", EventTable::tr("Flags")}, {"Event", EventTable::tr("Event")},
-        {"Info", EventTable::tr("Info")}};
-    return titles.contains(column) ? titles.at(column) : shown(column);
 }
 
 /// In characters.
@@ -98,6 +79,15 @@ EventTable::EventTable(Session& session, QWidget* parent)
     connect(&session, &Session::timeWanted, this,
             [this](Timestamp time) { scrollTo(raw(m_session.rows().events().rowAt(time)) - 1); });
     syncColumns();
+}
+
+QString EventTable::titleOf(const std::string& column, TimeMode mode)
+{
+    const std::array times{tr("Time"), tr("From start"), tr("From A"), tr("From previous")};
+    const std::map<std::string, QString> titles{
+        {"CPU", tr("CPU")},     {"Time", times[slot(mode)]}, {"Task", tr("Task")}, {"PID", tr("PID")},
+        {"Flags", tr("Flags")}, {"Event", tr("Event")},      {"Info", tr("Info")}};
+    return titles.contains(column) ? titles.at(column) : shown(column);
 }
 
 void EventTable::syncColumns()
@@ -294,107 +284,6 @@ void EventTable::keyPressEvent(QKeyEvent* event)
         select(targets.at(event->key()), event->modifiers().testFlag(Qt::ShiftModifier));
     else
         QAbstractScrollArea::keyPressEvent(event);
-}
-
-void EventTable::contextMenuEvent(QContextMenuEvent* event)
-{
-    const auto line = static_cast<size_t>(std::max(event->pos().y(), 0) / rowHeight());
-    const auto clicked = event->reason() == QContextMenuEvent::Keyboard ? m_session.focus().event
-                         : line < m_lines.size()                        ? std::optional(m_lines[line].event)
-                                                                        : std::nullopt;
-    auto* menu = new QMenu(this);
-    menu->setFont(QApplication::font());
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    connect(&m_session, &Session::tracesChanged, menu, &QMenu::close);
-    if (clicked) {
-        const int column = m_header->logicalIndexAt(event->pos().x());
-        if (!m_session.markedEvent(1))
-            m_session.selectEvent(*clicked);
-        addEventActions(*menu, m_session, *clicked, column < 0 ? "" : m_columns[static_cast<size_t>(column)]);
-        menu->addSeparator();
-        const QString rows = m_session.markedEvent(1) ? tr("Rows from A to B") : tr("Row");
-        menu->addAction(tr("Copy %1\tCtrl+C").arg(rows), [this] { copyRows(false); });
-        menu->addAction(tr("Copy %1 as CSV\tCtrl+Shift+C").arg(rows), [this] { copyRows(true); });
-    }
-    menu->addAction(tr("Export All Rows as CSV…"), this, &EventTable::exportRows);
-    menu->popup(event->globalPos());
-}
-
-void EventTable::showColumnMenu(const QPoint& point)
-{
-    auto* menu = new QMenu(m_header);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    const auto addToggle = [&](QMenu& to, const std::string& column) {
-        QAction* action = to.addAction(titleOf(column, TimeMode::Absolute), [this, column] {
-            m_session.edit([&](Workspace& workspace) {
-                const auto standard = Workspace::standardColumns();
-                const auto rank = [&](const std::string& each) {
-                    return each == "Info" ? std::ssize(standard) + 1
-                                          : std::ranges::find(standard, each) - standard.begin();
-                };
-                if (std::erase(workspace.columns, column) == 0 || workspace.columns.empty())
-                    workspace.columns.push_back(column);
-                std::ranges::stable_sort(workspace.columns, {}, rank);
-            });
-        });
-        action->setCheckable(true);
-        action->setChecked(std::ranges::count(m_columns, column) > 0);
-    };
-    for (const std::string& column : Workspace::standardColumns())
-        addToggle(*menu, column);
-    QMenu* fields = menu->addMenu(tr("Fields"));
-    std::set<std::string> names;
-    for (const Document* document : m_session.documents()) {
-        for (const auto& [type, count] : document->trace().typeCounts())
-            std::ranges::transform(document->trace().schema()[type].fields(),
-                                   std::inserter(names, names.end()), &Field::name);
-    }
-    for (const std::string& name : names)
-        addToggle(*fields, name);
-    menu->popup(m_header->mapToGlobal(point));
-}
-
-void EventTable::copyRows(bool asCsv)
-{
-    const EventList& events = m_session.rows().events();
-    const auto from = m_session.markedEvent(0) ? m_session.markedEvent(0) : m_session.focus().event;
-    if (!from)
-        return;
-    const auto [first, last] =
-        std::minmax({events.rowOf(*from), events.rowOf(m_session.markedEvent(1).value_or(*from))});
-    const int64_t count = raw(last) - raw(first) + 1;
-    if (count > kMostRowsCopied)
-        return Q_EMIT m_session.noticed(
-            tr("That is too many rows for the clipboard. Export them as CSV instead."));
-    m_writing.run(
-        [workspace = m_session.workspace(), events, first = first, count, asCsv](Progress& progress) {
-            std::string text;
-            writeRows(
-                workspace, events, first, count, asCsv, [&](std::string_view part) { text += part; },
-                progress);
-            return text;
-        },
-        [](const std::string& text) { QApplication::clipboard()->setText(QString::fromStdString(text)); });
-}
-
-void EventTable::exportRows()
-{
-    const std::string path =
-        askToSave(this, tr("Export Events"), "events.csv", tr("CSV (*.csv)")).toStdString();
-    if (path.empty())
-        return;
-    m_writing.start([workspace = m_session.workspace(), events = m_session.rows().events(),
-                     path](Progress& progress, const Background::Deliver&) {
-        const auto written = attempt(path, [&] {
-            replaceFile(path, [&](File& file) {
-                writeRows(
-                    workspace, events, Row{0}, events.size(), true,
-                    [&](std::string_view part) { file.append(part); }, progress);
-            });
-        });
-        if (!written)
-            throw Failure(written.error());
-    });
 }
 
 PanelType eventsPanel()

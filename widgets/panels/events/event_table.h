@@ -39,6 +39,7 @@ private:
     /// How many rows one step of the scroll bar stands for, since that counts in an int.
     int64_t rowsPerStep() const { return m_session.rows().events().size() / (1 << 30) + 1; }
 
+    static QString titleOf(const std::string& column, TimeMode mode);
     void syncColumns();
     void placeHeader();
     void followRows();
