@@ -24,13 +24,14 @@ def orders() -> Iterator[Order]:
 
 
 def main() -> None:
-    prices = []
+    prices: list[int] = []
     for order in orders():
         try:
             prices.append(order.price())
         except ValueError as error:
             print(error)
-    print(json.dumps(sorted(prices, key=lambda price: -price)))
+    prices = sorted(prices, key=lambda price: -price)
+    print(json.dumps(prices))
 
 
 main()
