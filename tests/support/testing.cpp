@@ -1,7 +1,12 @@
 #include "tests/support/testing.h"
 
-#include <QProcess>
+#include "model/base/file.h"
 #include <QTemporaryDir>
+#include <csignal>
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -85,19 +90,35 @@ std::string writeScratch(const std::string& name, const std::string& content)
 Outcome runProgram(const std::string& program, const std::vector<std::string>& arguments,
                    const std::string& input)
 {
-    QStringList words;
-    for (const std::string& argument : arguments)
-        words << QString::fromStdString(argument);
-    QProcess process;
-    // With a modifier Qt uses fork. Its own use of clone stops TSan.
-    process.setChildProcessModifier([] {});
-    process.start(QString::fromStdString(program), words);
-    process.write(input.data(), std::ssize(input));
-    process.closeWriteChannel();
-    constexpr int kPatienceMs = 240'000;
-    const bool ended = process.waitForFinished(kPatienceMs) && process.exitStatus() == QProcess::NormalExit;
-    return {ended ? process.exitCode() : -1, process.readAllStandardOutput().toStdString(),
-            process.readAllStandardError().toStdString()};
+    // Not QProcess, whose use of clone stops TSan.
+    std::vector<std::string> words{program};
+    words.insert(words.end(), arguments.begin(), arguments.end());
+    std::vector<char*> argv(words.size() + 1);
+    std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
+
+    const auto out = File::temporary();
+    const auto err = File::temporary();
+    std::array<int, 2> feed{};
+    if (pipe2(feed.data(), O_CLOEXEC) != 0)
+        throw std::runtime_error("cannot make a pipe");
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, feed[0], STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, out->descriptor(), STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, err->descriptor(), STDERR_FILENO);
+    pid_t child = 0;
+    const bool started = posix_spawnp(&child, argv[0], &actions, nullptr, argv.data(), environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    close(feed[0]);
+    // The program may end without reading it all.
+    const auto usual = std::signal(SIGPIPE, SIG_IGN);
+    std::ignore = write(feed[1], input.data(), input.size());
+    std::signal(SIGPIPE, usual);
+    close(feed[1]);
+
+    int status = 0;
+    const bool ended = started && waitpid(child, &status, 0) == child && WIFEXITED(status);
+    return {ended ? WEXITSTATUS(status) : -1, out->read(0, out->size()), err->read(0, err->size())};
 }
 
 Outcome runTracefin(const std::vector<std::string>& arguments, const std::string& input)

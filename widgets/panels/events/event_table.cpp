@@ -220,8 +220,9 @@ void EventTable::paintLine(QPainter& painter, size_t index) const
         const std::string& name = m_columns[static_cast<size_t>(column)];
         const QRect cell = cellRect(index, column).adjusted(kCellPadding, 0, -kCellPadding, 0);
         painter.setPen(name == "#" || name == "Flags" ? theme.faintText : theme.text);
-        painter.drawText(cell, Qt::AlignVCenter | (isNumeric(name) ? Qt::AlignRight : Qt::AlignLeft),
-                         fontMetrics().elidedText(line.cells[column], Qt::ElideRight, cell.width()));
+        painter.drawText(
+            cell, static_cast<int>(Qt::AlignVCenter | (isNumeric(name) ? Qt::AlignRight : Qt::AlignLeft)),
+            fontMetrics().elidedText(line.cells[column], Qt::ElideRight, cell.width()));
     }
 }
 
