@@ -47,12 +47,12 @@ std::string formatSeconds(Timestamp time, int decimals)
 
 std::string formatDuration(Duration duration)
 {
-    const Duration size = std::chrono::abs(std::max(duration, Duration(-1s)));
-    if (size < 1us)
+    const uint64_t size = magnitudeOf(duration);
+    if (size < magnitudeOf(1us))
         return fmt::format("{} ns", nanos(duration));
-    if (size < 1ms)
+    if (size < magnitudeOf(1ms))
         return fmt::format("{:.3f} µs", share(duration, 1us));
-    if (size < 1s)
+    if (size < magnitudeOf(1s))
         return fmt::format("{:.3f} ms", share(duration, 1ms));
     return formatSeconds(duration, 3) + " s";
 }
