@@ -107,8 +107,8 @@ void EventWriter::closeRecord()
         return;
     uint8_t* record = m_bytes.data() + m_entries.back().offset;
     const auto size = static_cast<uint32_t>(m_used - m_entries.back().offset);
-    std::memcpy(record + offsetof(RecordHead, size), &size, sizeof size);
-    std::memcpy(record + offsetof(RecordHead, slotCount), &m_slotCount, sizeof m_slotCount);
+    store(record + offsetof(RecordHead, size), size);
+    store(record + offsetof(RecordHead, slotCount), m_slotCount);
 }
 
 uint16_t EventWriter::findSlot(std::string_view field, Style style)

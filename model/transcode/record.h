@@ -53,8 +53,8 @@ struct PackedField {
     {
         const auto width = static_cast<unsigned>(std::bit_width(value | 1) + 7) / 8;
         const auto head = static_cast<uint16_t>(unsigned{slot} << 7 | unsigned{tag} << 4 | width);
-        std::memcpy(to, &head, sizeof head);
-        std::memcpy(to + sizeof head, &value, sizeof value);
+        store(to, head);
+        store(to + sizeof head, value);
         return sizeof head + width;
     }
 

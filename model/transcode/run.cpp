@@ -202,7 +202,7 @@ void RunWriter::add(StreamKey stream, const uint8_t* record)
     uint8_t* copy = chunk.bytes.data() + place.size;
     const uint16_t tie = asTie(m_numbersTies ? m_run.lastTies - 1 : 0);
     std::memcpy(copy, record, head.size);
-    std::memcpy(copy + offsetof(RecordHead, tie), &tie, sizeof tie);
+    store(copy + offsetof(RecordHead, tie), tie);
     place.size += head.size;
     place.slotCount += head.slotCount;
     place.last = head.time;

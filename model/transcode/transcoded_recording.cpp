@@ -19,7 +19,7 @@ void unpackFields(const uint8_t* from, const uint8_t* end, uint8_t* payload)
             value = value << 32 | distance;
         }
         uint8_t* to = payload + slot * TaggedSlot::kSize;
-        std::memcpy(to, &value, sizeof value);
+        store(to, value);
         to[sizeof value] = tag;
     }
 }
