@@ -51,8 +51,9 @@ void SpanList::closePage(Arena& arena)
     uint64_t gapBits = 0;
     uint64_t labelAndDetailBits = 0;
     Duration busy{};
-    Duration longest(-1);
-    const Span* longestSpan = spans.data();
+    uint64_t durationBits = 0;
+    // With its place below it, which spares a branch that cannot be predicted.
+    uint64_t longestRank = 0;
     Timestamp end = start;
 #pragma GCC unroll 4
     for (size_t index = 0; index < spans.size(); ++index) {
@@ -60,15 +61,17 @@ void SpanList::closePage(Arena& arena)
         gapBits |= gaps[index] = static_cast<uint64_t>(nanos(span.start - end));
         labelAndDetailBits |= uint64_t{span.detail} << 32 | span.label;
         busy += span.duration;
-        longestSpan = span.duration > longest ? &span : longestSpan;
-        longest = std::max(longest, span.duration);
+        const auto duration = static_cast<uint64_t>(nanos(span.duration));
+        durationBits |= duration;
+        longestRank = std::max(longestRank, duration * kPageSize + (kPageSize - 1 - index));
         end = span.end();
     }
-    const Summary summary{{start, end}, busy, static_cast<float>(nanos(longest)), longestSpan->label};
+    const Span& longest = spans[kPageSize - 1 - longestRank % kPageSize];
+    const Summary summary{{start, end}, busy, static_cast<float>(nanos(longest.duration)), longest.label};
 
     // Each number is written whole, and the next one overwrites its top.
-    const Widths widths{widthOf(gapBits), widthOf(static_cast<uint64_t>(nanos(longest))),
-                        widthOf(labelAndDetailBits & UINT32_MAX), widthOf(labelAndDetailBits >> 32)};
+    const Widths widths{widthOf(gapBits), widthOf(durationBits), widthOf(labelAndDetailBits & UINT32_MAX),
+                        widthOf(labelAndDetailBits >> 32)};
     std::array<uint8_t, sizeof widths + sizeof(Unpacked)> packed;
     std::ranges::copy(widths, packed.begin());
     const size_t durationAt = widths[0];
