@@ -8,8 +8,11 @@
 #include "widgets/timeline/picture.h"
 
 #include <QApplication>
+#include <QFontDatabase>
 #include <QPainter>
 #include <QThread>
+
+#include <future>
 
 namespace tracefin {
 namespace {
@@ -68,11 +71,6 @@ public:
             throw UsageError("-o '" + m_output + "': the name must end in .png or .svg.");
         m_selection.filter();
         m_calls.filter();
-        Workspace workspace = openWorkspace(m_files, m_plugins, m_selection);
-        const Flame flame = m_view == "flame" ? flameOf(*workspace.traces().front().document) : Flame();
-        for (size_t trace = flame.tree ? 1 : 0; trace < workspace.traces().size(); ++trace)
-            m_calls.apply(*workspace.traces()[trace].document);
-        applySelection(m_selection, workspace);
 
         qputenv("QT_QPA_PLATFORM", "offscreen");
         qputenv("QT_LOGGING_RULES", "*=false");
@@ -81,6 +79,15 @@ public:
         std::string name = "tracefin";
         std::array<char*, 2> words{name.data()};
         const QApplication application(count, words.data());
+        // Finding the fonts takes as long as loading half a million events.
+        auto fonts = std::async(std::launch::async, [] { QFontDatabase::families(); });
+        Workspace workspace = openWorkspace(m_files, m_plugins, m_selection);
+        const Flame flame = m_view == "flame" ? flameOf(*workspace.traces().front().document) : Flame();
+        for (size_t trace = flame.tree ? 1 : 0; trace < workspace.traces().size(); ++trace)
+            m_calls.apply(*workspace.traces()[trace].document);
+        applySelection(m_selection, workspace);
+
+        fonts.get();
         Theme::choose(m_theme == "dark" ? Theme::Choice::Dark : Theme::Choice::Light);
         const auto written = attempt(m_output, [&] {
             if (flame.tree)
