@@ -40,11 +40,6 @@ Pid pidIn(const Field& field, const Event& event)
     return Pid{numberIn(field, event, raw(event.pid))};
 }
 
-Cpu asCpu(int32_t number)
-{
-    return Cpu{std::clamp(number, 0, kMostCpus - 1)};
-}
-
 /// The kernel writes a task as comm, pid and prio side by side, so those can be read as three words.
 constexpr uint32_t kCommSize = 16;
 
@@ -67,8 +62,13 @@ public:
 
     Mention mention(const uint8_t* comm)
     {
-        const Key key{{load<uint64_t>(comm), load<uint64_t>(comm + 8)}, load<uint64_t>(comm + kCommSize)};
-        return {static_cast<Pid>(key.pidAndPriority), of(key, {comm, kCommSize})};
+        const auto pidAndPriority = load<uint64_t>(comm + kCommSize);
+        const auto nameEnd = load<uint64_t>(comm + 8);
+        const Entry& entry = m_entries[placeOf(pidAndPriority, nameEnd)];
+        const bool isKnown = entry.key.pidAndPriority == pidAndPriority && entry.key.comm[1] == nameEnd &&
+                             entry.key.comm[0] == load<uint64_t>(comm);
+        const auto pid = static_cast<Pid>(pidAndPriority);
+        return {pid, isKnown ? entry.tag : learn(comm)};
     }
 
     /// From the fields pid, comm and prio.
@@ -98,9 +98,14 @@ private:
         uint32_t tag = 0;
     };
 
+    [[gnu::noinline, gnu::cold]] uint32_t learn(const uint8_t* comm)
+    {
+        return of(load<Pid>(comm + kCommSize), {comm, kCommSize}, load<int32_t>(comm + kCommSize + 4));
+    }
+
     uint32_t of(Key key, Bytes comm)
     {
-        Entry& entry = m_entries[placeOf(key)];
+        Entry& entry = m_entries[placeOf(key.pidAndPriority, key.comm[1])];
         if (entry.key.pidAndPriority != key.pidAndPriority || entry.key.comm[0] != key.comm[0] ||
             entry.key.comm[1] != key.comm[1]) [[unlikely]] {
             entry.key.comm[0] = key.comm[0];
@@ -112,7 +117,10 @@ private:
     }
 
     /// Every CPU's idle task has pid 0, and a name of its own.
-    static size_t placeOf(Key key) { return (key.pidAndPriority + key.comm[1]) % kEntries; }
+    static size_t placeOf(uint64_t pidAndPriority, uint64_t nameEnd)
+    {
+        return (pidAndPriority + nameEnd) % kEntries;
+    }
 
     /// A chunk's bytes are padded, so whole words can be read past a short name.
     static std::array<uint64_t, 2> padded(Bytes comm)
@@ -150,15 +158,15 @@ public:
             if (event.size < layout.usualSize) [[unlikely]]
                 return takeAny(layout.happening, layout.fields.data(), event, note);
             const uint8_t* const task = event.payload + layout.taskAt;
-            const uint8_t* const other = event.payload + layout.otherAt;
-            const auto number = load<int32_t>(event.payload + layout.numberAt);
             const Mention first = m_tags.mention(task);
+            const auto number = load<int32_t>(event.payload + layout.numberAt);
             if (layout.happening == Switched) {
-                note.write(Switched, Switch{first, m_tags.mention(other)});
                 note.detail = raw(m_decoder.m_states.decode(number, asText({task, kCommSize})));
+                note.write(Switched, Switch{first, m_tags.mention(event.payload + layout.otherAt)});
             } else {
-                const bool counts = layout.alwaysSucceeds || load<int32_t>(other) != 0;
-                note.write(counts ? layout.happening : Nothing, Wakeup{first, event.pid, asCpu(number)});
+                const bool counts =
+                    layout.alwaysSucceeds || load<int32_t>(event.payload + layout.otherAt) != 0;
+                note.write(counts ? layout.happening : Nothing, Wakeup{first, event.pid, Cpu{number}});
                 note.detail = contextOf(event);
             }
         });
@@ -189,11 +197,10 @@ private:
             note.detail = contextOf(event);
             return note.write(
                 counts ? happening : Nothing,
-                Wakeup{m_tags.mention(event, &fields[0]), event.pid, asCpu(numberIn(fields[3], event))});
+                Wakeup{m_tags.mention(event, &fields[0]), event.pid, Cpu{numberIn(fields[3], event)}});
         }
         case Migrated:
-            return note.write(happening,
-                              Migration{pidIn(fields[0], event), asCpu(numberIn(fields[1], event))});
+            return note.write(happening, Migration{pidIn(fields[0], event), Cpu{numberIn(fields[1], event)}});
         case Forked:
             return note.write(happening,
                               Birth{{pidIn(fields[0], event), nameIn(fields[1])},

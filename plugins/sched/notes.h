@@ -53,6 +53,7 @@ struct Switch {
     Mention previous;
     Mention next;
 };
+/// A target is as the event has it, and may be out of range.
 struct Wakeup {
     Mention task;
     Pid emitter{};

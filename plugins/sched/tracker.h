@@ -15,7 +15,7 @@ class Tracker {
 public:
     Tracker(const Recording& recording, const Tags& tags);
 
-    void begin(Timestamp start) { m_schedule->range.start = start; }
+    void begin(Timestamp start);
     void follow(std::span<const Note> notes);
     void setSpansAside() { m_log.setAside(); }
     void packSpans() { m_log.pack(); }
@@ -25,107 +25,117 @@ public:
     ThreadTable takeThreads() { return std::move(m_threads); }
 
 private:
-    static constexpr ThreadId kNobody{UINT32_MAX};
-    static constexpr Cpu kNoCpu{-1};
     static constexpr uint32_t kNoTag = UINT32_MAX;
 
     /// A thread's present.
     struct alignas(64) Life {
         History* history = nullptr;
         Timestamp since;
-        State state = State::Absent;
-        bool isIdle = false;
-        bool isDead = false;
+        ThreadId thread{};
+        /// The last one that it was given in full.
+        uint32_t tag = kNoTag;
         /// It was first seen being woken, so it may as well have been running.
         bool wakeupIsGuess = false;
         bool awaitsQueue = false;
         /// sched_waking came while it was still on its CPU.
         bool wokenEarly = false;
         bool crossesLoss = false;
+        State state = State::Absent;
+        bool isIdle = false;
+        bool isDead = false;
         std::optional<bool> inFutexLock;
         Cpu cpu{};
         int priority = INT32_MIN;
-        Waker waker;
-        /// The last one that it was given in full.
-        uint32_t tag = kNoTag;
+        /// Packed.
+        uint32_t waker = 0;
     };
     struct alignas(64) Core {
-        ThreadId idle = kNobody;
-        ThreadId current = kNobody;
+        Life* idle = nullptr;
+        Life* current = nullptr;
+        /// Null until it has a switch.
+        SpanList* spans = nullptr;
         /// Where its spans end so far.
         Timestamp since;
         /// Without a current thread: from when on the next switch tells who has been running.
         Timestamp blindUntil;
         Timestamp lastLoss = kDawn;
-        bool foundRunning = false;
+        Cpu cpu{};
+        /// Of the current run.
+        uint32_t detail = 0;
     };
 
     /// The living thread with this pid; a new one if there is none.
-    ThreadId threadOf(Pid pid)
+    Life& lifeOf(Pid pid)
     {
-        if (slot(pid) < m_byPid.size() && m_byPid[slot(pid)] != kNobody) [[likely]]
-            return m_byPid[slot(pid)];
+        if (slot(pid) < m_pidCount && m_byPid[slot(pid)]) [[likely]]
+            return *m_byPid[slot(pid)];
         return findOrAdd(pid);
     }
     /// Names change while a task runs, so only those of leaving ones replace a known name.
-    ThreadId threadOf(Mention mention, bool isLeaving = false)
+    Life& lifeOf(Mention mention, bool isLeaving = false)
     {
-        const ThreadId thread = threadOf(mention.pid);
-        if (m_lives[slot(thread)].tag != mention.tag) [[unlikely]]
-            applyTag(thread, mention.tag, isLeaving);
-        return thread;
+        Life& life = lifeOf(mention.pid);
+        if (life.tag != mention.tag) [[unlikely]]
+            applyTag(life, mention.tag, isLeaving);
+        return life;
     }
+    /// A CPU that an event names.
+    Cpu knownCpu(Cpu cpu) { return slot(cpu) < m_coreCount ? cpu : addCores(cpu); }
 
-    Life& lifeOf(Pid pid)
-    {
-        const ThreadId thread = threadOf(pid);
-        return m_lives[slot(thread)];
-    }
-
-    [[gnu::cold]] void addCores(Cpu last);
-    [[gnu::cold]] ThreadId findOrAdd(Pid pid);
-    ThreadId add(Pid pid, Timestamp birth);
-    ThreadId& holderOf(Pid pid);
-    [[gnu::cold]] void applyTag(ThreadId thread, uint32_t tag, bool replacesName);
-    void setName(ThreadId thread, std::string_view name, Timestamp since);
-    void notePriority(ThreadId thread, int priority);
+    [[gnu::cold]] Cpu addCores(Cpu last);
+    [[gnu::cold]] Life& findOrAdd(Pid pid);
+    Life& add(Pid pid, Timestamp birth);
+    Life*& holderOf(Pid pid);
+    [[gnu::cold]] void applyTag(Life& life, uint32_t tag, bool replacesName);
+    void setName(const Life& life, std::string_view name, Timestamp since);
+    void notePriority(Life& life, int priority);
     void followRare(const Note& note);
     void fork(const Birth& birth);
     void rename(const Renaming& renaming);
     void exec(Pid pid, Pid formerPid);
     void inheritPriority(const Inheritance& inheritance);
 
-    void switchTasks(ThreadId previous, TaskState left, ThreadId next);
+    void switchTasks(Core& core, Life& previous, TaskState left, Life& next);
+    void leave(Core& core, Life& life, TaskState left);
     /// sched_waking: the waker is known, the CPU not yet.
-    void startWakeup(ThreadId thread, Waker waker);
+    void startWakeup(Life& life, Waker waker);
     /// sched_wakeup: the thread is in the queue of `target`.
-    void finishWakeup(ThreadId thread, Pid emitter, Waker::Context context, Cpu target);
+    void finishWakeup(Life& life, Pid emitter, Waker::Context context, Cpu target);
     void migrate(Pid pid, Cpu to);
     void loseEvents(TimeRange gap);
-    SpanList& spansOf(Cpu cpu);
-    [[gnu::cold, gnu::noinline]] void adopt(ThreadId thread);
-    void run(ThreadId thread, Timestamp since, bool foundRunning);
-    void endRun(Cpu cpu);
-    void dropRun(Cpu cpu);
+    SpanList& spansOf(Core& core);
+    [[gnu::cold, gnu::noinline]] void adopt(Core& core, Life& life);
+    void run(Core& core, Life& life, Timestamp since, bool foundRunning);
+    void writeRun(Core& core, const Life& life);
+    [[gnu::noinline]] void endRun(Core& core);
+    static void dropRun(Core& core);
     void moveQueue(Life& life, Cpu to);
+    bool hasLostEvents(const Life& life) const;
     void endWait(Life& life, Timestamp end, bool isOpen = false);
     void enter(Life& life, State state);
-    void die(ThreadId thread);
+    void die(Life& life);
 
+    const Recording& m_recording;
     const Tags& m_tags;
-    /// kNoCpu for a stream that has none.
-    std::vector<Cpu> m_cpuOfStream;
     std::shared_ptr<Schedule> m_schedule;
     SpanLog m_log{m_schedule->arena};
     ThreadTable m_threads;
-    std::vector<Life> m_lives;
-    std::vector<Core> m_cores;
+    std::deque<Life> m_lives;
+    /// By CPU.
+    std::deque<Core> m_cores;
+    /// Null for a stream that has no CPU.
+    std::vector<Core*> m_coreOfStream;
     /// Linux's pids are below 2^22; any others are in the map. Pid 0 has the current CPU's idle thread.
-    std::vector<ThreadId> m_byPid{kNobody};
-    std::unordered_map<Pid, ThreadId> m_byOddPid;
+    std::vector<Life*> m_byPid{nullptr};
+    std::unordered_map<Pid, Life*> m_byOddPid;
+    // The sizes of m_cores and m_byPid, which every event would have to work out.
+    size_t m_coreCount = 0;
+    size_t m_pidCount = 1;
+
     Timestamp m_now;
-    Cpu m_cpu{};
+    Core* m_core = nullptr;
     Timestamp m_lastLossAnywhere = kDawn;
+    bool m_hasWakeups = false;
     bool m_hasQueueEvents = false;
 };
 

@@ -10,10 +10,15 @@ constexpr size_t kPidLimit = 1 << 22;
 } // namespace
 
 Tracker::Tracker(const Recording& recording, const Tags& tags)
-    : m_tags(tags), m_schedule(std::make_shared<Schedule>())
+    : m_recording(recording), m_tags(tags), m_schedule(std::make_shared<Schedule>())
 {
-    for (const StreamInfo& stream : recording.streams)
-        m_cpuOfStream.push_back(stream.cpu.value_or(kNoCpu));
+}
+
+void Tracker::begin(Timestamp start)
+{
+    m_schedule->range.start = start;
+    for (const StreamInfo& stream : m_recording.streams)
+        m_coreOfStream.push_back(stream.cpu ? &m_cores[slot(knownCpu(*stream.cpu))] : nullptr);
 }
 
 void Tracker::followRare(const Note& note)
@@ -45,54 +50,59 @@ void Tracker::followRare(const Note& note)
     }
 }
 
-void Tracker::addCores(Cpu last)
+Cpu Tracker::addCores(Cpu last)
 {
+    last = Cpu{std::clamp(raw(last), 0, kMostCpus - 1)};
     const Timestamp start = m_schedule->range.start;
-    m_cores.resize(slot(last) + 1, {.since = start, .blindUntil = start});
-    m_schedule->cpus.resize(m_cores.size());
+    for (; m_coreCount <= slot(last); ++m_coreCount)
+        m_cores.push_back({.since = start, .blindUntil = start, .cpu = static_cast<Cpu>(m_coreCount)});
+    m_schedule->cpus.resize(m_coreCount);
+    return last;
 }
 
-ThreadId& Tracker::holderOf(Pid pid)
+Tracker::Life*& Tracker::holderOf(Pid pid)
 {
     if (slot(pid) >= kPidLimit)
-        return m_byOddPid.try_emplace(pid, kNobody).first->second;
-    m_byPid.resize(std::max(m_byPid.size(), slot(pid) + 1), kNobody);
+        return m_byOddPid[pid];
+    m_pidCount = std::max(m_pidCount, slot(pid) + 1);
+    m_byPid.resize(m_pidCount);
     return m_byPid[slot(pid)];
 }
 
-ThreadId Tracker::findOrAdd(Pid pid)
+Tracker::Life& Tracker::findOrAdd(Pid pid)
 {
-    ThreadId& holder = pid == kIdlePid ? m_cores[slot(m_cpu)].idle : holderOf(pid);
-    if (holder == kNobody)
-        holder = add(pid, pid == kIdlePid || m_threads.withPid(pid).empty() ? kDawn : m_now);
-    return holder;
+    Life*& holder = pid == kIdlePid ? m_core->idle : holderOf(pid);
+    if (!holder)
+        holder = &add(pid, pid == kIdlePid || m_threads.withPid(pid).empty() ? kDawn : m_now);
+    return *holder;
 }
 
-ThreadId Tracker::add(Pid pid, Timestamp birth)
+Tracker::Life& Tracker::add(Pid pid, Timestamp birth)
 {
     const bool isIdle = pid == kIdlePid;
-    m_lives.push_back({.history = &m_schedule->threads.emplace_back(),
-                       .since = std::max(birth, m_schedule->range.start),
-                       .isIdle = isIdle});
-    return m_threads.add(
-        {.pid = pid, .life = {birth, kDusk}, .idleOf = isIdle ? std::optional(m_cpu) : std::nullopt});
+    const ThreadId thread = m_threads.add(
+        {.pid = pid, .life = {birth, kDusk}, .idleOf = isIdle ? std::optional(m_core->cpu) : std::nullopt});
+    return m_lives.emplace_back(Life{.history = &m_schedule->threads.emplace_back(),
+                                     .since = std::max(birth, m_schedule->range.start),
+                                     .thread = thread,
+                                     .isIdle = isIdle});
 }
 
 /// A name applies from the start of the thread's current state.
-void Tracker::applyTag(ThreadId thread, uint32_t tag, bool replacesName)
+void Tracker::applyTag(Life& life, uint32_t tag, bool replacesName)
 {
     const auto& [name, priority] = m_tags[tag];
-    const bool takesName = replacesName || m_threads[thread].names.empty();
+    const bool takesName = replacesName || m_threads[life.thread].names.empty();
     if (takesName)
-        setName(thread, name, m_lives[slot(thread)].since);
+        setName(life, name, life.since);
     if (priority)
-        notePriority(thread, *priority);
-    m_lives[slot(thread)].tag = takesName ? tag : kNoTag;
+        notePriority(life, *priority);
+    life.tag = takesName ? tag : kNoTag;
 }
 
-void Tracker::setName(ThreadId thread, std::string_view name, Timestamp since)
+void Tracker::setName(const Life& life, std::string_view name, Timestamp since)
 {
-    auto& names = m_threads[thread].names;
+    auto& names = m_threads[life.thread].names;
     if (name.empty() || name == "<...>" || (!names.empty() && names.back().text == name))
         return;
     names.push_back({names.empty() ? kDawn : std::max(since, names.back().since), std::string(name)});
@@ -100,15 +110,14 @@ void Tracker::setName(ThreadId thread, std::string_view name, Timestamp since)
 
 void Tracker::rename(const Renaming& renaming)
 {
-    const ThreadId thread = threadOf(renaming.pid);
-    setName(thread, m_tags[renaming.from].name, m_lives[slot(thread)].since);
-    setName(thread, m_tags[renaming.to].name, m_now);
-    m_lives[slot(thread)].tag = kNoTag;
+    Life& life = lifeOf(renaming.pid);
+    setName(life, m_tags[renaming.from].name, life.since);
+    setName(life, m_tags[renaming.to].name, m_now);
+    life.tag = kNoTag;
 }
 
-void Tracker::notePriority(ThreadId thread, int priority)
+void Tracker::notePriority(Life& life, int priority)
 {
-    Life& life = m_lives[slot(thread)];
     if (std::exchange(life.priority, priority) != priority)
         life.history->priorities.push_back({m_now, priority});
 }
@@ -116,9 +125,8 @@ void Tracker::notePriority(ThreadId thread, int priority)
 void Tracker::inheritPriority(const Inheritance& inheritance)
 {
     const auto [pid, from, to] = inheritance;
-    const ThreadId thread = threadOf(pid);
-    notePriority(thread, from);
-    Life& life = m_lives[slot(thread)];
+    Life& life = lifeOf(pid);
+    notePriority(life, from);
     auto& priorities = life.history->priorities;
     const auto own =
         std::find_if(priorities.rbegin(), priorities.rend(), [](const auto& each) { return !each.isBoost; });
@@ -134,60 +142,58 @@ void Tracker::fork(const Birth& birth)
     const std::optional<bool> isThread = birth.isThread;
     if (childPid == kIdlePid || childPid == parentPid)
         return;
-    const ThreadId parent = threadOf(parentPid);
-    ThreadId child = holderOf(childPid);
+    const ThreadId parent = lifeOf(parentPid).thread;
+    Life* child = holderOf(childPid);
     // task_newtask and sched_process_fork both tell of one birth. Any other holder of the pid died unseen.
-    if (child == kNobody || m_lives[slot(child)].state != State::Absent ||
-        m_threads[child].life.start == kDawn) {
-        if (child != kNobody)
-            die(child);
-        child = add(childPid, m_now);
+    if (!child || child->state != State::Absent || m_threads[child->thread].life.start == kDawn) {
+        if (child)
+            die(*child);
+        child = &add(childPid, m_now);
         holderOf(childPid) = child;
     }
-    m_lives[slot(child)].history->parent = parent;
+    child->history->parent = parent;
     if (isThread == true && !m_threads[parent].process)
         m_threads[parent].process = parentPid;
     if (isThread)
-        m_threads[child].process = *isThread ? m_threads[parent].process : childPid;
-    applyTag(child, birth.child.tag, true);
+        m_threads[child->thread].process = *isThread ? m_threads[parent].process : childPid;
+    applyTag(*child, birth.child.tag, true);
 }
 
 void Tracker::exec(Pid pid, Pid formerPid)
 {
     if (pid == kIdlePid || formerPid == kIdlePid)
         return;
-    if (const ThreadId former = holderOf(formerPid); formerPid != pid && former != kNobody) {
+    if (Life* former = holderOf(formerPid); formerPid != pid && former) {
         // A thread that calls exec takes over its leader's pid, and runs on under that.
-        const bool isRunning = m_cores[slot(m_cpu)].current == former;
-        die(former);
+        const bool isRunning = m_core->current == former;
+        die(*former);
         if (isRunning) {
-            if (const ThreadId leader = holderOf(pid); leader != kNobody)
-                die(leader);
-            run(threadOf(pid), m_now, true);
+            if (Life* leader = holderOf(pid))
+                die(*leader);
+            run(*m_core, lifeOf(pid), m_now, true);
         }
     }
-    Thread& thread = m_threads[threadOf(pid)];
+    Thread& thread = m_threads[lifeOf(pid).thread];
     thread.process = pid;
     thread.tookOverPid |= formerPid != pid;
 }
 
-void Tracker::die(ThreadId thread)
+void Tracker::die(Life& life)
 {
-    Life& life = m_lives[slot(thread)];
     if (life.state == State::Running) {
-        endRun(life.cpu);
+        endRun(m_cores[slot(life.cpu)]);
     } else if (life.state != State::Absent) {
         life.state = State::Unknown;
         endWait(life, m_now);
     }
     life.state = State::Absent;
     life.history->known.end = life.history->known.start == kDusk ? kDusk : m_now;
-    m_threads[thread].life.end = m_now;
+    m_threads[life.thread].life.end = m_now;
     life.isDead = true;
     // Gives back its open pages now: a trace may see a million threads come and go.
     m_log.seal(life.history->runs);
     m_log.seal(life.history->waits);
-    holderOf(m_threads[thread].pid) = kNobody;
+    holderOf(m_threads[life.thread].pid) = nullptr;
 }
 
 } // namespace tracefin::sched

@@ -1,5 +1,6 @@
 // What threads and CPUs do: runs, waits and wake-ups.
 
+#include "model/base/parallel.h"
 #include "plugins/sched/tracker.h"
 
 namespace tracefin::sched {
@@ -7,157 +8,169 @@ namespace tracefin::sched {
 [[gnu::flatten]] void Tracker::follow(std::span<const Note> notes)
 {
     for (const Note& note : notes) {
+        Core* const core = m_coreOfStream[slot(note.stream)];
+        if (!core) [[unlikely]]
+            continue;
         const uint8_t kind = note.kind;
         m_now = note.time;
-        m_cpu = m_cpuOfStream[slot(note.stream)];
-        if (slot(m_cpu) >= m_cores.size()) [[unlikely]] {
-            if (m_cpu == kNoCpu)
-                continue;
-            addCores(m_cpu);
-        }
-        m_byPid[slot(kIdlePid)] = m_cores[slot(m_cpu)].idle;
+        m_core = core;
+        m_byPid[slot(kIdlePid)] = core->idle;
 
-        const auto context = static_cast<Waker::Context>(note.detail);
         if (kind == Switched) {
-            const ThreadId previous = threadOf(note.as<Switch>().previous, true);
-            switchTasks(previous, static_cast<TaskState>(note.detail), threadOf(note.as<Switch>().next));
+            Life& previous = lifeOf(note.as<Switch>().previous, true);
+            Life& next = lifeOf(note.as<Switch>().next);
+            switchTasks(*core, previous, static_cast<TaskState>(note.detail), next);
         } else if (kind == Waking) {
-            const ThreadId thread = threadOf(note.as<Wakeup>().task);
-            startWakeup(thread, {threadOf(note.as<Wakeup>().emitter), context});
+            Life& life = lifeOf(note.as<Wakeup>().task);
+            startWakeup(life,
+                        {lifeOf(note.as<Wakeup>().emitter).thread, static_cast<Waker::Context>(note.detail)});
         } else if (kind == Woken) {
-            const auto wakeup = note.as<Wakeup>();
-            finishWakeup(threadOf(wakeup.task), wakeup.emitter, context, wakeup.target);
+            Life& life = lifeOf(note.as<Wakeup>().task);
+            finishWakeup(life, note.as<Wakeup>().emitter, static_cast<Waker::Context>(note.detail),
+                         note.as<Wakeup>().target);
         } else {
             followRare(note);
         }
     }
 }
 
-SpanList& Tracker::spansOf(Cpu cpu)
+SpanList& Tracker::spansOf(Core& core)
 {
-    auto& spans = m_schedule->cpus[slot(cpu)];
-    if (!spans) [[unlikely]]
-        spans = std::make_unique<SpanList>();
-    return *spans;
+    if (!core.spans) [[unlikely]]
+        core.spans = (m_schedule->cpus[slot(core.cpu)] = std::make_unique<SpanList>()).get();
+    return *core.spans;
 }
 
-void Tracker::switchTasks(ThreadId previous, TaskState left, ThreadId next)
+void Tracker::switchTasks(Core& core, Life& previous, TaskState left, Life& next)
 {
-    if (m_cores[slot(m_cpu)].current != previous) [[unlikely]]
-        adopt(previous);
-    if (m_cores[slot(m_cpu)].current == previous) {
-        Life& life = m_lives[slot(previous)];
-        if (left == TaskState::Dead && !life.isIdle) {
-            die(previous);
-        } else {
-            endRun(m_cpu);
-            constexpr std::array kStates{State::Preempted, State::Sleeping, State::Uninterruptible,
-                                         State::Stopped, State::Absent};
-            life.state = life.isIdle ? State::Absent : kStates[slot(left)];
-            life.wokenEarly &= left != TaskState::Runnable;
-            if (life.inFutexLock && left != TaskState::Runnable)
-                life.history->futexWaits.push_back({m_now, *life.inFutexLock});
-        }
-    }
+    if (core.current != &previous) [[unlikely]]
+        adopt(core, previous);
+    if (core.current == &previous) [[likely]]
+        leave(core, previous, left);
     // Only damage switches from a dying thread to itself.
-    if (!m_lives[slot(next)].isDead)
-        run(next, m_now, false);
+    if (!next.isDead) [[likely]]
+        run(core, next, m_now, false);
+}
+
+void Tracker::leave(Core& core, Life& life, TaskState left)
+{
+    if (left == TaskState::Dead && !life.isIdle) [[unlikely]]
+        return die(life);
+    writeRun(core, life);
+    life.since = m_now;
+    life.state = State::Absent;
+    if (life.isIdle)
+        return;
+    static constexpr std::array kStates{State::Preempted, State::Sleeping, State::Uninterruptible,
+                                        State::Stopped};
+    life.state = kStates[slot(left)];
+    life.wokenEarly &= left != TaskState::Runnable;
+    if (life.inFutexLock && left != TaskState::Runnable)
+        life.history->futexWaits.push_back({m_now, *life.inFutexLock});
 }
 
 /// The thread that leaves the CPU is not the one that was last seen to get it.
-void Tracker::adopt(ThreadId thread)
+void Tracker::adopt(Core& core, Life& life)
 {
-    Core& core = m_cores[slot(m_cpu)];
-    Life& life = m_lives[slot(thread)];
-    if (core.current != kNobody)
-        dropRun(m_cpu);
+    if (core.current)
+        dropRun(core);
     if (life.state == State::Running)
         return;
     if (life.state == State::Woken && life.wakeupIsGuess && core.lastLoss == kDawn) {
         life.state = State::Absent;
-        life.since = std::max(m_threads[thread].life.start, m_schedule->range.start);
+        life.since = std::max(m_threads[life.thread].life.start, m_schedule->range.start);
         life.history->known.start = kDusk;
         life.history->moves.clear();
     }
     life.crossesLoss = true;
     life.wokenEarly = false;
-    run(thread, std::min(std::max({core.blindUntil, core.since, life.since}), m_now), true);
+    run(core, life, std::min(std::max({core.blindUntil, core.since, life.since}), m_now), true);
 }
 
-void Tracker::run(ThreadId thread, Timestamp since, bool foundRunning)
+void Tracker::run(Core& core, Life& life, Timestamp since, bool foundRunning)
 {
-    Life& life = m_lives[slot(thread)];
-    Core& core = m_cores[slot(m_cpu)];
-    if (life.state == State::Running) [[unlikely]] {
+    if (life.state == State::Absent) {
+        if (!life.isIdle) [[unlikely]]
+            life.history->known.start = std::min(life.history->known.start, since);
+    } else if (life.state == State::Running) [[unlikely]] {
         // The CPUs' clocks disagree, or its switch-out is missing.
-        endRun(life.cpu);
-    } else if (life.state != State::Absent) {
-        if (life.wokenEarly) {
+        endRun(m_cores[slot(life.cpu)]);
+    } else {
+        if (life.wokenEarly) [[unlikely]] {
             life.state = State::Woken;
             life.awaitsQueue = true;
         }
         if (life.state == State::Woken || life.state == State::Preempted)
-            moveQueue(life, m_cpu);
-        else if (m_schedule->hasWakeups)
+            moveQueue(life, core.cpu);
+        else if (m_hasWakeups)
             life.crossesLoss |= m_lastLossAnywhere > life.since; // Its wake-up may have been on any CPU.
         endWait(life, since);
     }
-    if (core.since < since)
-        m_log.append(spansOf(m_cpu), {core.since, since - core.since, Schedule::kUnknownRunner});
-    if (since < life.history->known.start && !life.isIdle)
-        life.history->known.start = since;
+    if (core.since < since) [[unlikely]]
+        m_log.append(spansOf(core), {core.since, since - core.since, Schedule::kUnknownRunner});
     life.state = State::Running;
     life.since = core.since = since;
-    life.cpu = m_cpu;
+    life.cpu = core.cpu;
     life.wokenEarly = life.wakeupIsGuess = life.awaitsQueue = life.crossesLoss = false;
-    core.current = thread;
-    core.foundRunning = foundRunning;
+    core.current = &life;
+    core.detail = foundRunning ? History::kFoundRunning : 0;
 }
 
-void Tracker::endRun(Cpu cpu)
+void Tracker::writeRun(Core& core, const Life& life)
 {
-    Core& core = m_cores[slot(cpu)];
-    Life& life = m_lives[slot(core.current)];
-    SpanList& spans = spansOf(cpu);
-    if (!life.isIdle) {
-        m_log.append(spans, {core.since, m_now - core.since, raw(core.current) + 1});
-        m_log.append(life.history->runs, {core.since, m_now - core.since, static_cast<uint32_t>(cpu),
-                                          core.foundRunning ? History::kFoundRunning : 0});
-    }
-    life.state = life.isIdle ? State::Absent : State::Unknown;
-    life.since = core.since = m_now;
-    core.current = kNobody;
+    SpanList& spans = spansOf(core);
+    const Timestamp start = std::exchange(core.since, m_now);
+    const Duration length = m_now - start;
+    core.current = nullptr;
     core.blindUntil = kDusk;
+    if (!life.isIdle) {
+        m_log.append(spans, {start, length, raw(life.thread) + 1});
+        m_log.append(life.history->runs, {start, length, static_cast<uint32_t>(core.cpu), core.detail});
+    }
+}
+
+/// Without a switch that would tell what the current thread does next.
+void Tracker::endRun(Core& core)
+{
+    Life& life = *core.current;
+    writeRun(core, life);
+    life.state = life.isIdle ? State::Absent : State::Unknown;
+    life.since = m_now;
 }
 
 /// Nobody can tell how long the current thread really ran.
-void Tracker::dropRun(Cpu cpu)
+void Tracker::dropRun(Core& core)
 {
-    Core& core = m_cores[slot(cpu)];
-    Life& life = m_lives[slot(core.current)];
+    Life& life = *std::exchange(core.current, nullptr);
     life.state = life.isIdle ? State::Absent : State::Unknown;
     life.wokenEarly = false;
-    core.current = kNobody;
     core.blindUntil = kDusk;
+}
+
+/// On its CPU, during its current state.
+bool Tracker::hasLostEvents(const Life& life) const
+{
+    if (m_lastLossAnywhere <= life.since) [[likely]]
+        return false;
+    return m_cores[slot(life.cpu)].lastLoss > life.since;
 }
 
 void Tracker::endWait(Life& life, Timestamp end, bool isOpen)
 {
-    const bool crossesLoss = life.crossesLoss || m_cores[slot(life.cpu)].lastLoss > life.since;
+    const bool crossesLoss = std::exchange(life.crossesLoss, false) || hasLostEvents(life);
     const State state = life.state == State::Sleeping && crossesLoss ? State::Unknown : life.state;
-    if (state != State::Sleeping && (end > life.since || state != State::Unknown)) {
-        const Phase phase{{life.since, end}, state,  life.cpu,
-                          crossesLoss,       isOpen, state == State::Woken ? life.waker : Waker{}};
-        m_log.append(life.history->waits, phase.packed());
+    const Timestamp start = std::exchange(life.since, end);
+    if (state != State::Sleeping && (end > start || state != State::Unknown)) {
+        Span wait = Phase{{start, end}, state, life.cpu, crossesLoss, isOpen}.packed();
+        wait.detail = life.waker & -uint32_t{state == State::Woken};
+        m_log.append(life.history->waits, wait);
     }
-    life.since = end;
-    life.crossesLoss = false;
 }
 
 void Tracker::enter(Life& life, State state)
 {
     life.wakeupIsGuess = life.state == State::Absent && !life.history->parent;
-    if (life.state == State::Absent)
+    if (life.state == State::Absent) [[unlikely]]
         life.history->known.start = life.since = m_now;
     else
         endWait(life, m_now);
@@ -168,113 +181,104 @@ void Tracker::enter(Life& life, State state)
 void Tracker::moveQueue(Life& life, Cpu to)
 {
     // Until a woken thread is queued, its CPU is just where it ran last.
-    if (life.cpu != to && !life.awaitsQueue) {
+    if (!life.awaitsQueue && life.cpu != to) [[unlikely]] {
         life.history->moves.push_back({m_now, life.cpu});
-        life.crossesLoss |= m_cores[slot(life.cpu)].lastLoss > life.since;
+        life.crossesLoss |= hasLostEvents(life);
     }
     life.cpu = to;
 }
 
-void Tracker::startWakeup(ThreadId thread, Waker waker)
+void Tracker::startWakeup(Life& life, Waker waker)
 {
-    m_schedule->hasWakeups = true;
-    Life& life = m_lives[slot(thread)];
+    m_hasWakeups = true;
     if (life.isIdle || life.state == State::Preempted)
         return;
+    life.waker = waker.packed();
     if (life.state == State::Running) {
         life.wokenEarly = true;
-    } else {
-        // It cannot be woken twice without having run.
-        if (life.state == State::Woken)
-            life.state = State::Unknown;
-        const bool wasGuess = life.wakeupIsGuess;
-        enter(life, State::Woken);
-        life.wakeupIsGuess &= !wasGuess;
-        life.awaitsQueue = true;
+        return;
     }
-    life.waker = waker;
+    // It cannot be woken twice without having run.
+    if (life.state == State::Woken) [[unlikely]]
+        life.state = State::Unknown;
+    const bool wasGuess = life.wakeupIsGuess;
+    enter(life, State::Woken);
+    life.wakeupIsGuess &= !wasGuess;
+    life.awaitsQueue = true;
 }
 
-void Tracker::finishWakeup(ThreadId thread, Pid emitter, Waker::Context context, Cpu target)
+void Tracker::finishWakeup(Life& life, Pid emitter, Waker::Context context, Cpu target)
 {
-    m_schedule->hasWakeups = m_hasQueueEvents = true;
-    if (m_lives[slot(thread)].state != State::Woken) {
-        const Waker waker{threadOf(emitter), context};
-        Life& life = m_lives[slot(thread)];
+    m_hasWakeups = m_hasQueueEvents = true;
+    if (life.state != State::Woken) {
+        const Waker waker{lifeOf(emitter).thread, context};
         if (life.isIdle || life.state == State::Running || life.state == State::Preempted) {
             life.wokenEarly = false;
             return;
         }
         const bool knowsWaker = life.wokenEarly;
         enter(life, State::Woken);
-        life.waker = knowsWaker ? life.waker : waker;
+        life.waker = knowsWaker ? life.waker : waker.packed();
         life.awaitsQueue = true;
     }
-    if (slot(target) >= m_cores.size())
-        addCores(target);
-    Life& life = m_lives[slot(thread)];
-    moveQueue(life, target);
+    moveQueue(life, knownCpu(target));
     life.awaitsQueue = false;
 }
 
 void Tracker::migrate(Pid pid, Cpu to)
 {
-    const ThreadId thread = pid == kIdlePid ? kNobody : holderOf(pid);
-    if (slot(to) >= m_cores.size())
-        addCores(to);
-    if (thread == kNobody)
-        return;
-    if (Life& life = m_lives[slot(thread)]; life.state == State::Woken || life.state == State::Preempted) {
-        life.awaitsQueue &= m_hasQueueEvents;
-        moveQueue(life, to);
+    Life* const life = pid == kIdlePid ? nullptr : holderOf(pid);
+    if (life && (life->state == State::Woken || life->state == State::Preempted)) {
+        life->awaitsQueue &= m_hasQueueEvents;
+        moveQueue(*life, knownCpu(to));
     }
 }
 
 void Tracker::loseEvents(TimeRange gap)
 {
-    Core& core = m_cores[slot(m_cpu)];
-    if (core.current != kNobody) {
-        m_lives[slot(core.current)].wokenEarly = false;
-        endRun(m_cpu);
+    if (m_core->current) {
+        m_core->current->wokenEarly = false;
+        endRun(*m_core);
     }
-    core.blindUntil = core.lastLoss = gap.end;
+    m_core->blindUntil = m_core->lastLoss = gap.end;
     m_lastLossAnywhere = std::max(m_lastLossAnywhere, gap.end);
 }
 
 std::shared_ptr<const Schedule> Tracker::finish(Timestamp end)
 {
-    Arena& arena = m_schedule->arena;
     m_now = m_schedule->range.end = end;
-    const bool hasSwitches =
-        std::ranges::any_of(m_schedule->cpus, [](const auto& spans) { return spans != nullptr; });
+    m_schedule->hasWakeups = m_hasWakeups;
+    const bool hasSwitches = std::ranges::any_of(m_cores, &Core::spans);
     for (Life& life : m_lives) {
         if (life.state != State::Absent && life.state != State::Running) {
             life.state = hasSwitches ? life.state : State::Unknown;
             endWait(life, end, true);
         }
     }
-    for (size_t index = 0; index < m_cores.size(); ++index) {
-        const auto cpu = static_cast<Cpu>(index);
-        const Core& core = m_cores[index];
-        if (core.current != kNobody)
-            endRun(cpu);
-        else if (core.since < end && (m_schedule->of(cpu) || core.lastLoss != kDawn) && hasSwitches)
-            m_log.append(spansOf(cpu), {core.since, end - core.since, Schedule::kUnknownRunner});
-        if (m_schedule->of(cpu))
-            m_log.seal(spansOf(cpu));
+    std::vector<SpanList*> lists;
+    for (Core& core : m_cores) {
+        if (core.current)
+            endRun(core);
+        else if (core.since < end && (core.spans || core.lastLoss != kDawn) && hasSwitches)
+            m_log.append(spansOf(core), {core.since, end - core.since, Schedule::kUnknownRunner});
+        if (core.spans)
+            lists.push_back(core.spans);
     }
     setSpansAside();
     packSpans();
-    for (History& history : m_schedule->threads) {
+    for (const Life& life : m_lives) {
+        History& history = *life.history;
         // Wake-ups alone say nothing of how long anyone waited.
         if (!hasSwitches) {
             history.waits = {};
             history.known = {kDusk, kDusk};
         }
-        history.runs.seal(arena);
-        history.waits.seal(arena);
+        if (!life.isDead)
+            lists.insert(lists.end(), {&history.runs, &history.waits});
     }
-    m_lives = std::vector<Life>();
+    parallelFor(lists.size(), [&](size_t index) { lists[index]->seal(m_schedule->arena); });
+    m_lives = std::deque<Life>();
+    m_byPid = std::vector<Life*>();
     return m_schedule;
 }
 
