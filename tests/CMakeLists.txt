@@ -14,7 +14,7 @@ function(tracefin_test_program name main)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
     if(TRACEFIN_SANITIZE STREQUAL thread)
         # Qt is not built for TSan, so it gets the suites of the loader and the scans, which need no program.
-        list(FILTER sources INCLUDE REGEX "/(threads|tracedat|transcode|latency)_test.cpp$")
+        list(FILTER sources INCLUDE REGEX "/(pump|threads|tracedat|transcode|latency)_test.cpp$")
     endif()
     add_executable(${name} ${main} ${sources})
     set_target_properties(${name} PROPERTIES AUTOMOC ON)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
@@ -22,9 +23,14 @@ public:
     uint8_t* allocate(size_t size);
 
 private:
-    std::mutex m_mutex;
-    std::vector<std::span<uint8_t>> m_slabs;
-    std::span<uint8_t> m_free;
+    /// Threads that filled the same slab would take turns at its lock, and both clear each new huge page.
+    struct alignas(64) Shard {
+        std::mutex mutex;
+        std::vector<std::span<uint8_t>> slabs;
+        std::span<uint8_t> free;
+    };
+
+    std::array<Shard, 8> m_shards;
 };
 
 } // namespace tracefin

@@ -27,6 +27,12 @@ public:
         return *m_values[id];
     }
 
+    size_t size() const
+    {
+        const std::scoped_lock lock(m_mutex);
+        return m_values.size();
+    }
+
 private:
     mutable std::mutex m_mutex;
     std::map<Value, uint32_t> m_ids;

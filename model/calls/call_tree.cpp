@@ -9,6 +9,8 @@
 namespace tracefin {
 namespace {
 
+constexpr size_t kCallsPerPiece = 1 << 16;
+
 /// A stretch of one thread. A call that spans several is counted in the first.
 struct Piece {
     const ThreadCalls* thread;
@@ -29,7 +31,7 @@ struct Piece {
 std::vector<Piece> piecesOf(const Calls& calls, const CallQuery& query)
 {
     // Each cursor has to search the whole thread for -C.
-    const size_t callsPerPiece = query.view.filter.callersOf.empty() ? 1 << 16 : SIZE_MAX;
+    const size_t callsPerPiece = query.view.filter.callersOf.empty() ? kCallsPerPiece : SIZE_MAX;
     std::vector<Piece> pieces;
     for (const ThreadCalls& thread : calls.threads) {
         const TimeRange range = thread.range().clippedTo(query.scope.range);
@@ -140,17 +142,15 @@ private:
     /// Returns the last one's caller.
     const Caller* addPage(std::span<const Span> calls, const Caller* caller)
     {
-        std::array<uint64_t, SpanList::kPageSize> keys;
-        for (size_t index = 0; index < calls.size(); ++index) {
-            caller = callerAt(caller, calls[index].start);
-            m_paths.prefetch(keys[index] = Paths::keyOf(caller->path, m_namesakes[calls[index].label]));
-        }
         m_callees.resize(m_callees.size() + calls.size());
         const auto callees = std::span(m_callees).last(calls.size());
         for (size_t index = 0; index < calls.size(); ++index) {
-            callees[index].end = calls[index].end();
-            callees[index].path = m_paths.find(keys[index]);
+            caller = callerAt(caller, calls[index].start);
+            callees[index] = {calls[index].end(), caller->path};
+            m_paths.prefetch(caller->path);
         }
+        for (size_t index = 0; index < calls.size(); ++index)
+            callees[index].path = m_paths.find(callees[index].path, m_namesakes[calls[index].label]);
         const bool isInside =
             calls.front().start >= m_piece.range.start && calls.back().end() <= m_piece.range.end;
         for (size_t index = 0; index < calls.size(); ++index) {
@@ -176,7 +176,7 @@ Paths pathsOfCalls(const Calls& calls, const CallQuery& query, const Progress& p
     std::vector<Paths> parts(std::clamp<size_t>(pieces.size(), 1, threadCount()));
     std::atomic<size_t> taken = 0;
     parallelFor(parts.size(), [&](size_t worker) {
-        Paths paths;
+        Paths paths(pieces.size() * kCallsPerPiece);
         for (size_t index = taken++; index < pieces.size(); index = taken++) {
             progress.check();
             const ThreadCalls& thread = *pieces[index].thread;
@@ -216,7 +216,11 @@ std::vector<FunctionId> shownFrames(const Calls& calls, uint32_t stack, const Ca
 Paths pathsOfSamples(const Calls& calls, const SampleSet& set, const CallQuery& query,
                      const Progress& progress)
 {
-    std::vector<Paths::Path> byStack(calls.stacks.size());
+    struct Sum {
+        CallTree::Amount amount;
+        Timestamp first = kDusk;
+    };
+    std::vector<Sum> byStack(calls.stacks.size());
     const auto first = std::ranges::lower_bound(set.samples, query.scope.range.start, {}, &StackSample::time);
     for (const StackSample& sample : std::span(first, set.samples.end())) {
         if (sample.time >= query.scope.range.end)
@@ -261,7 +265,8 @@ CallTree callTree(std::shared_ptr<const Calls> calls, const CallQuery& query, co
     const SampleSet* samples = calls->samplesOf(query.view.source);
     const Paths paths =
         samples ? pathsOfSamples(*calls, *samples, query, progress) : pathsOfCalls(*calls, query, progress);
-    return {std::move(calls), samples, paths.nodes()};
+    auto nodes = paths.nodes(calls->functions);
+    return {std::move(calls), samples, std::move(nodes)};
 }
 
 std::shared_ptr<const Calls> callsOf(Document& document, Progress& progress)

@@ -14,8 +14,21 @@ FunctionId Functions::add(std::string name, Function::Kind kind, std::string ori
 {
     const auto id = static_cast<FunctionId>(m_all.size());
     m_namesakes.push_back(m_byName.try_emplace(name, id).first->second);
-    m_all.push_back({std::move(name), std::move(origin), kind, m_namesakes.back()});
+    const auto nameHash = static_cast<uint32_t>(TextHash()(name));
+    m_all.push_back({std::move(name), std::move(origin), kind, m_namesakes.back(), nameHash});
     return id;
+}
+
+void Functions::electNamesakes()
+{
+    for (uint32_t id = 0; id < m_all.size(); ++id) {
+        FunctionId& elected = m_byName[m_all[id].name];
+        const Function& rival = (*this)[elected];
+        if (std::tie(m_all[id].origin, m_all[id].kind) < std::tie(rival.origin, rival.kind))
+            elected = FunctionId{id};
+    }
+    for (size_t id = 0; id < m_all.size(); ++id)
+        m_namesakes[id] = m_all[id].namesake = m_byName[m_all[id].name];
 }
 
 FunctionId Functions::named(std::string_view name, Function::Kind kind)

@@ -28,12 +28,15 @@ struct Function {
     /// A source file and line, or else a program or library; may be empty.
     std::string origin;
     Kind kind = Own;
-    /// The first function of this name. Overloads share a row in every table.
+    /// The one that stands for all functions of this name. Overloads share a row in every table.
     FunctionId namesake{};
+    /// A colour goes by this, so that it is the same in every trace.
+    uint32_t nameHash = 0;
 
     bool hasSourceLine() const { return origin.find(':') != std::string::npos; }
 };
 
+/// Their ids depend on which core met them first, so no result may depend on the ids' order.
 class Functions {
 public:
     Functions();
@@ -41,6 +44,8 @@ public:
     FunctionId add(std::string name, Function::Kind kind, std::string origin = "");
     /// Adds it unless it is the first of that name.
     FunctionId named(std::string_view name, Function::Kind kind);
+    /// Chooses each namesake by origin, in place of the one that was added first.
+    void electNamesakes();
 
     size_t size() const { return m_all.size(); }
     const Function& operator[](FunctionId id) const { return m_all[slot(id)]; }

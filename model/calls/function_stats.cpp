@@ -157,7 +157,9 @@ std::vector<FunctionStats> functionStats(std::shared_ptr<const Calls> calls, con
         return stats.calls == 0 || kind == Function::None || kind == Function::Task ||
                (kind == Function::OffCpu && query.view.filter.noEvents);
     });
-    std::ranges::stable_sort(all, std::greater(), &FunctionStats::total);
+    std::ranges::sort(all, {}, [&](const FunctionStats& stats) {
+        return std::pair(-stats.total, std::string_view(calls->functions[stats.function].name));
+    });
     return all;
 }
 

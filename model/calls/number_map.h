@@ -10,8 +10,8 @@
 
 namespace tracefin {
 
-/// Gives 64-bit keys non-zero numbers. It is asked once for each call, where std::unordered_map would take
-/// most of the time.
+/// Gives 64-bit keys non-zero numbers. It may be asked once for each call, where std::unordered_map would
+/// take most of the time.
 class NumberMap {
 public:
     /// `make` gives the number for a key that is new.
@@ -28,8 +28,6 @@ public:
         }
         return entry->number;
     }
-
-    void prefetch(uint64_t key) const { __builtin_prefetch(&m_entries[homeOf(key)]); }
 
     static constexpr uint64_t pair(uint32_t first, uint32_t second) { return uint64_t{first} << 32 | second; }
 

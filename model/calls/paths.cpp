@@ -10,22 +10,45 @@ constexpr size_t kAhead = 16;
 
 } // namespace
 
+Paths::Paths(size_t likelyMost)
+{
+    constexpr size_t kMostReserved = 1 << 20;
+    reserveOnHugePages(m_paths, std::min(likelyMost, kMostReserved) + 1);
+    m_paths.emplace_back();
+}
+
+uint32_t Paths::findElsewhere(uint32_t parent, FunctionId function)
+{
+    const auto append = [&] {
+        if (m_paths.size() == m_paths.capacity())
+            reserveOnHugePages(m_paths, 4 * m_paths.size());
+        m_paths.push_back({parent, function});
+        return static_cast<uint32_t>(m_paths.size() - 1);
+    };
+    if (m_paths[parent].children[3] != 0)
+        return m_furtherChildren.get(NumberMap::pair(parent, raw(function)), append);
+    const uint32_t index = append();
+    Path& path = m_paths[parent];
+    path.callees = __builtin_shufflevector(Four{raw(function)}, path.callees, 0, 4, 5, 6);
+    path.children = __builtin_shufflevector(Four{index}, path.children, 0, 4, 5, 6);
+    return index;
+}
+
 void Paths::add(const Paths& other)
 {
     const std::span theirs(other.m_paths);
     std::vector<uint32_t> ours(theirs.size());
-    const auto keyAt = [&](size_t index) {
-        return keyOf(ours[theirs[index].parent], theirs[index].function);
-    };
-    for (size_t index = 1; index < theirs.size(); ++index) {
-        prefetch(keyAt(std::min(index + kAhead, theirs.size() - 1)));
-        ours[index] = find(keyAt(index));
+    for (size_t index = 1; index < theirs.size() + kAhead; ++index) {
+        if (index + kAhead < theirs.size())
+            prefetch(ours[theirs[index + kAhead].parent]);
+        if (index < theirs.size())
+            ours[index] = find(ours[theirs[index].parent], theirs[index].function);
+        if (index > kAhead)
+            credit(ours[index - kAhead], theirs[index - kAhead].amount, theirs[index - kAhead].first);
     }
-    for (size_t index = 1; index < theirs.size(); ++index)
-        credit(ours[index], theirs[index].amount, theirs[index].first);
 }
 
-std::vector<CallTree::Node> Paths::nodes() const
+std::vector<CallTree::Node> Paths::nodes(const Functions& functions) const
 {
     std::vector<uint32_t> starts(m_paths.size() + 2);
     for (size_t index = 1; index < m_paths.size(); ++index)
@@ -47,8 +70,11 @@ std::vector<CallTree::Node> Paths::nodes() const
         __builtin_prefetch(&m_paths[childrenOf(parent + kAhead).data()[0]]);
         __builtin_prefetch(&m_paths[childrenOf(parent + kAhead).data()[1]]);
         const auto children = childrenOf(parent);
-        std::ranges::sort(children, {}, [&](uint32_t each) {
-            return std::pair(m_paths[each].first, m_paths[each].function);
+        std::ranges::sort(children, [&](uint32_t left, uint32_t right) {
+            const Path& one = m_paths[left];
+            const Path& other = m_paths[right];
+            return one.first != other.first ? one.first < other.first
+                                            : functions[one.function].name < functions[other.function].name;
         });
         nodes[parent].firstChild = static_cast<uint32_t>(nodes.size());
         nodes[parent].childCount = static_cast<uint32_t>(children.size());

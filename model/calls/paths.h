@@ -8,38 +8,28 @@ namespace tracefin {
 /// A CallTree while it grows. Path 0 is the root.
 class Paths {
 public:
-    struct Path {
-        uint32_t parent = 0;
-        FunctionId function{};
-        /// The weight includes that of its children; the count does not.
-        CallTree::Amount amount;
-        Timestamp first = kDusk;
-    };
+    /// Only as much as it comes to use takes memory.
+    explicit Paths(size_t likelyMost = 0);
 
     uint32_t add(uint32_t parent, FunctionId function, CallTree::Amount amount, Timestamp time)
     {
-        const uint32_t index = find(keyOf(parent, function));
+        const uint32_t index = find(parent, function);
         credit(index, amount, time);
         return index;
     }
     void add(const Paths& other);
-    std::vector<CallTree::Node> nodes() const;
+    std::vector<CallTree::Node> nodes(const Functions& functions) const;
 
     // The steps of `add`, for many calls at once: each step asks for the memory that the next one needs.
-    static uint64_t keyOf(uint32_t parent, FunctionId function)
+    void prefetch(uint32_t index) const { __builtin_prefetch(&m_paths[index]); }
+    uint32_t find(uint32_t parent, FunctionId function)
     {
-        return NumberMap::pair(parent, raw(function));
-    }
-    void prefetch(uint64_t key) const { m_indices.prefetch(key); }
-    uint32_t find(uint64_t key)
-    {
-        const uint32_t index = m_indices.get(key, [&] {
-            if (m_paths.size() == m_paths.capacity())
-                reserveOnHugePages(m_paths, 4 * m_paths.size());
-            m_paths.push_back({static_cast<uint32_t>(key >> 32), static_cast<FunctionId>(key)});
-            return static_cast<uint32_t>(m_paths.size() - 1);
-        });
-        __builtin_prefetch(&m_paths[index]);
+        const Path& path = m_paths[parent];
+        Four found = path.children & (path.callees == raw(function));
+        found |= __builtin_shufflevector(found, found, 2, 3, 0, 1);
+        found |= __builtin_shufflevector(found, found, 1, 0, 3, 2);
+        const uint32_t index = found[0] != 0 ? found[0] : findElsewhere(parent, function);
+        prefetch(index);
         return index;
     }
     void credit(uint32_t index, CallTree::Amount amount, Timestamp time)
@@ -50,8 +40,23 @@ public:
     }
 
 private:
-    NumberMap m_indices;
-    std::vector<Path> m_paths{1};
+    using Four [[gnu::vector_size(16)]] = uint32_t;
+
+    /// Most have few children. Those are found in the cache line that the caller has just been credited in.
+    struct alignas(64) Path {
+        uint32_t parent = 0;
+        FunctionId function{};
+        /// The weight includes that of its children; the count does not.
+        CallTree::Amount amount;
+        Timestamp first = kDusk;
+        Four callees{};
+        Four children{};
+    };
+
+    uint32_t findElsewhere(uint32_t parent, FunctionId function);
+
+    NumberMap m_furtherChildren;
+    std::vector<Path> m_paths;
 };
 
 } // namespace tracefin

@@ -15,10 +15,13 @@ struct Ascent {
     uint32_t from;
 };
 
-Relatives::List heaviestFirst(const std::map<FunctionId, CallTree::Amount>& amounts)
+Relatives::List heaviestFirst(const std::map<FunctionId, CallTree::Amount>& amounts,
+                              const Functions& functions)
 {
     Relatives::List list(amounts.begin(), amounts.end());
-    std::ranges::stable_sort(list, std::greater(), [](const auto& each) { return each.second.weight; });
+    std::ranges::sort(list, {}, [&](const auto& each) {
+        return std::pair(-each.second.weight, std::string_view(functions[each.first].name));
+    });
     return list;
 }
 
@@ -141,7 +144,9 @@ Relatives relativesOf(const CallTree& tree, FunctionId function)
         if (caller == function)
             callees[node.function] += amount;
     });
-    return {heaviestFirst(callers), heaviestFirst(callees)};
+    return tree.isEmpty() ? Relatives()
+                          : Relatives{heaviestFirst(callers, tree.calls->functions),
+                                      heaviestFirst(callees, tree.calls->functions)};
 }
 
 } // namespace tracefin

@@ -109,6 +109,33 @@ void BlockBuilder::build(std::span<const Event> events, std::vector<Block>& into
     }
 }
 
+/// A short cut for one thread's entries and exits, which differ in the lowest bit of their type and no more.
+bool BlockBuilder::fillWithCalls(Columns& columns, std::span<const Event> events)
+{
+    static_assert(offsetof(Event, pid) == offsetof(Event, type) + 4);
+    const Event first = events.front();
+    const auto firstHead = load<uint64_t>(&first.type);
+    uint16_t ties = 0;
+    size_t others = 0;
+#pragma GCC unroll 4
+    for (size_t index = 0; index < events.size(); ++index) {
+        const uint64_t isOther = load<uint64_t>(&events[index].type) ^ firstHead;
+        if (isOther > 1)
+            return false;
+        ties |= events[index].tie;
+        others += isOther;
+        columns.offsets[index] = static_cast<uint32_t>(nanos(events[index].time - first.time));
+        columns.typeIndices[index] = static_cast<uint8_t>(isOther);
+    }
+    columns.hasTies = ties != 0;
+    columns.pids.findOrAdd(first.pid);
+    columns.types.findOrAdd(first.type).count = static_cast<uint16_t>(events.size() - others);
+    if (others > 0)
+        columns.types.findOrAdd(static_cast<TypeId>(raw(first.type) ^ 1)).count =
+            static_cast<uint16_t>(others);
+    return true;
+}
+
 /// Returns how many events there was room for in the palettes.
 template <bool namesTasks>
 size_t BlockBuilder::fill(Columns& columns, std::span<const Event> events) const
@@ -167,7 +194,9 @@ size_t BlockBuilder::fill(Columns& columns, std::span<const Event> events) const
 Block BlockBuilder::buildOne(std::span<const Event> events, std::vector<uint16_t>& typeCounts) const
 {
     Columns columns;
-    const size_t size = m_hasNamingTypes ? fill<true>(columns, events) : fill<false>(columns, events);
+    const size_t size = m_hasNamingTypes                 ? fill<true>(columns, events)
+                        : fillWithCalls(columns, events) ? events.size()
+                                                         : fill<false>(columns, events);
     const auto types = columns.types.keys();
     const auto pids = columns.pids.keys();
 

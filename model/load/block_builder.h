@@ -16,6 +16,7 @@ public:
 private:
     struct Columns;
 
+    static bool fillWithCalls(Columns& columns, std::span<const Event> events);
     template <bool namesTasks>
     size_t fill(Columns& columns, std::span<const Event> events) const;
     Block buildOne(std::span<const Event> events, std::vector<uint16_t>& typeCounts) const;

@@ -2,6 +2,8 @@
 
 #include "model/base/parallel.h"
 
+#include <numeric>
+
 namespace tracefin {
 namespace {
 
@@ -28,22 +30,42 @@ public:
     }
 };
 
-/// What a plugin's `work` has thrown, if anything.
-std::optional<std::string> failureOf(const auto& work)
+/// Cuts the picked events of a chunk at each of its gaps.
+void alternate(std::span<const Event* const> picked, std::span<const Event> all, const Parcel& parcel,
+               const auto& takeEvents, const auto& takeGap)
 {
-    try {
-        work();
-        return std::nullopt;
-    } catch (const std::bad_alloc&) {
-        throw;
-    } catch (const std::exception& failure) {
-        return failure.what();
-    } catch (...) {
-        return "it threw an exception";
+    for (const Event& gap : parcel.gapEvents) {
+        const auto after =
+            std::ranges::lower_bound(picked, all.data() + std::min(gapOf(gap).event, all.size()));
+        if (after != picked.begin())
+            takeEvents(std::span(picked.begin(), after));
+        takeGap(gap);
+        picked = {after, picked.end()};
     }
+    if (!picked.empty())
+        takeEvents(picked);
 }
 
 } // namespace
+
+void Feeder::guarded(const auto& work)
+{
+    const auto fail = [this](const char* cause) {
+        if (!m_hasFailed->exchange(true))
+            m_failure = cause;
+    };
+    try {
+        if (!*m_hasFailed)
+            work();
+    } catch (const std::bad_alloc&) {
+        *m_hasFailed = true;
+        throw;
+    } catch (const std::exception& failure) {
+        fail(failure.what());
+    } catch (...) {
+        fail("it threw an exception");
+    }
+}
 
 Feeder::Feeder(Analysis& analysis, const Recording& recording, size_t lane)
     : m_analysis(analysis),
@@ -55,6 +77,9 @@ Feeder::Feeder(Analysis& analysis, const Recording& recording, size_t lane)
     const Subscription subscription = analysis.subscription();
     for (const TypeId type : subscription.types)
         m_wanted[slot(type)] = type != kGapType;
+    m_sideTypes = subscription.sideTypes;
+    m_wantsEvents = !subscription.types.empty();
+    m_isApart = subscription.order == Subscription::Order::Apart && !m_noteAnalysis;
     const bool hasInstances = hasCpuInTwoStreams(recording);
     m_merges = subscription.order == Subscription::Order::Global || hasInstances;
     m_hasCoresToSpare = threadCount() > 4;
@@ -63,26 +88,56 @@ Feeder::Feeder(Analysis& analysis, const Recording& recording, size_t lane)
 
 bool Feeder::hasUseFor(const std::map<TypeId, int64_t>& typeCounts) const
 {
-    const std::vector<TypeId> sides = m_analysis.subscription().sideTypes;
     return std::ranges::any_of(typeCounts, [&](const auto& entry) {
-        return wants(entry.first) && std::ranges::count(sides, entry.first) == 0;
+        return wants(entry.first) && std::ranges::count(m_sideTypes, entry.first) == 0;
     });
 }
 
-void Feeder::takeNotes(Scribe& scribe, std::span<const Event> events, Parcel& parcel) const
+void Feeder::feedAtOnce(Scribe& scribe, std::span<const Event> events, Parcel& parcel)
 {
-    parcel.pads[m_lane].clear();
-    const auto hasWanted = [this](const Block& block) {
-        return std::ranges::any_of(block.types(), [this](TypeId type) { return wants(type); });
-    };
-    if (std::ranges::none_of(parcel.blocks, hasWanted))
+    if (!feedsAtOnce())
         return;
-    if (auto failure = failureOf([&] { dictate(scribe, events, parcel); }))
-        parcel.failures.emplace_back(m_lane, std::move(*failure));
+    const auto consume = [this](std::span<const Event* const> batch) { m_analysis.consume(batch); };
+    const auto consumeGap = [&](const Event& gap) { consume(std::array{&gap}); };
+    guarded([&] { alternate(pick(scribe, events, parcel), events, parcel, consume, consumeGap); });
 }
 
-void Feeder::dictate(Scribe& scribe, std::span<const Event> events, Parcel& parcel) const
+void Feeder::takeNotes(Scribe& scribe, std::span<const Event> events, Parcel& parcel)
 {
+    RawVector<Note>& pad = parcel.pads[m_lane];
+    pad.clear();
+    if (feedsAtOnce())
+        return;
+    const auto picked = pick(scribe, events, parcel);
+    // The next chunk may have a few more, but doubling would waste fresh memory.
+    if (picked.size() > pad.capacity())
+        pad.reserve(picked.size() + picked.size() / 8);
+    const auto noteEvents = [&](std::span<const Event* const> part) { dictate(scribe, part, parcel); };
+    const auto noteGap = [&](const Event& gap) { pad.push_back(noteOfGap(gap)); };
+    guarded([&] { alternate(picked, events, parcel, noteEvents, noteGap); });
+}
+
+std::span<const Event* const> Feeder::pick(Scribe& scribe, std::span<const Event> events,
+                                           const Parcel& parcel) const
+{
+    bool wantsAny = false;
+    bool wantsAll = true;
+    for (const Block& block : parcel.blocks) {
+        for (const TypeId type : block.types()) {
+            wantsAny |= wants(type);
+            wantsAll &= wants(type);
+        }
+    }
+    if (!wantsAny || events.empty())
+        return {};
+    if (wantsAll) {
+        if (scribe.all.size() < events.size() || scribe.all.front() != events.data()) {
+            scribe.all.resize(events.size());
+            std::iota(scribe.all.begin(), scribe.all.end(), events.data());
+        }
+        return {scribe.all.data(), events.size()};
+    }
+
     // Without a branch, since the next type cannot be predicted.
     scribe.wanted.resize(events.size());
     const Event** const wanted = scribe.wanted.data();
@@ -94,35 +149,16 @@ void Feeder::dictate(Scribe& scribe, std::span<const Event> events, Parcel& parc
         wanted[count] = &event;
         count += step;
     }
-
-    RawVector<Note>& pad = parcel.pads[m_lane];
-    // The next chunk may have a few more, but doubling would waste fresh memory.
-    if (count > pad.capacity())
-        pad.reserve(count + count / 8);
-    pad.resize(count);
-    if (!scribe.taker)
-        scribe.taker = m_noteAnalysis ? m_noteAnalysis->makeNoteTaker() : std::make_unique<PointerTaker>();
-    scribe.taker->take({{wanted, count}, pad.data(), &parcel.holdsChunk});
+    return {wanted, count};
 }
 
-void Feeder::insertGaps(Parcel& parcel) const
+void Feeder::dictate(Scribe& scribe, std::span<const Event* const> events, Parcel& parcel) const
 {
     RawVector<Note>& pad = parcel.pads[m_lane];
-    const RawVector<Note> notes = pad;
-    pad.resize(notes.size() + parcel.gapEvents.size());
-    auto to = pad.begin();
-    auto next = notes.begin();
-    size_t position = 0;
-    for (const Event& gap : parcel.gapEvents) {
-        // Without the chunk, a gap is at one of its ends.
-        const size_t before = std::min(gapOf(gap).event, parcel.eventCount);
-        for (; position < before && next != notes.end(); ++position) {
-            if (!parcel.holdsChunk || wants(parcel.chunk.events[position].type))
-                *to++ = *next++;
-        }
-        *to++ = noteOfGap(gap);
-    }
-    std::copy(next, notes.end(), to);
+    pad.resize(pad.size() + events.size());
+    if (!scribe.taker)
+        scribe.taker = m_noteAnalysis ? m_noteAnalysis->makeNoteTaker() : std::make_unique<PointerTaker>();
+    scribe.taker->take({events, &pad[pad.size() - events.size()], &parcel.holdsChunk});
 }
 
 void Feeder::dropRepeats(Parcel& parcel)
@@ -133,30 +169,27 @@ void Feeder::dropRepeats(Parcel& parcel)
         return note.type != kGapType &&
                m_suppliers.try_emplace({cpu, note.type}, parcel.stream).first->second != parcel.stream;
     });
-
     // What an instance loses does not matter to an analysis that takes nothing from it.
     if (!parcel.gaps.empty() &&
         std::ranges::none_of(m_suppliers, [&](const auto& entry) { return entry.second == parcel.stream; }))
         pad.clear();
 }
 
-void Feeder::enqueue(const std::shared_ptr<Parcel>& parcel)
+void Feeder::enqueue(const Round& round)
 {
-    for (const auto& [lane, failure] : parcel->failures) {
-        if (lane == m_lane && !m_failure)
-            m_failure = failure;
-    }
-    if (m_failure)
+    if (*m_hasFailed) {
+        m_queues.clear();
         return;
-    if (!parcel->gaps.empty())
-        insertGaps(*parcel);
-    if (mayRepeat(parcel->stream))
-        dropRepeats(*parcel);
-    if (const std::span<const Note> notes = parcel->pads[m_lane]; !notes.empty())
-        m_queues[parcel->stream].push_back({parcel, notes});
+    }
+    for (const auto& parcel : round) {
+        if (mayRepeat(parcel->stream))
+            dropRepeats(*parcel);
+        if (const std::span<const Note> notes = parcel->pads[m_lane]; !notes.empty())
+            m_queues[parcel->stream].push_back({parcel, notes});
+    }
 }
 
-void Feeder::beginRound(Timestamp traceStart, Timestamp horizon)
+void Feeder::beginRound(std::optional<Timestamp> traceStart, Timestamp horizon)
 {
     m_traceStart = traceStart;
     m_horizon = m_merges ? horizon : kDusk;
@@ -167,42 +200,41 @@ void Feeder::beginRound(Timestamp traceStart, Timestamp horizon)
         m_noteAnalysis->setAside();
 }
 
-void Feeder::runJob(size_t job)
+void Feeder::runJob(size_t job, const Round& previous)
 {
+    const bool mergesAhead = m_merges && m_hasCoresToSpare;
+    if (job == (mergesAhead ? 1 : 0) && !feedsAtOnce())
+        enqueue(previous);
+    if (!m_traceStart)
+        return;
     if (job == 0)
-        deliver();
-    else if (job == 1 && m_hasCoresToSpare)
+        guarded([this] { deliver(); });
+    else if (job == 1 && mergesAhead)
         mergeAhead();
-    else if (m_hasCoresToSpare && m_noteAnalysis)
+    else if (job == 2 && m_hasCoresToSpare && m_noteAnalysis)
         m_noteAnalysis->catchUp();
 }
 
 void Feeder::mergeAhead()
 {
-    if (m_merges) {
-        merge(takeDueRuns(m_ahead.parcels), [this](std::span<const Note> notes) {
-            m_ahead.notes.insert(m_ahead.notes.end(), notes.begin(), notes.end());
-        });
-    }
+    merge(takeDueRuns(m_ahead.parcels), [this](std::span<const Note> notes) {
+        m_ahead.notes.insert(m_ahead.notes.end(), notes.begin(), notes.end());
+    });
 }
 
 void Feeder::deliver()
 {
-    if (m_failure)
-        return;
-    m_failure = failureOf([this] {
-        if (!std::exchange(m_begun, true))
-            m_analysis.begin(m_traceStart);
-        std::vector<std::shared_ptr<Parcel>> spent;
-        if (m_merges && m_hasCoresToSpare) {
-            handOver(m_due.notes);
-        } else if (m_merges) {
-            merge(takeDueRuns(spent), [this](std::span<const Note> notes) { handOver(notes); });
-        } else {
-            for (const NoteRun& run : takeDueRuns(spent))
-                handOver(run.notes);
-        }
-    });
+    if (!std::exchange(m_begun, true) && !m_isApart)
+        m_analysis.begin(m_traceStart.value_or(Timestamp{}));
+    std::vector<std::shared_ptr<Parcel>> spent;
+    if (m_merges && m_hasCoresToSpare) {
+        handOver(m_due.notes);
+    } else if (m_merges) {
+        merge(takeDueRuns(spent), [this](std::span<const Note> notes) { handOver(notes); });
+    } else {
+        for (const NoteRun& run : takeDueRuns(spent))
+            handOver(run.notes);
+    }
 }
 
 std::vector<NoteRun> Feeder::takeDueRuns(std::vector<std::shared_ptr<Parcel>>& spent)
@@ -238,7 +270,15 @@ void Feeder::handOver(std::span<const Note> notes)
             __builtin_prefetch(m_batch.emplace_back(&eventOf(note)));
         for (const Event* event : m_batch)
             __builtin_prefetch(event->payload);
-        m_analysis.consume(m_batch);
+        for (auto first = m_batch.begin(); first != m_batch.end();) {
+            const auto isOther = [&](const Event* event) {
+                return event->stream != (*first)->stream || event->type == kGapType ||
+                       (*first)->type == kGapType;
+            };
+            const auto last = m_isApart ? std::find_if(first + 1, m_batch.end(), isOther) : m_batch.end();
+            m_analysis.consume({first, last});
+            first = last;
+        }
     }
 }
 

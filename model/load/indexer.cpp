@@ -18,16 +18,14 @@ public:
           m_builder(trace.schema(), trace.m_arena),
           m_pendingLosses(trace.streams().size())
     {
-        if (portion)
-            m_range.start = portion->start;
     }
 
-    void prepare(Parcel& parcel, Chunk& chunk) const override
+    void prepare(Parcel& parcel, Chunk& chunk, Timestamp floor) const override
     {
         if (isLeftOut(parcel.stream))
             chunk.reset(0);
         // Every search relies on times that never step back.
-        Timestamp floor = parcel.floor;
+        parcel.heldBack = 0;
 #pragma GCC unroll 4
         for (Event& event : chunk.events) {
             if (event.time < floor) [[unlikely]] {
@@ -39,21 +37,25 @@ public:
         m_builder.build(chunk.events, parcel.blocks, parcel.typeCounts);
     }
 
-    void commit(Parcel& parcel) override
+    void admit(Parcel& parcel, const Chunk& chunk) override
     {
         Stream& stream = m_trace.m_streams[slot(parcel.stream)];
         const Timestamp reached = stream.blocks.empty() ? kDawn : stream.blocks.back().last;
-        findGaps(parcel, reached);
+        findGaps(parcel, chunk, reached);
         if (m_portion)
             markUnloaded(parcel, reached);
         stream.gaps.insert(stream.gaps.end(), parcel.gaps.begin(), parcel.gaps.end());
-
-        auto count = parcel.typeCounts.begin();
         for (Block& block : parcel.blocks) {
             block.position = stream.size();
             block.chunk = static_cast<uint32_t>(parcel.chunkIndex);
             stream.blocks.push_back(block);
-            m_range = {std::min(m_range.start, block.first), std::max(m_range.end, block.last)};
+        }
+    }
+
+    void commit(const Parcel& parcel) override
+    {
+        auto count = parcel.typeCounts.begin();
+        for (const Block& block : parcel.blocks) {
             for (const Pid pid : block.pids())
                 notePid(pid);
             for (const TypeId type : block.types()) {
@@ -66,12 +68,11 @@ public:
         m_heldBack += parcel.heldBack;
     }
 
-    Timestamp traceStart() const override { return m_range.start == kDusk ? Timestamp{} : m_range.start; }
+    Timestamp traceStart() const override { return range().start; }
 
     void finish()
     {
-        if (m_range.start != kDusk)
-            m_trace.m_range = {m_range.start, std::max(m_range.start, m_range.end)};
+        m_trace.m_range = range();
         if (m_portion && !m_portion->warning.empty())
             warn(m_portion->warning);
         for (size_t type = 0; type < m_typeCounts.size(); ++type) {
@@ -85,6 +86,18 @@ public:
     }
 
 private:
+    TimeRange range() const
+    {
+        TimeRange range{m_portion ? m_portion->start : kDusk, kDawn};
+        for (const Stream& stream : m_trace.streams()) {
+            if (!stream.blocks.empty())
+                range = {std::min(range.start, stream.blocks.front().first),
+                         std::max(range.end, stream.blocks.back().last)};
+        }
+        return range.start == kDusk ? TimeRange{Timestamp{}, Timestamp{}}
+                                    : TimeRange{range.start, std::max(range.start, range.end)};
+    }
+
     bool isLeftOut(StreamId stream) const { return m_portion && m_portion->chunks[slot(stream)].end == 0; }
 
     /// What lies outside the portion is a gap too, so that no analysis takes it for silence.
@@ -114,15 +127,10 @@ private:
     }
 
     /// A loss becomes a gap once the event after it is known, which may be in a later chunk.
-    void findGaps(Parcel& parcel, Timestamp reached)
+    void findGaps(Parcel& parcel, const Chunk& chunk, Timestamp reached)
     {
         const size_t end = parcel.eventCount;
-        const auto timeAt = [&](size_t index) {
-            return index == 0         ? parcel.extent.start
-                   : index + 1 == end ? parcel.extent.end
-                                      : parcel.chunk.events[index].time;
-        };
-        auto losses = parcel.holdsChunk ? parcel.chunk.losses : std::vector<Chunk::Loss>();
+        auto losses = chunk.losses;
         if (const auto pending = std::exchange(m_pendingLosses[slot(parcel.stream)], std::nullopt))
             losses.insert(losses.begin(), {0, pending->count});
         if (parcel.endsStream && m_trace.recording().streams[slot(parcel.stream)].cutShort)
@@ -130,8 +138,8 @@ private:
 
         for (const auto& [before, count] : losses) {
             if (parcel.gaps.empty() || parcel.gaps.back().event != before) {
-                const TimeRange range{before > 0 ? timeAt(before - 1) : reached,
-                                      before < end ? timeAt(before) : kDusk};
+                const TimeRange range{before > 0 ? chunk.events[before - 1].time : reached,
+                                      before < end ? chunk.events[before].time : kDusk};
                 parcel.gaps.push_back({parcel.stream, range, std::nullopt, parcel.chunkIndex, before});
             }
             if (auto& lost = parcel.gaps.back().lostEvents; count)
@@ -196,7 +204,6 @@ private:
     std::vector<int64_t> m_typeCounts;
     std::unordered_set<Pid> m_pids;
     std::array<std::optional<Pid>, 4096> m_recentPids{};
-    TimeRange m_range{kDusk, kDawn};
     uint64_t m_damagedBytes = 0;
     int64_t m_heldBack = 0;
 };

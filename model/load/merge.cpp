@@ -19,8 +19,10 @@ class Ladder {
 public:
     explicit Ladder(std::vector<uint64_t> keys)
     {
-        keys.resize(Size, kExhausted);
+        keys.resize(Size + 1, kExhausted);
         std::ranges::sort(keys);
+        m_winner = keys.front();
+        keys.erase(keys.begin());
 #pragma GCC unroll 8
         for (size_t rung = 0; rung < kRungs; ++rung)
             m_rungs[rung] =
@@ -28,12 +30,15 @@ public:
     }
 
     static unsigned leafBitsFor(size_t /*leaves*/) { return std::countr_zero(Size); }
-    uint64_t winner() const { return std::bit_cast<uint64_t>(m_rungs[0][0]); }
+    uint64_t winner() const { return m_winner; }
 
     uint64_t replace(size_t /*leaf*/, uint64_t key)
     {
+        // Apart from the rest, since the next turn waits for this alone.
+        m_winner = std::min(key, std::bit_cast<Bits>(m_rungs[0])[0]);
         const Pair added{std::bit_cast<double>(key), std::bit_cast<double>(key)};
-        const Pair afterLast{m_rungs[0][1], std::bit_cast<double>(kExhausted)};
+        const Pair afterLast =
+            __builtin_shufflevector(m_rungs[0], std::bit_cast<Pair>(Bits{kExhausted, kExhausted}), 1, 2);
 #pragma GCC unroll 8
         for (size_t rung = 0; rung < kRungs; ++rung) {
             const Pair next = rung + 1 < kRungs ? m_rungs[rung + 1] : afterLast;
@@ -45,9 +50,11 @@ public:
 
 private:
     using Pair [[gnu::vector_size(16)]] = double;
+    using Bits [[gnu::vector_size(16)]] = uint64_t;
     static constexpr size_t kRungs = Size / 2;
 
-    /// The lower half of the keys, and beside it the upper.
+    uint64_t m_winner = 0;
+    /// The lower half of the other keys, and beside it the upper.
     Pair m_rungs[kRungs];
 };
 

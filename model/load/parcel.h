@@ -6,12 +6,10 @@
 namespace tracefin {
 
 /// What comes of one chunk, on its way to the index and the analyses.
-struct Parcel {
+struct alignas(64) Parcel {
     StreamId stream{};
     size_t chunkIndex = 0;
     bool endsStream = false;
-    /// The time that the stream has reached before it, where that is known to matter.
-    Timestamp floor = kDawn;
 
     size_t eventCount = 0;
     /// From the first event to the last.
@@ -24,11 +22,9 @@ struct Parcel {
     std::vector<uint16_t> typeCounts;
     /// One for each analysis.
     std::vector<RawVector<Note>> pads;
-    /// What the analyses threw while they took notes, with the index of their pad.
-    std::vector<std::pair<size_t, std::string>> failures;
 
     /// Most parcels leave their chunk behind, so that the next one is unpacked into memory that is in cache.
-    /// They keep it if it has losses, or if an analysis will read its events.
+    /// They keep it if an analysis will read its events later.
     bool holdsChunk = false;
     Chunk chunk;
 
@@ -36,5 +32,8 @@ struct Parcel {
     /// One for each gap.
     std::vector<Event> gapEvents;
 };
+
+/// The parcels that are read at the same time. Each stream's are in order.
+using Round = std::vector<std::shared_ptr<Parcel>>;
 
 } // namespace tracefin

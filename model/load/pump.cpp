@@ -1,150 +1,137 @@
 #include "model/load/pump.h"
 
 #include "model/base/parallel.h"
+#include "model/load/rounds.h"
 
-#include <queue>
+#include <thread>
 
 namespace tracefin {
 namespace {
 
-constexpr size_t kChunksPerRound = 128;
-
-/// Decides which chunks come next.
-class Schedule {
-public:
-    explicit Schedule(const std::vector<std::vector<uint32_t>>& chunks)
-        : m_chunks(chunks), m_streams(chunks.size())
-    {
-    }
-
-    /// Calls `take(stream, chunk, isLast)` for each chunk of the next round.
-    template <typename Take>
-    void planRound(const Take& take)
-    {
-        using Guess = std::tuple<Timestamp, size_t, size_t>; // Time reached, chunks taken, stream.
-        std::priority_queue<Guess, std::vector<Guess>, std::greater<>> lagging;
-        for (size_t stream = 0; stream < m_streams.size(); ++stream) {
-            if (hasMore(stream))
-                lagging.emplace(m_streams[stream].reached, 0, stream);
-        }
-        for (size_t planned = 0; planned < kChunksPerRound && !lagging.empty(); ++planned) {
-            const auto [time, taken, stream] = lagging.top();
-            lagging.pop();
-            const uint32_t chunk = m_chunks[stream][m_streams[stream].taken++];
-            take(static_cast<StreamId>(stream), chunk, !hasMore(stream));
-            if (hasMore(stream))
-                lagging.emplace(time + std::min(m_streams[stream].pace, kDusk - time), taken + 1, stream);
-        }
-    }
-
-    void noteRead(const Parcel& parcel)
-    {
-        if (parcel.eventCount == 0)
-            return;
-        State& state = m_streams[slot(parcel.stream)];
-        state.pace = parcel.extent.end - (state.reached == kDawn ? parcel.extent.start : state.reached);
-        state.reached = parcel.extent.end;
-    }
-
-    Timestamp reached(StreamId stream) const { return m_streams[slot(stream)].reached; }
-
-    /// Every event before this time has been read.
-    Timestamp horizon() const
-    {
-        Timestamp earliest = kDusk;
-        for (size_t stream = 0; stream < m_streams.size(); ++stream) {
-            if (hasMore(stream))
-                earliest = std::min(earliest, m_streams[stream].reached);
-        }
-        return earliest;
-    }
-
-private:
-    struct State {
-        size_t taken = 0;
-        Timestamp reached = kDawn;
-        /// How far its last chunk got it.
-        Duration pace{};
-    };
-
-    bool hasMore(size_t stream) const { return m_streams[stream].taken < m_chunks[stream].size(); }
-
-    const std::vector<std::vector<uint32_t>>& m_chunks;
-    std::vector<State> m_streams;
+/// One stream's parcels of a round. A core keeps to a pile, so that what the analyses know of that stream
+/// stays in its cache. Others join it only when they have no pile of their own.
+struct alignas(64) Pile {
+    std::vector<Parcel*> parcels;
+    std::atomic<size_t> taken = 0;
+    /// How many have had their turn.
+    std::atomic<size_t> passed = 0;
 };
 
-/// Reuses the parcels that no feeder holds any more, with their buffers.
-class ParcelPool {
+/// The largest first.
+std::vector<Pile> pilesOf(const Round& round)
+{
+    std::map<StreamId, std::vector<Parcel*>> byStream;
+    for (const auto& parcel : round)
+        byStream[parcel->stream].push_back(parcel.get());
+    std::multimap<size_t, std::vector<Parcel*>*, std::greater<>> bySize;
+    for (auto& [stream, parcels] : byStream)
+        bySize.emplace(parcels.size(), &parcels);
+    std::vector<Pile> piles(bySize.size());
+    for (auto pile = piles.begin(); const auto& [size, parcels] : bySize)
+        pile++->parcels = std::move(*parcels);
+    return piles;
+}
+
+/// A parcel's place in its pile. It is passed on even by an exception, or the next would wait for ever.
+class Turn {
 public:
-    void reclaim()
+    Turn(Pile& pile, size_t index) : m_pile(pile), m_index(index) {}
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn()
     {
-        m_free.clear();
-        std::ranges::copy_if(m_all, std::back_inserter(m_free),
-                             [](const auto& parcel) { return parcel.use_count() == 1; });
+        await();
+        m_pile.passed.store(m_index + 1, std::memory_order_release);
     }
 
-    std::shared_ptr<Parcel> take()
+    /// The parcel before is in work on another core, and done sooner than a sleeper would be woken, unless it
+    /// waits for a disk.
+    void await() const
     {
-        if (m_free.empty())
-            return m_all.emplace_back(std::make_shared<Parcel>());
-        auto parcel = std::move(m_free.back());
-        m_free.pop_back();
-        parcel->floor = kDawn;
-        parcel->gaps.clear();
-        parcel->gapEvents.clear();
-        return parcel;
+        constexpr int kPatience = 1000;
+        for (int64_t tries = 0; m_pile.passed.load(std::memory_order_acquire) != m_index; ++tries)
+            tries < kPatience ? std::this_thread::yield() : std::this_thread::sleep_for(100us);
     }
 
 private:
-    std::vector<std::shared_ptr<Parcel>> m_all;
-    std::vector<std::shared_ptr<Parcel>> m_free;
+    Pile& m_pile;
+    size_t m_index;
 };
 
 /// Where one core turns chunks into parcels.
 class Desk {
 public:
-    Desk(const Recording& recording, const ParcelHandler& handler, std::span<const Feeder> feeders)
-        : m_recording(recording), m_handler(handler), m_feeders(feeders), m_scribes(feeders.size())
+    Desk(const Recording& recording, ParcelHandler& handler, Rounds& rounds, std::span<Feeder> feeders)
+        : m_recording(recording),
+          m_handler(handler),
+          m_rounds(rounds),
+          m_feeders(feeders),
+          m_scribes(feeders.size())
     {
     }
 
-    void fill(Parcel& parcel)
+    void workOff(Pile& pile)
+    {
+        for (size_t index = pile.taken++; index < pile.parcels.size(); index = pile.taken++) {
+            Parcel& parcel = *pile.parcels[index];
+            {
+                const Turn turn(pile, index);
+                read(parcel, kDawn);
+                turn.await();
+                admit(parcel);
+            }
+            takeNotes(parcel);
+        }
+    }
+
+private:
+    void read(Parcel& parcel, Timestamp floor)
     {
         m_recording.read(parcel.stream, parcel.chunkIndex, m_chunk);
-        parcel.heldBack = 0;
-        m_handler.prepare(parcel, m_chunk);
+        m_handler.prepare(parcel, m_chunk, floor);
         const auto& events = m_chunk.events;
         parcel.eventCount = events.size();
         parcel.extent = events.empty() ? TimeRange() : TimeRange{events.front().time, events.back().time};
         parcel.damagedBytes = m_chunk.damagedBytes;
+    }
 
-        parcel.pads.resize(m_feeders.size());
-        parcel.failures.clear();
-        parcel.holdsChunk = !m_chunk.losses.empty();
+    void admit(Parcel& parcel)
+    {
+        if (const Timestamp reached = m_rounds.reached(parcel.stream);
+            parcel.eventCount > 0 && parcel.extent.start < reached) [[unlikely]]
+            read(parcel, reached);
+        m_rounds.noteRead(parcel);
+        parcel.gaps.clear();
+        m_handler.admit(parcel, m_chunk);
+        parcel.gapEvents.clear();
+        for (const Gap& gap : parcel.gaps) {
+            parcel.gapEvents.push_back({.time = gap.range.start,
+                                        .payload = reinterpret_cast<const uint8_t*>(&gap),
+                                        .stream = gap.stream,
+                                        .type = kGapType});
+        }
+
         for (size_t lane = 0; lane < m_feeders.size(); ++lane)
-            m_feeders[lane].takeNotes(m_scribes[lane], events, parcel);
+            m_feeders[lane].feedAtOnce(m_scribes[lane], m_chunk.events, parcel);
+    }
+
+    void takeNotes(Parcel& parcel)
+    {
+        parcel.pads.resize(m_feeders.size());
+        parcel.holdsChunk = false;
+        for (size_t lane = 0; lane < m_feeders.size(); ++lane)
+            m_feeders[lane].takeNotes(m_scribes[lane], m_chunk.events, parcel);
         if (parcel.holdsChunk)
             std::swap(parcel.chunk, m_chunk);
     }
 
-private:
     const Recording& m_recording;
-    const ParcelHandler& m_handler;
-    std::span<const Feeder> m_feeders;
+    ParcelHandler& m_handler;
+    Rounds& m_rounds;
+    std::span<Feeder> m_feeders;
     Chunk m_chunk;
-
     std::vector<Feeder::Scribe> m_scribes;
 };
-
-void makeGapEvents(Parcel& parcel)
-{
-    for (const Gap& gap : parcel.gaps) {
-        parcel.gapEvents.push_back({.time = gap.range.start,
-                                    .payload = reinterpret_cast<const uint8_t*>(&gap),
-                                    .stream = gap.stream,
-                                    .type = kGapType});
-    }
-}
 
 } // namespace
 
@@ -155,53 +142,42 @@ void pump(const Recording& recording, const std::vector<std::vector<uint32_t>>& 
     for (const auto& list : chunks)
         total += list.size();
 
-    Schedule schedule(chunks);
-    ParcelPool pool;
-    std::vector<std::optional<Desk>> desks(threadCount());
-    const auto desk = [&](size_t core) -> Desk& {
-        return desks[core] ? *desks[core] : desks[core].emplace(recording, handler, feeders);
-    };
+    Rounds rounds(chunks, !std::ranges::all_of(feeders, &Feeder::takesAllAtOnce));
+    std::vector<std::unique_ptr<Desk>> desks(threadCount());
+    Round previous;
+    std::optional<Timestamp> traceStart;
     for (size_t done = 0;;) {
         progress.report(done, total);
-        const Timestamp horizon = schedule.horizon();
+        const Timestamp horizon = rounds.horizon();
+        if (!traceStart && horizon > kDawn)
+            traceStart = handler.traceStart();
         for (Feeder& feeder : feeders)
-            feeder.beginRound(handler.traceStart(), horizon);
-        std::vector<std::shared_ptr<Parcel>> round;
-        pool.reclaim();
-        schedule.planRound([&](StreamId stream, uint32_t chunk, bool isLast) {
-            Parcel& parcel = *round.emplace_back(pool.take());
-            parcel.stream = stream;
-            parcel.chunkIndex = chunk;
-            parcel.endsStream = isLast;
-        });
+            feeder.beginRound(traceStart, horizon);
+        Round round = rounds.planNext();
+        std::vector<Pile> piles = pilesOf(round);
 
         // The analyses go first: they are the longest jobs.
-        const size_t deliveries = horizon > kDawn ? Feeder::kJobs * feeders.size() : 0;
+        const size_t deliveries = Feeder::kJobs * feeders.size() + 1;
         std::atomic<size_t> next = 0;
         parallelFor(desks.size(), [&](size_t core) {
-            for (size_t job = next++; job < deliveries + round.size(); job = next++) {
-                if (job >= deliveries)
-                    desk(core).fill(*round[job - deliveries]);
+            size_t job = next++;
+            for (; job < deliveries; job = next++) {
+                if (job + 1 < deliveries)
+                    feeders[job / Feeder::kJobs].runJob(job % Feeder::kJobs, previous);
                 else
-                    feeders[job / Feeder::kJobs].runJob(job % Feeder::kJobs);
+                    std::ranges::for_each(previous, [&](const auto& parcel) { handler.commit(*parcel); });
             }
+            if (!desks[core])
+                desks[core] = std::make_unique<Desk>(recording, handler, rounds, feeders);
+            for (; job < deliveries + piles.size(); job = next++)
+                desks[core]->workOff(piles[job - deliveries]);
+            for (size_t step = 0; step < piles.size(); ++step)
+                desks[core]->workOff(piles[(core + step) % piles.size()]);
         });
         if (round.empty() && std::ranges::none_of(feeders, &Feeder::isBehind))
             return;
-
-        for (const auto& parcel : round) {
-            if (parcel->eventCount > 0 && parcel->extent.start < schedule.reached(parcel->stream))
-                [[unlikely]] {
-                parcel->floor = schedule.reached(parcel->stream);
-                desk(0).fill(*parcel);
-            }
-            handler.commit(*parcel);
-            schedule.noteRead(*parcel);
-            makeGapEvents(*parcel);
-            for (Feeder& feeder : feeders)
-                feeder.enqueue(parcel);
-        }
         done += round.size();
+        previous = std::move(round);
     }
 }
 

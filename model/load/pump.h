@@ -9,11 +9,14 @@ class ParcelHandler {
 public:
     virtual ~ParcelHandler() = default;
 
-    /// On any core, right after the chunk has been read. Fills in the parcel's blocks.
-    virtual void prepare(Parcel& parcel, Chunk& chunk) const = 0;
-    /// One at a time, each stream's in order. Fills in the parcel's gaps.
-    virtual void commit(Parcel& parcel) = 0;
-    /// The time of the trace's first event. Asked once every stream has shown its first.
+    /// On any core, right after the chunk has been read. Fills in the parcel's blocks. `floor` is the time
+    /// that the stream has reached before it, where that is known to matter.
+    virtual void prepare(Parcel& parcel, Chunk& chunk, Timestamp floor) const = 0;
+    /// Each stream's in order, but several streams at once. Fills in the parcel's gaps.
+    virtual void admit(Parcel& parcel, const Chunk& chunk) = 0;
+    /// One at a time, beside the reading of the next round.
+    virtual void commit(const Parcel& /*parcel*/) {}
+    /// The time of the trace's first event. Asked between rounds, once every stream has shown its first.
     virtual Timestamp traceStart() const = 0;
 };
 

@@ -10,7 +10,7 @@ class Replayer final : public ParcelHandler {
 public:
     explicit Replayer(const Trace& trace) : m_trace(trace) {}
 
-    void prepare(Parcel& parcel, Chunk& chunk) const override
+    void prepare(Parcel& parcel, Chunk& chunk, Timestamp /*floor*/) const override
     {
         const auto& blocks = m_trace.streams()[slot(parcel.stream)].blocks;
         const auto own = std::ranges::equal_range(blocks, parcel.chunkIndex, {}, &Block::chunk);
@@ -18,17 +18,21 @@ public:
         auto& events = chunk.events;
         size_t known = 0;
         for (const Block& block : own) {
-            // Times come from the index, which keeps them in order even if the file has changed since.
+            // The file may have changed since. Times come from the index, which keeps them in order, and the
+            // chunk ends at an event that the index does not know.
             const auto part = std::span(events).subspan(known, std::min(block.size(), events.size() - known));
-            known += part.size();
             const Block copy = block; // No store to an event can change this one.
-            for (size_t index = 0; index < part.size(); ++index)
+            size_t index = 0;
+            for (; index < part.size() && part[index].type == copy.type(index); ++index)
                 part[index].time = copy.time(index);
+            known += index;
+            if (index < block.size())
+                break;
         }
         events.resize(known);
     }
 
-    void commit(Parcel& parcel) override
+    void admit(Parcel& parcel, const Chunk& /*chunk*/) override
     {
         const auto own = std::ranges::equal_range(m_trace.streams()[slot(parcel.stream)].gaps,
                                                   parcel.chunkIndex, {}, &Gap::chunk);

@@ -35,6 +35,9 @@ struct Subscription {
         /// Each CPU's (or thread's) events in order, but one CPU may run far ahead of another. Costs less.
         Stream,
         Global,
+        /// As Stream, but `consume` runs for several CPUs (or threads) at once, each on the core that has
+        /// just read it, which costs least. A batch is one gap, or events of one stream. There is no `begin`.
+        Apart,
     };
 
     std::vector<TypeId> types;
@@ -46,7 +49,8 @@ struct Subscription {
     std::vector<TypeId> sideTypes;
 };
 
-/// One run of a plugin over one trace. Its functions are called one at a time, though not on one thread.
+/// One run of a plugin over one trace. Its functions are called one at a time, though not on one thread,
+/// unless it asks for Order::Apart.
 class Analysis {
 public:
     virtual ~Analysis() = default;

@@ -13,80 +13,102 @@ constexpr uint32_t kLastCalleesMask = CallBits::pack(CallBits::LastCallees, UINT
     const Duration inCallees = std::exchange(level.inCallees, {});
     if (&level != m_levels.data())
         (&level - 1)->inCallees += call.duration;
-    if (m_totals.areExact)
-        m_totals.stats[call.label].addCall(call, m_thread, isOutermost,
-                                           (call.detail & CallBits::Incomplete) == 0, inCallees);
+    m_bench->totals[call.label].addCall(call, static_cast<ThreadId>(m_pid), isOutermost,
+                                        (call.detail & CallBits::Incomplete) == 0, inCallees);
 }
+
+struct CallBuilder::Closed {
+    Timestamp start;
+    const Event* exit;
+    FunctionId function;
+    uint32_t entryBits;
+    uint32_t level;
+    uint32_t othersRunning;
+};
 
 // Whether a record is an entry or an exit cannot be predicted, so both do the same: they close the level's
 // call and open another. Only an exit keeps the first, and only an entry the second.
-[[gnu::flatten]] size_t CallBuilder::takeRegular(std::span<const Note> notes,
-                                                 std::span<const FunctionId> functions)
+// Not inlined, so that its state stays in registers: a load from the stack would wait for every store before
+// it.
+[[gnu::noinline]] size_t CallBuilder::pair(std::span<const Event* const> events, TypeId entryType,
+                                           Closed*& into)
 {
-    struct Closed {
-        Timestamp start;
-        const Note* exit;
-        FunctionId function;
-        uint32_t entryBits;
-        uint64_t othersRunning;
-    };
-    // A function and its bits are moved and compared as one word.
+    // A type and a pid are compared as one word, and so are a function and its bits.
+    static_assert(offsetof(Event, pid) == offsetof(Event, type) + 4);
     static_assert(offsetof(Level, bits) == offsetof(Level, function) + 4);
     constexpr uint64_t kMustMatch = uint64_t{kLastCalleesMask} << 32 | UINT32_MAX;
-    constexpr size_t kBatchSize = 256;
-    thread_local std::array<Closed, kBatchSize> closed;
-    Closed* nextClosed = closed.data();
-    uint32_t* const running = m_totals.running.data();
+    const uint64_t headOfEntry = uint64_t{static_cast<uint32_t>(m_pid)} << 32 | raw(entryType);
+    const std::span<const FunctionId> functions(m_bench->userFunctions);
+    uint32_t* const running = m_bench->running.data();
     const std::span levels(m_levels);
-    for (const Level& level : levels.first(m_openCount))
-        ++running[slot(level.function)];
-
-    const StreamId stream = notes.front().stream;
-    const Pid pid = notes.front().as<UserCall>().pid;
     uint64_t openCount = m_openCount;
     Timestamp now = m_now;
-    const Note* note = notes.data();
-    for (const Note* const end = note + std::min(notes.size(), kBatchSize); note < end; ++note) {
-        __builtin_prefetch(note + 16); // Another core wrote them.
-        const UserCall& call = UserCall::in(*note);
-        const uint64_t isExit = note->kind - uint64_t{UserCall::Entry};
-        if (isExit > 1 || note->stream != stream || call.pid != pid || note->time <= now ||
-            call.depth + isExit != openCount || call.depth >= levels.size() ||
-            call.function >= functions.size()) [[unlikely]]
+    Closed* closed = into;
+    auto next = events.begin();
+    for (; next != events.end(); ++next) {
+        const Event& event = **next;
+        const uint64_t isExit = load<uint64_t>(&event.type) - headOfEntry;
+        if (isExit > 1 || event.size < UserCalls::kValuesAt || event.time <= now) [[unlikely]]
             break;
-        const uint64_t function = raw(functions[call.function]);
-        Level& level = levels[call.depth];
+        const size_t depth = openCount - isExit;
+        if (depth != load<uint16_t>(event.payload + UserCalls::kDepthAt) || depth >= levels.size())
+            [[unlikely]]
+            break;
+        const size_t number = load<uint32_t>(event.payload + UserCalls::kFunctionAt);
+        if (number >= functions.size()) [[unlikely]]
+            break;
+        const uint64_t function = raw(functions[number]);
+        Level& level = levels[depth];
         const auto opened = load<uint64_t>(&level.function);
         if (function == raw(FunctionId::Unknown) || ((opened ^ function) & kMustMatch & -isExit) != 0)
             [[unlikely]]
             break;
-        nextClosed->start = std::exchange(level.start, now = note->time);
-        nextClosed->exit = note;
-        tracefin::store(&nextClosed->function, opened);
-        tracefin::store(&level.function, uint64_t{call.bits} << 32 | function);
-        const uint64_t step = 1 - 2 * isExit;
-        nextClosed->othersRunning = running[function] += static_cast<uint32_t>(step);
-        nextClosed += isExit;
-        openCount += step;
-    }
 
-    for (const Closed& call : std::span(closed.data(), nextClosed)) {
-        const UserCall& exit = UserCall::in(*call.exit);
-        store(levels[exit.depth],
-              {call.start, call.exit->time - call.start, raw(call.function), call.entryBits | exit.bits},
+        tracefin::store(&level.function, function);
+        if (event.size > UserCalls::kValuesAt) [[unlikely]]
+            level.bits = CallBits::HasArguments;
+        now = event.time;
+        closed->start = std::exchange(level.start, now);
+        closed->exit = &event;
+        tracefin::store(&closed->function, opened);
+        closed->level = static_cast<uint32_t>(depth);
+        closed->othersRunning = running[function] += static_cast<uint32_t>(1 - 2 * isExit);
+        closed += isExit;
+        openCount = depth + 1 - isExit;
+    }
+    into = closed;
+    m_openCount = static_cast<uint32_t>(openCount);
+    m_now = now;
+    return static_cast<size_t>(next - events.begin());
+}
+
+[[gnu::flatten]] size_t CallBuilder::takeRegular(std::span<const Event* const> events, TypeId entryType)
+{
+    constexpr size_t kBatchSize = 512;
+    thread_local std::array<Closed, kBatchSize> closed;
+    const std::span levels(m_levels);
+    uint32_t* const running = m_bench->running.data();
+    for (const Level& level : levels.first(m_openCount))
+        ++running[slot(level.function)];
+
+    const Timestamp before = m_now;
+    Closed* end = closed.data();
+    const size_t taken = pair(events.first(std::min(events.size(), kBatchSize)), entryType, end);
+    for (const Closed& call : std::span(closed.data(), end)) {
+        const uint32_t exitBits = call.exit->size > UserCalls::kValuesAt ? uint32_t{CallBits::HasResult} : 0;
+        store(levels[call.level],
+              {call.start, call.exit->time - call.start, raw(call.function), call.entryBits | exitBits},
               call.othersRunning == 0);
     }
-    for (Level& level : levels.first(openCount)) {
+    for (Level& level : levels.first(m_openCount)) {
         --running[slot(level.function)];
-        if (level.start > m_now) {
+        if (level.start > before) {
             level.earliest = level.start;
             level.firstCallee = kDusk;
         }
     }
-    m_openCount = static_cast<uint32_t>(openCount);
-    m_now = now;
-    m_lastEnd = nextClosed == closed.data() ? m_lastEnd : nextClosed[-1].exit->time;
-    return static_cast<size_t>(note - notes.data());
+    m_lastEnd = end == closed.data() ? m_lastEnd : end[-1].exit->time;
+    return taken;
 }
 
 void CallBuilder::take(const Record& record)
@@ -121,7 +143,7 @@ void CallBuilder::open(Timestamp time, FunctionId function, uint32_t bits)
 /// Leaves exactly `level` calls open.
 void CallBuilder::settle(Timestamp time, uint32_t level)
 {
-    m_totals.areExact &= level == m_openCount;
+    m_bench->totalsAreExact &= level == m_openCount;
     while (m_openCount > level) {
         const bool exitWasLost = (m_levels[m_openCount - 1].bits & CallBits::CrossesLoss) != 0;
         close(exitWasLost ? m_now : time, exitWasLost ? CallBits::NoExit : CallBits::Abandoned);
@@ -165,17 +187,16 @@ void CallBuilder::close(Timestamp end, uint32_t bits)
     end = std::max({end, start, m_lastEnd});
     bits = (bits | level.bits) & ~(level.lastInstant == end ? 0 : kLastCalleesMask);
     m_hasTies |= (bits & kLastCalleesMask) != 0;
-    m_totals.areExact &= (bits & CallBits::Abandoned) == 0;
+    m_bench->totalsAreExact &= (bits & CallBits::Abandoned) == 0;
     const auto callers = std::span(m_levels).first(m_openCount);
     store(level, {start, end - start, raw(level.function), bits},
-          m_totals.areExact && std::ranges::count(callers, level.function, &Level::function) == 0);
+          m_bench->totalsAreExact && std::ranges::count(callers, level.function, &Level::function) == 0);
     m_lastEnd = end;
     m_now = std::max(m_now, end);
     if (callers.empty())
         return;
 
     Level& caller = callers.back();
-
     caller.firstCallee = std::min(caller.firstCallee, start);
     if (start == end) {
         const uint32_t earlier =

@@ -1,28 +1,13 @@
 #pragma once
 
 #include "plugins/calls/user_calls.h"
+#include "plugins/calls/workbench.h"
 
 namespace tracefin::calls {
 
-/// The function table of a whole trace, summed up while its calls are at hand, which saves a pass over them.
-struct RunningTotals {
-    /// By function.
-    std::vector<FunctionStats> stats;
-    /// How many calls of each function are open in the thread at hand.
-    std::vector<uint32_t> running;
-    /// False after anything but entries and exits in pairs.
-    bool areExact = true;
-
-    void makeRoomFor(const Functions& functions)
-    {
-        stats.resize(functions.size());
-        running.resize(functions.size());
-    }
-};
-
 /// Pairs one thread's entries with its exits. Each record carries its level, so after anything odd (a fork,
 /// an exec, a longjmp, lost records) the stack is put right by the next one.
-class CallBuilder {
+class alignas(64) CallBuilder {
 public:
     static constexpr uint32_t kMostLevels = 4096;
 
@@ -34,11 +19,11 @@ public:
         bool isExit = false;
     };
 
-    /// `thread` is what the totals will call this one.
-    CallBuilder(Arena& arena, RunningTotals& totals, ThreadId thread)
-        : m_arena(arena), m_totals(totals), m_thread(thread)
-    {
-    }
+    CallBuilder(Arena& arena, Pid pid) : m_arena(arena), m_pid(pid) {}
+
+    /// Before anything that may end a call. The bench must have room for every function that is open.
+    /// Its totals get the pid in place of a ThreadId, which is not known yet.
+    void moveTo(Workbench& bench) { m_bench = &bench; }
 
     uint32_t openCount() const { return m_openCount; }
     bool isEmpty() const { return m_levels.empty(); }
@@ -48,9 +33,9 @@ public:
         return m_openCount == 0 ? FunctionId::Unknown : m_levels[m_openCount - 1].function;
     }
 
-    /// Takes the notes of one thread's UserCalls for as long as there is nothing odd about them, and returns
-    /// how many those are. `functions` is by their number. The totals must have room for every function.
-    size_t takeRegular(std::span<const Note> notes, std::span<const FunctionId> functions);
+    /// Takes this thread's entries and exits for as long as there is nothing odd about them, and returns how
+    /// many those are. Their layout must be the usual one.
+    size_t takeRegular(std::span<const Event* const> events, TypeId entryType);
     void take(const Record& record);
     /// For an exit that says when its call began. Its length is kept even if it has to be moved to fit.
     void leave(TimeRange range, FunctionId function, uint32_t level);
@@ -76,6 +61,9 @@ private:
         SpanList spans;
     };
 
+    struct Closed;
+
+    size_t pair(std::span<const Event* const> events, TypeId entryType, Closed*& into);
     void open(Timestamp time, FunctionId function, uint32_t bits);
     void settle(Timestamp time, uint32_t level);
     Level& levelFor(Timestamp time, FunctionId function, uint32_t level);
@@ -83,8 +71,8 @@ private:
     void store(Level& level, const Span& call, bool isOutermost);
 
     Arena& m_arena;
-    RunningTotals& m_totals;
-    ThreadId m_thread;
+    Pid m_pid;
+    Workbench* m_bench = nullptr;
     std::vector<Level> m_levels;
     uint32_t m_openCount = 0;
     Timestamp m_now = kDawn;

@@ -23,11 +23,19 @@ CallCollector::CallCollector(const Recording& recording, Calls& calls)
       m_calls(calls),
       m_isUftrace(recording.format == "uftrace"),
       m_decoderIndices(slot(kGapType) + 1),
+      m_userCalls(recording.schema),
       m_lastThreads(recording.streams.size())
 {
     for (const EventType* type : recording.schema.types())
         subscribe(*type);
-    m_totals.makeRoomFor(calls.functions);
+}
+
+Subscription::Order CallCollector::order() const
+{
+    // Only uftrace's own files are sure to have each thread's calls in one stream.
+    return m_hasKernelCalls ? Subscription::Order::Global
+           : m_isUftrace    ? Subscription::Order::Apart
+                            : Subscription::Order::Stream;
 }
 
 void CallCollector::subscribe(const EventType& type)
@@ -44,75 +52,98 @@ void CallCollector::subscribe(const EventType& type)
     if (!isFromUftrace && !isKernelCall)
         return;
     m_hasKernelCalls |= isKernelCall;
-    if (role == Role::UserCall)
-        m_userCalls.subscribe(type);
+
     m_types.push_back(type.id());
     m_decoderIndices[slot(type.id())] = static_cast<uint16_t>(m_decoders.size());
-
     m_decoders.push_back({role, type.field("func"), type.field("depth"), type.field("preempted"),
                           type.field("calltime"), type.field("rettime")});
 }
 
-CallCollector::Thread& CallCollector::threadOf(StreamId stream, Pid pid)
+CallCollector::Thread& CallCollector::threadOf(const Event& event)
 {
-    Thread*& last = m_lastThreads[slot(stream)];
-    if (!last || last->pid != pid) [[unlikely]] {
-        const auto idleOf = pid == kIdlePid ? m_recording.streams[slot(stream)].cpu : std::nullopt;
-        auto found = m_threads.find({pid, idleOf});
-        if (const auto number = static_cast<ThreadId>(m_threads.size()); found == m_threads.end())
-            found = m_threads
-                        .emplace(std::pair(pid, idleOf),
-                                 Thread{{m_calls.arena, m_totals, number}, number, pid, idleOf})
-                        .first;
-        last = &found->second;
+    const Pid pid = event.pid;
+    Thread*& last = m_lastThreads[slot(event.stream)];
+    if (!last || last->pid != pid) {
+        const auto idleOf = pid == kIdlePid ? m_recording.streams[slot(event.stream)].cpu : std::nullopt;
+        last = &m_threads.try_emplace({pid, idleOf}, Thread{{m_calls.arena, pid}, pid, idleOf}).first->second;
     }
     return *last;
 }
 
-void CallCollector::take(const Event& event)
+Workbench& CallCollector::ownBench()
 {
-    const Decoder& decoder = m_decoders[m_decoderIndices[slot(event.type)]];
-    if (decoder.role == Role::KernelEntry || decoder.role == Role::KernelExit)
-        takeKernelCall(event, decoder, threadOf(event));
-    else if (decoder.role == Role::SwitchIn)
-        threadOf(event).switches.push_back({event.time});
-    else if (decoder.role == Role::SwitchOut)
-        threadOf(event).switches.push_back(
-            {event.time, decoder.preempted.integer(event) ? FunctionId::Preemption : FunctionId::Sleep});
-    else if (decoder.role == Role::Note)
-        takeNote(event, threadOf(event));
-    else if (event.type == kGapType)
-        takeGap(gapOf(event));
+    const std::scoped_lock lock(m_mutex);
+    Workbench& bench = m_benches[std::this_thread::get_id()];
+    bench.makeRoomFor(m_calls.functions);
+    return bench;
 }
 
-size_t CallCollector::takeUserCalls(std::span<const Note> notes)
+void CallCollector::take(std::span<const Event* const> events)
 {
-    Thread& thread = threadOf(notes.front().stream, notes.front().as<UserCall>().pid);
-    thread.userStream = notes.front().stream;
-    const size_t taken = thread.userLevels == thread.builder.openCount()
-                             ? thread.builder.takeRegular(notes, m_userFunctions)
-                             : 0;
-    if (taken == 0) {
-        takeUserCall(notes.front(), thread);
-        return 1;
+    Workbench& bench = ownBench();
+    while (!events.empty()) {
+        const bool isUserCall = decoderOf(*events.front()).role == Role::UserCall;
+        events = events.subspan(isUserCall ? takeUserCalls(events, bench) : takeOthers(events, bench));
     }
-    thread.userLevels = thread.builder.openCount();
-    if (const Note& last = notes[taken - 1]; last.as<UserCall>().bits != 0)
-        valueBits(last.time, last.kind == UserCall::Exit, thread);
+}
+
+size_t CallCollector::takeOthers(std::span<const Event* const> events, Workbench& bench)
+{
+    const std::scoped_lock lock(m_mutex);
+    size_t taken = 0;
+    for (; taken < events.size() && decoderOf(*events[taken]).role != Role::UserCall; ++taken) {
+        const Event& event = *events[taken];
+        const Decoder& decoder = decoderOf(event);
+        if (decoder.role == Role::KernelEntry || decoder.role == Role::KernelExit)
+            takeKernelCall(event, decoder, bench);
+        else if (decoder.role == Role::SwitchIn)
+            threadOf(event).switches.push_back({event.time, event.stream});
+        else if (decoder.role == Role::SwitchOut)
+            threadOf(event).switches.push_back(
+                {event.time, event.stream,
+                 decoder.preempted.integer(event) ? FunctionId::Preemption : FunctionId::Sleep});
+        else if (decoder.role == Role::Note)
+            takeNote(event, threadOf(event));
+        else if (event.type == kGapType)
+            takeGap(gapOf(event));
+    }
     return taken;
 }
 
-void CallCollector::takeUserCall(const Note& note, Thread& thread)
+size_t CallCollector::takeUserCalls(std::span<const Event* const> events, Workbench& bench)
 {
-    const auto call = note.as<UserCall>();
-    const bool isExit = note.kind == UserCall::Exit;
-    uint32_t level = call.depth;
+    const Event& first = *events.front();
+    if (const Thread* last = m_lastThreads[slot(first.stream)];
+        !last || last->pid != first.pid || last->userStream != first.stream) {
+        const std::scoped_lock lock(m_mutex);
+        threadOf(first).userStream = first.stream;
+    }
+    Thread& thread = *m_lastThreads[slot(first.stream)];
+    thread.builder.moveTo(bench);
+    const size_t taken = m_userCalls.isUsual && thread.userLevels == thread.builder.openCount()
+                             ? thread.builder.takeRegular(events, m_userCalls.entry)
+                             : 0;
+    if (taken == 0) {
+        takeUserCall(first, thread, bench);
+        return 1;
+    }
+    thread.userLevels = thread.builder.openCount();
+    if (const Event& last = *events[taken - 1]; last.size > m_userCalls.valuesAt)
+        valueBits(last.time, last.type != m_userCalls.entry, thread);
+    return taken;
+}
+
+void CallCollector::takeUserCall(const Event& event, Thread& thread, Workbench& bench)
+{
+    const bool isExit = event.type != m_userCalls.entry;
+    auto level = static_cast<uint32_t>(m_userCalls.depth.integer(event));
     if (thread.userLevels >= kDepthsInRecord && (thread.userLevels - isExit) % kDepthsInRecord == level)
         level = thread.userLevels - isExit;
     thread.userLevels = level + 1 - isExit;
     if (level < CallBuilder::kMostLevels)
-        thread.builder.take({note.time, userFunction(call.function), level,
-                             call.bits != 0 ? valueBits(note.time, isExit, thread) : 0, isExit});
+        thread.builder.take({event.time, userFunction(event, bench), level,
+                             event.size > m_userCalls.valuesAt ? valueBits(event.time, isExit, thread) : 0,
+                             isExit});
 }
 
 uint32_t CallCollector::valueBits(Timestamp time, bool isExit, Thread& thread)
@@ -122,20 +153,28 @@ uint32_t CallCollector::valueBits(Timestamp time, bool isExit, Thread& thread)
                    : CallBits::HasResult | CallBits::pack(CallBits::BeforeResult, thread.valuesThen);
 }
 
-FunctionId CallCollector::userFunction(uint32_t key)
+FunctionId CallCollector::userFunction(const Event& event, Workbench& bench)
 {
-    m_userFunctions.resize(std::max<size_t>(m_userFunctions.size(), key + 1));
-    if (m_userFunctions[key] == FunctionId::Unknown) {
-        const auto& [number, name, kind, origin] = m_userCalls.function(key);
-        m_userFunctions[key] = addFunction(name, kind, origin);
-    }
-    return m_userFunctions[key];
-}
+    const auto number = static_cast<uint64_t>(m_userCalls.function.integer(event));
+    std::vector<FunctionId>& known = bench.userFunctions;
+    if (number < known.size() && known[number] != FunctionId::Unknown)
+        return known[number];
 
-FunctionId CallCollector::addFunction(std::string name, Function::Kind kind, std::string origin)
-{
-    const FunctionId function = m_calls.functions.add(std::move(name), kind, std::move(origin));
-    m_totals.makeRoomFor(m_calls.functions);
+    const std::scoped_lock lock(m_mutex);
+    const FunctionId function{m_userFunctions.get(number, [&] {
+        const EventType& type = *m_userCalls.type;
+        return raw(
+            m_calls.functions.add(printable(m_userCalls.function.text(event)),
+                                  type.field("libcall").integer(event) ? Function::Library : Function::Own,
+                                  printable(type.field("origin").text(event))));
+    })};
+    bench.makeRoomFor(m_calls.functions);
+    // The reader's numbers count from 0, but another file's may be anything.
+    constexpr uint64_t kMostNumbers = 1 << 22;
+    if (number < kMostNumbers) {
+        known.resize(std::max(known.size(), number + 1));
+        known[number] = function;
+    }
     return function;
 }
 
@@ -148,8 +187,8 @@ FunctionId CallCollector::kernelFunction(const Event& event, const Decoder& deco
     return FunctionId{
         m_kernelFunctions.get(address != 0 ? address : std::hash<std::string_view>()(text), [&] {
             const std::string_view name = address != 0 ? m_recording.symbol(address) : text;
-            return raw(addFunction(name.empty() ? fmt::format("{:#x}", address) : printable(name),
-                                   Function::Kernel, ""));
+            return raw(m_calls.functions.add(name.empty() ? fmt::format("{:#x}", address) : printable(name),
+                                             Function::Kernel));
         })};
 }
 
@@ -166,15 +205,18 @@ void CallCollector::Skew::note(Duration lag)
     }
 }
 
-void CallCollector::takeKernelCall(const Event& event, const Decoder& decoder, Thread& thread)
+void CallCollector::takeKernelCall(const Event& event, const Decoder& decoder, Workbench& bench)
 {
+    Thread& thread = threadOf(event);
     // uftrace's buffers hold other tasks too, and the program's start and end, which it does not show.
     if (m_isUftrace && thread.userLevels == 0)
         return;
     const uint32_t level =
         std::min(thread.userLevels + levelOf(decoder.depth.integer(event)), CallBuilder::kMostLevels);
     const FunctionId function = kernelFunction(event, decoder);
-    m_totals.areExact = false;
+    bench.makeRoomFor(m_calls.functions);
+    bench.totalsAreExact = false;
+    thread.builder.moveTo(bench);
     if (decoder.role == Role::KernelEntry)
         return thread.builder.take({event.time, function, level});
 
@@ -220,19 +262,50 @@ void CallCollector::takeGap(const Gap& gap)
     Thread* thread = m_lastThreads[slot(gap.stream)];
     if (!thread)
         return;
-    thread->builder.lose();
+    if (thread->userStream == gap.stream)
+        m_losses.emplace_back(thread->pid, gap.range);
+    // A CPU's file of switches has no calls to lose.
+    if (thread->userStream == gap.stream || m_hasKernelCalls)
+        thread->builder.lose();
+}
+
+std::vector<std::string> CallCollector::warningsOfLosses()
+{
     constexpr size_t kMostWarnings = 5;
-    if (thread->userStream == gap.stream && m_warnings.size() < kMostWarnings) {
-        m_warnings.push_back(fmt::format(
-            "Calls of thread {} are missing after {}{}.", raw(thread->pid), formatSeconds(gap.range.start),
-            gap.range.end == kDusk ? "" : ", until " + formatSeconds(gap.range.end)));
+    std::ranges::sort(m_losses, {}, [](const auto& loss) {
+        return std::tuple(loss.second.start, loss.first, loss.second.end);
+    });
+    std::vector<std::string> warnings;
+    for (const auto& [pid, range] : std::span(m_losses).first(std::min(m_losses.size(), kMostWarnings))) {
+        warnings.push_back(fmt::format("Calls of thread {} are missing after {}{}.", raw(pid),
+                                       formatSeconds(range.start),
+                                       range.end == kDusk ? "" : ", until " + formatSeconds(range.end)));
     }
+    return warnings;
+}
+
+void CallCollector::sumUpTotals()
+{
+    m_calls.totals.resize(m_calls.functions.size());
+    for (const auto& [core, bench] : m_benches) {
+        for (size_t id = 0; id < bench.totals.size(); ++id)
+            m_calls.totals[id].add(bench.totals[id]);
+    }
+    std::unordered_map<ThreadId, ThreadId> byPid;
+    for (const ThreadCalls& thread : m_calls.threads)
+        byPid[static_cast<ThreadId>(thread.pid)] = thread.thread;
+    for (FunctionStats& stats : m_calls.totals)
+        stats.longestThread = byPid[stats.longestThread];
 }
 
 ThreadCalls CallCollector::finishThread(Thread& thread, const Document& document)
 {
-    std::ranges::stable_sort(thread.switches, {}, &Switch::time);
+    // The streams have come in no order.
+    std::ranges::stable_sort(thread.switches, {},
+                             [](const Switch& each) { return std::pair(each.time, each.stream); });
     std::vector<Span> asides = std::move(thread.looseNotes);
+    std::ranges::sort(asides, {},
+                      [&](const Span& note) { return std::tie(note.start, m_calls.notes[note.detail]); });
     for (size_t index = 1; index < thread.switches.size(); ++index) {
         if (const Switch& out = thread.switches[index - 1]; out.reason && !thread.switches[index].reason)
             asides.push_back({out.time, thread.switches[index].time - out.time, raw(*out.reason)});
@@ -259,17 +332,20 @@ void CallCollector::finish(const Document& document, Results& results)
         if (!thread.builder.isEmpty())
             threads.push_back(&thread);
     }
-    std::vector<ThreadId> ids(m_threads.size());
-    for (Thread* thread : threads)
-        ids[slot(thread->number)] = m_calls.threads.emplace_back(finishThread(*thread, document)).thread;
+    Workbench& bench = ownBench();
+    for (Thread* thread : threads) {
+        thread->builder.moveTo(bench);
+        m_calls.threads.push_back(finishThread(*thread, document));
+    }
+    if (m_isUftrace)
+        m_calls.functions.electNamesakes();
     const bool isTooDeep = std::ranges::any_of(m_calls.threads, [](const ThreadCalls& thread) {
         return thread.levels.size() > CallFilter::kUsualDepth;
     });
-    if (m_totals.areExact && !isTooDeep && !threads.empty()) {
-        m_calls.totals = std::move(m_totals.stats);
-        for (FunctionStats& stats : m_calls.totals)
-            stats.longestThread = ids[slot(stats.longestThread)];
-    }
+    const bool areExact =
+        std::ranges::all_of(m_benches, [](const auto& each) { return each.second.totalsAreExact; });
+    if (areExact && !isTooDeep && !threads.empty())
+        sumUpTotals();
 
     for (const Thread* thread : threads) {
         for (const auto& [name, counter] : thread->counters) {
@@ -281,7 +357,7 @@ void CallCollector::finish(const Document& document, Results& results)
                                      .counters = {counter}});
         }
     }
-    results.warnings = std::move(m_warnings);
+    results.warnings = warningsOfLosses();
     if (isTooDeep)
         results.warnings.push_back(
             fmt::format("As in uftrace, calls deeper than {} levels count only with a larger -D.",

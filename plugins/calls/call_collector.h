@@ -3,7 +3,8 @@
 #include "model/calls/number_map.h"
 #include "model/plugin/document.h"
 #include "plugins/calls/call_builder.h"
-#include "plugins/calls/user_calls.h"
+
+#include <thread>
 
 namespace tracefin::calls {
 
@@ -13,13 +14,9 @@ public:
     CallCollector(const Recording& recording, Calls& calls);
 
     const std::vector<TypeId>& types() const { return m_types; }
-    /// False if each thread's calls are in one stream.
-    bool needsGlobalOrder() const { return m_hasKernelCalls; }
-    std::unique_ptr<NoteTaker> makeNoteTaker() { return m_userCalls.makeNoteTaker(); }
-    /// Takes some of the entries and exits that `notes` start with, and returns how many.
-    size_t takeUserCalls(std::span<const Note> notes);
-    /// Passes over an event that is not its own.
-    void take(const Event& event);
+    Subscription::Order order() const;
+    /// Passes over the events that are not its own.
+    void take(std::span<const Event* const> events);
     /// Adds the threads to the calls, and the counters and warnings to `results`.
     void finish(const Document& document, Results& results);
 
@@ -36,6 +33,7 @@ private:
     };
     struct Switch {
         Timestamp time;
+        StreamId stream{};
         /// Empty for a switch in.
         std::optional<FunctionId> reason;
     };
@@ -47,18 +45,17 @@ private:
 
         void note(Duration lag);
     };
+
     struct Thread {
         CallBuilder builder;
-        /// Stands for its ThreadId until that is known.
-        ThreadId number{};
         Pid pid{};
         std::optional<Cpu> idleOf;
         /// How many of the open calls are the program's; the kernel's count from there.
         uint32_t userLevels = 0;
-        std::optional<StreamId> userStream;
-
         Timestamp lastValues = kDawn;
         uint32_t valuesThen = 0;
+
+        std::optional<StreamId> userStream;
         Timestamp lastSideEvent = kDawn;
         std::vector<Switch> switches;
         std::vector<Aside> notes;
@@ -67,16 +64,27 @@ private:
     };
 
     void subscribe(const EventType& type);
-    Thread& threadOf(StreamId stream, Pid pid);
-    Thread& threadOf(const Event& event) { return threadOf(event.stream, event.pid); }
+    const Decoder& decoderOf(const Event& event) const
+    {
+        return m_decoders[m_decoderIndices[slot(event.type)]];
+    }
     static uint32_t valueBits(Timestamp time, bool isExit, Thread& thread);
-    void takeUserCall(const Note& note, Thread& thread);
-    FunctionId userFunction(uint32_t key);
-    FunctionId addFunction(std::string name, Function::Kind kind, std::string origin);
+    Workbench& ownBench();
+    // Each takes some of the events, from the first on, and returns how many.
+    size_t takeUserCalls(std::span<const Event* const> events, Workbench& bench);
+    size_t takeOthers(std::span<const Event* const> events, Workbench& bench);
+    void takeUserCall(const Event& event, Thread& thread, Workbench& bench);
+    FunctionId userFunction(const Event& event, Workbench& bench);
+
+    // These need the mutex.
+    Thread& threadOf(const Event& event);
     FunctionId kernelFunction(const Event& event, const Decoder& decoder);
-    void takeKernelCall(const Event& event, const Decoder& decoder, Thread& thread);
+    void takeKernelCall(const Event& event, const Decoder& decoder, Workbench& bench);
     void takeNote(const Event& event, Thread& thread);
     void takeGap(const Gap& gap);
+
+    void sumUpTotals();
+    std::vector<std::string> warningsOfLosses();
     ThreadCalls finishThread(Thread& thread, const Document& document);
 
     const Recording& m_recording;
@@ -89,16 +97,20 @@ private:
     std::vector<Decoder> m_decoders{1};
 
     UserCalls m_userCalls;
-    /// By UserCall::function.
-    std::vector<FunctionId> m_userFunctions;
-    RunningTotals m_totals;
+    /// By stream, each for the core that has the stream.
+    std::vector<Thread*> m_lastThreads;
+
+    /// Guards the functions and notes of the calls, and what follows. Only a thread's own stream touches its
+    /// open calls, so those need no lock.
+    std::mutex m_mutex;
+    std::map<std::thread::id, Workbench> m_benches;
+    /// By the reader's number.
+    NumberMap m_userFunctions;
 
     NumberMap m_kernelFunctions;
     Skew m_skew;
     std::map<std::pair<Pid, std::optional<Cpu>>, Thread> m_threads;
-    /// By stream.
-    std::vector<Thread*> m_lastThreads;
-    std::vector<std::string> m_warnings;
+    std::vector<std::pair<Pid, TimeRange>> m_losses;
 };
 
 } // namespace tracefin::calls

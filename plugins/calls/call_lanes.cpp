@@ -25,7 +25,7 @@ public:
         case FunctionId::Preemption:
             return {Ink::Preempted};
         default:
-            return {Ink::Keyed, raw(m_calls->functions.namesakes()[label])};
+            return {Ink::Keyed, m_calls->functions[FunctionId{label}].nameHash};
         }
     }
 

@@ -34,7 +34,7 @@ std::vector<ThreadId> busiestThreads(const Calls& calls)
     return ids;
 }
 
-class CallAnalysis final : public NoteAnalysis {
+class CallAnalysis final : public Analysis {
 public:
     explicit CallAnalysis(const Recording& recording)
         : m_timed(recording, *m_calls), m_sampled(recording, *m_calls)
@@ -43,26 +43,18 @@ public:
 
     Subscription subscription() const override
     {
-        Subscription wanted{m_sampled.types(), m_timed.needsGlobalOrder() ? Subscription::Order::Global
-                                                                          : Subscription::Order::Stream};
+        Subscription wanted{m_sampled.types(), m_timed.order()};
+        if (m_hasStacks && wanted.order == Subscription::Order::Apart)
+            wanted.order = Subscription::Order::Stream;
         wanted.types.insert(wanted.types.end(), m_timed.types().begin(), m_timed.types().end());
         return wanted;
     }
 
-    std::unique_ptr<NoteTaker> makeNoteTaker() override { return m_timed.makeNoteTaker(); }
-
-    void follow(std::span<const Note> notes) override
+    void consume(std::span<const Event* const> events) override
     {
-        while (!notes.empty()) {
-            size_t taken = 1;
-            if (notes.front().kind == kWholeEvent) {
-                m_timed.take(eventOf(notes.front()));
-                m_sampled.take(eventOf(notes.front()));
-            } else {
-                taken = m_timed.takeUserCalls(notes);
-            }
-            notes = notes.subspan(taken);
-        }
+        m_timed.take(events);
+        for (const Event* event : events.first(m_hasStacks ? events.size() : 0))
+            m_sampled.take(*event);
     }
 
     Results finish(const Document& document) override
@@ -116,6 +108,7 @@ private:
     std::shared_ptr<Calls> m_calls = std::make_shared<Calls>();
     CallCollector m_timed;
     StackCollector m_sampled;
+    bool m_hasStacks = !m_sampled.types().empty();
 };
 
 } // namespace

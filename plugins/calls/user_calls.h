@@ -1,48 +1,41 @@
 #pragma once
 
-#include "model/base/interner.h"
-#include "model/calls/calls.h"
 #include "model/plugin/notes.h"
 
 namespace tracefin::calls {
 
-/// The note of one of uftrace's entries or exits.
-struct UserCall {
-    enum Kind : uint8_t { Entry = kWholeEvent + 1, Exit };
+/// How to read uftrace's entries and exits, which have the same fields.
+struct UserCalls {
+    // As the reader of uftrace.data lays them out.
+    static constexpr uint32_t kFunctionAt = 0;
+    static constexpr uint32_t kDepthAt = 4;
+    static constexpr uint32_t kValuesAt = 8;
 
-    Pid pid{};
-    /// For UserCalls::function.
-    uint32_t function = 0;
-    uint32_t depth = 0;
-    /// CallBits::HasArguments or HasResult, if it has values.
-    uint32_t bits = 0;
-
-    /// In place, so that each member is loaded only when it is needed.
-    static const UserCall& in(const Note& note)
+    explicit UserCalls(const Schema& schema)
     {
-        return *reinterpret_cast<const UserCall*>(note.body.data());
+        const EventType* entryType = schema.find("func_entry");
+        const EventType* exitType = schema.find("func_exit");
+        type = entryType ? entryType : exitType;
+        if (!type)
+            return;
+        entry = entryType ? entryType->id() : kGapType;
+        function = type->field("func");
+        depth = type->field("depth");
+        valuesAt = type->field(entryType ? "args" : "retval").offset;
+        isUsual = plainEnd(function, 4) == kFunctionAt + 4 && plainEnd(depth, 2) == kDepthAt + 2 &&
+                  valuesAt == kValuesAt && exitType && slot(exitType->id()) == slot(entry) + 1;
     }
-};
 
-/// Makes notes of entries and exits, and leaves all other events whole.
-class UserCalls {
-public:
-    /// The reader's number for it, its name, kind and origin.
-    using Description = std::tuple<int64_t, std::string, Function::Kind, std::string>;
-
-    /// func_entry or func_exit.
-    void subscribe(const EventType& type) { (type.name() == "func_entry" ? m_entry : m_exit) = &type; }
-    /// It must not outlive this.
-    std::unique_ptr<NoteTaker> makeNoteTaker();
-    const Description& function(uint32_t key) const { return m_functions[key]; }
-
-private:
-    class Taker;
-
-    /// They have the same layout.
-    const EventType* m_entry = nullptr;
-    const EventType* m_exit = nullptr;
-    Interner<Description> m_functions;
+    /// Either of the two.
+    const EventType* type = nullptr;
+    TypeId entry = kGapType;
+    /// The reader's number for it.
+    Field function;
+    Field depth;
+    /// A larger payload has arguments or a result.
+    uint32_t valuesAt = 0;
+    /// The fields are where the constants say, and the exit's type follows the entry's.
+    bool isUsual = false;
 };
 
 } // namespace tracefin::calls

@@ -16,6 +16,7 @@ struct Source {
     /// "irq 24 virtio0", "softirq TIMER", "interrupt local_timer"
     std::string label() const;
     Look look() const { return {kind == Kind::Softirq ? Ink::SoftIrq : Ink::HardIrq}; }
+    auto operator<=>(const Source&) const = default;
 };
 
 /// Every handler that ran. The irq plugin shares this with others.
@@ -32,6 +33,7 @@ struct Interrupts {
     };
 
     Arena arena;
+    /// In no fixed order.
     std::vector<Source> sources;
     std::map<Cpu, OnCpu> cpus;
 

@@ -1,50 +1,49 @@
-// notes.cpp decodes the events of interrupts, each CPU's Nesting pairs them, and presentation.cpp shows them.
+// decoder.cpp reads the events of interrupts, each CPU's Nesting pairs them, and presentation.cpp shows them.
 
 #include "plugins/irq/nesting.h"
 #include "plugins/irq/presentation.h"
-
-#include <deque>
 
 namespace tracefin {
 namespace {
 
 using namespace irq;
 
-class IrqAnalysis final : public NoteAnalysis {
+class IrqAnalysis final : public Analysis {
 public:
     explicit IrqAnalysis(const Recording& recording) : m_decoder(recording)
     {
-        std::map<Cpu, Nesting*> byCpu;
         for (const StreamInfo& stream : recording.streams) {
-            if (stream.cpu && !byCpu.contains(*stream.cpu))
-                byCpu[*stream.cpu] = &m_nestings.emplace_back(*m_interrupts, m_sources, *stream.cpu);
-            m_byStream.push_back(stream.cpu ? byCpu[*stream.cpu] : nullptr);
+            m_byStream.push_back(
+                stream.cpu ? &m_nestings.try_emplace(*stream.cpu, m_decoder, m_sources, m_interrupts->arena)
+                                  .first->second
+                           : nullptr);
         }
     }
 
-    Subscription subscription() const override { return {m_decoder.types(), Subscription::Order::Stream}; }
-    std::unique_ptr<NoteTaker> makeNoteTaker() override { return m_decoder.makeNoteTaker(); }
+    Subscription subscription() const override { return {m_decoder.types(), Subscription::Order::Apart}; }
 
-    void follow(std::span<const Note> notes) override
+    void consume(std::span<const Event* const> events) override
     {
-        while (!notes.empty()) {
-            Nesting* nesting = m_byStream[slot(notes.front().stream)];
-            notes = notes.subspan(nesting ? nesting->follow(notes) : 1);
-        }
+        if (Nesting* nesting = m_byStream[slot(events.front()->stream)])
+            nesting->follow(events);
     }
 
     Results finish(const Document& document) override
     {
-        for (Nesting& nesting : m_nestings)
-            nesting.seal();
+        for (auto& [cpu, nesting] : m_nestings) {
+            if (auto tracks = nesting.finish())
+                m_interrupts->cpus[cpu] = std::move(*tracks);
+        }
+        for (uint32_t source = 0; source < m_sources.size(); ++source)
+            m_interrupts->sources.push_back(m_sources[source]);
         return present(m_interrupts, document);
     }
 
 private:
     std::shared_ptr<Interrupts> m_interrupts = std::make_shared<Interrupts>();
     Decoder m_decoder;
-    SourceIndex m_sources{m_decoder, m_interrupts->sources};
-    std::deque<Nesting> m_nestings;
+    Sources m_sources;
+    std::map<Cpu, Nesting> m_nestings;
     std::vector<Nesting*> m_byStream;
 };
 

@@ -3,6 +3,8 @@
 namespace tracefin::irq {
 namespace {
 
+constexpr size_t kBatchSize = 1024;
+
 int levelOf(Kind kind)
 {
     static constexpr std::array kLevels{0, 1, 1, 2, 3};
@@ -11,75 +13,91 @@ int levelOf(Kind kind)
 
 } // namespace
 
-[[gnu::noinline]] uint32_t SourceIndex::add(uint32_t id)
+void Nesting::follow(std::span<const Event* const> events)
 {
-    m_indices.resize(std::max<size_t>(m_indices.size(), id + 1), kUnused);
-    m_sources.push_back(m_decoder.source(id));
-    return m_indices[id] = static_cast<uint32_t>(m_sources.size() - 1);
+    if (events.front()->type == kGapType)
+        return loseEvents();
+    while (!events.empty()) {
+        const auto batch = events.first(std::min(events.size(), kBatchSize));
+        followBatch(batch);
+        events = events.subspan(batch.size());
+    }
 }
 
-[[gnu::flatten]] size_t Nesting::follow(std::span<const Note> notes)
+[[gnu::flatten]] void Nesting::followBatch(std::span<const Event* const> events)
 {
     // Switches matter only while a handler is open. Passing over them without a branch leaves entries and
     // exits in an order that can be predicted.
-    std::array<const Note*, 256> others;
+    std::array<const Event* const*, kBatchSize> others;
     size_t count = 0;
-    const Note* end = notes.data();
-    const Note* const limit = end + std::min(notes.size(), others.size());
-    for (const StreamId stream = end->stream; end < limit && end->stream == stream; ++end) {
-        __builtin_prefetch(end + 32); // Another core wrote them.
-        others[count] = end;
-        count += end->kind != Switched;
+    const size_t switchType = m_switchType;
+#pragma GCC unroll 4
+    for (const Event* const& event : events) {
+        const bool isOther = slot(event->type) != switchType;
+        others[count] = &event;
+        count += isOther;
     }
-    const Note* next = notes.data();
-    for (const Note* note : std::span(others).first(count)) {
-        if ((note != next) & ((m_depth > 0) | m_suspended.has_value())) [[unlikely]]
-            followSwitches({next, note});
-        followOther(*note);
-        next = note + 1;
+    const Event* const* next = events.data();
+    for (size_t index = 0; index < count; ++index) {
+        const Event* const* other = others[index];
+        if ((other != next) & ((m_depth > 0) | m_suspended.has_value())) [[unlikely]]
+            followSwitches({next, other});
+        if (other != &events.back() && followPair(*other[0], *other[1]))
+            other = others[++index];
+        else
+            followOther(**other);
+        next = other + 1;
     }
-    followSwitches({next, end});
-    return static_cast<size_t>(end - notes.data());
+    followSwitches({next, events.data() + events.size()});
 }
 
-[[gnu::noinline]] void Nesting::followSwitches(std::span<const Note> notes)
+[[gnu::noinline]] void Nesting::followSwitches(std::span<const Event* const> events)
 {
-    for (const Note& note : notes)
-        switchTasks(note.time, note.as<Handler>().interrupted, Pid{note.as<Handler>().key});
+    for (const Event* event : events)
+        switchTasks(event->time, event->pid, Pid{m_layouts[slot(event->type)].keyOf(*event)});
 }
 
-void Nesting::followOther(const Note& note)
+/// A short cut for most handlers: they interrupt no other, and their exit comes next.
+bool Nesting::followPair(const Event& first, const Event& second)
 {
-    const auto kind = static_cast<Kind>(note.detail);
-    const auto handler = note.as<Handler>();
-    if (note.kind == Entry) {
-        enter(note.time, kind, handler);
-    } else if (note.kind == Exit) {
-        leave(note.time, kind, handler.key);
-    } else if (note.kind == Raise) {
-        raise(note.time, m_sources.of(handler.source));
-    } else if (note.kind == Whole) {
-        const Duration length = std::clamp(Duration(handler.key), 0ns, Duration(10s));
-        enter(std::max(note.time - length, m_latest), kind, handler);
-        close(note.time, false);
+    const Layout& entry = m_layouts[slot(first.type)];
+    if (m_depth > 0 || second.type != entry.exitType || entry.kind == Kind::Softirq)
+        return false;
+    const int32_t key = entry.keyOf(first);
+    if (entry.kind != Kind::Vector && key != m_layouts[slot(second.type)].keyOf(second))
+        return false;
+    m_tracks.byDepth[0].append(
+        m_arena, {first.time, second.time - first.time, 2 * m_sources.of(first, entry.kind, key)});
+    m_latest = second.time;
+    return true;
+}
+
+void Nesting::followOther(const Event& event)
+{
+    const Layout& layout = m_layouts[slot(event.type)];
+    const int32_t key = layout.keyOf(event);
+    if (layout.role == Role::Exit)
+        return leave(event.time, layout.kind, key);
+    // A file may describe the switch more than once.
+    if (layout.role == Role::Switch) [[unlikely]]
+        return switchTasks(event.time, event.pid, Pid{key});
+    const uint32_t source = m_sources.of(event, layout.kind, key);
+    if (layout.role == Role::Entry) {
+        enter(event.time, layout.kind, key, source);
+    } else if (layout.role == Role::Raise) {
+        raise(event.time, source);
     } else {
-        loseEvents();
+        const Duration length = std::clamp(Duration(key), 0ns, Duration(10s));
+        enter(std::max(event.time - length, m_latest), layout.kind, key, source);
+        close(event.time, false);
     }
 }
 
-Interrupts::OnCpu& Nesting::tracks()
+void Nesting::enter(Timestamp time, Kind kind, int32_t key, uint32_t source)
 {
-    if (!m_tracks) [[unlikely]]
-        m_tracks = &m_interrupts.cpus[m_cpu];
-    return *m_tracks;
-}
-
-void Nesting::enter(Timestamp time, Kind kind, Handler handler)
-{
-    const uint32_t source = m_sources.of(handler.source);
     while (m_depth > 0 && levelOf(top().kind) >= levelOf(kind))
         --m_depth;
-    m_stack[m_depth++] = {m_latest = time, source, kind, handler.key};
+    m_stack[m_depth++] = {m_latest = time, source, kind, key};
     if (kind == Kind::Softirq && source < m_raised.size() && m_raised[source] != kDusk)
         endRaise(time, source);
 }
@@ -87,7 +105,7 @@ void Nesting::enter(Timestamp time, Kind kind, Handler handler)
 [[gnu::noinline]] void Nesting::endRaise(Timestamp time, uint32_t source)
 {
     const Timestamp raised = std::exchange(m_raised[source], kDusk);
-    tracks().raises[source].append(m_interrupts.arena, {raised, time - raised});
+    m_tracks.raises[source].append(m_arena, {raised, time - raised});
 }
 
 void Nesting::leave(Timestamp time, Kind kind, int64_t key)
@@ -103,7 +121,7 @@ void Nesting::close(Timestamp time, bool suspended)
     const Frame& frame = m_stack[--m_depth];
     const Span span{frame.since, time - frame.since, 2 * frame.source + suspended,
                     static_cast<uint32_t>(std::min<int64_t>(nanos(frame.nested), UINT32_MAX))};
-    tracks().byDepth[m_depth].append(m_interrupts.arena, span);
+    m_tracks.byDepth[m_depth].append(m_arena, span);
     if (m_depth > 0)
         top().nested += span.duration;
     m_latest = time;
@@ -137,14 +155,15 @@ void Nesting::loseEvents()
     m_raised.clear();
 }
 
-void Nesting::seal()
+std::optional<Interrupts::OnCpu> Nesting::finish()
 {
-    if (!m_tracks)
-        return;
-    for (SpanList& spans : m_tracks->byDepth)
-        spans.seal(m_interrupts.arena);
-    for (auto& [source, spans] : m_tracks->raises)
-        spans.seal(m_interrupts.arena);
+    if (m_tracks.raises.empty() && std::ranges::all_of(m_tracks.byDepth, &SpanList::empty))
+        return std::nullopt;
+    for (SpanList& spans : m_tracks.byDepth)
+        spans.seal(m_arena);
+    for (auto& [source, spans] : m_tracks.raises)
+        spans.seal(m_arena);
+    return std::move(m_tracks);
 }
 
 } // namespace tracefin::irq

@@ -1,42 +1,23 @@
 #pragma once
 
-#include "plugins/irq/notes.h"
+#include "plugins/irq/source_index.h"
 
 namespace tracefin::irq {
 
-/// Lists the sources in the order of their first use, which the decoder's numbers do not follow.
-class SourceIndex {
-public:
-    SourceIndex(const Decoder& decoder, std::vector<Source>& sources) : m_decoder(decoder), m_sources(sources)
-    {
-    }
-
-    uint32_t of(uint32_t id)
-    {
-        return id < m_indices.size() && m_indices[id] != kUnused ? m_indices[id] : add(id);
-    }
-
-private:
-    static constexpr uint32_t kUnused = UINT32_MAX;
-
-    uint32_t add(uint32_t id);
-
-    const Decoder& m_decoder;
-    std::vector<Source>& m_sources;
-    std::vector<uint32_t> m_indices;
-};
-
 /// Pairs one CPU's entries and exits into nested spans. One without its partner is dropped.
-class Nesting {
+class alignas(64) Nesting {
 public:
-    Nesting(Interrupts& interrupts, SourceIndex& sources, Cpu cpu)
-        : m_interrupts(interrupts), m_sources(sources), m_cpu(cpu)
+    Nesting(const Decoder& decoder, Sources& sources, Arena& arena)
+        : m_layouts(decoder.layouts().data()),
+          m_switchType(decoder.switchType() ? slot(*decoder.switchType()) : SIZE_MAX),
+          m_sources(decoder, sources),
+          m_arena(arena)
     {
     }
 
-    /// Takes some notes, but none after the first of another stream, and returns how many.
-    size_t follow(std::span<const Note> notes);
-    void seal();
+    void follow(std::span<const Event* const> events);
+    /// Nothing if no handler ran.
+    std::optional<Interrupts::OnCpu> finish();
 
 private:
     struct Frame {
@@ -47,11 +28,12 @@ private:
         Duration nested{};
     };
 
-    Interrupts::OnCpu& tracks();
     Frame& top() { return m_stack[m_depth - 1]; }
-    void followSwitches(std::span<const Note> notes);
-    void followOther(const Note& note);
-    void enter(Timestamp time, Kind kind, Handler handler);
+    void followBatch(std::span<const Event* const> events);
+    void followSwitches(std::span<const Event* const> events);
+    bool followPair(const Event& first, const Event& second);
+    void followOther(const Event& event);
+    void enter(Timestamp time, Kind kind, int32_t key, uint32_t source);
     void leave(Timestamp time, Kind kind, int64_t key);
     void close(Timestamp time, bool suspended);
     void raise(Timestamp time, uint32_t source);
@@ -59,10 +41,11 @@ private:
     void switchTasks(Timestamp time, Pid previous, Pid next);
     void loseEvents();
 
-    Interrupts& m_interrupts;
-    SourceIndex& m_sources;
-    Cpu m_cpu;
-    Interrupts::OnCpu* m_tracks = nullptr;
+    const Layout* m_layouts;
+    size_t m_switchType;
+    SourceIndex m_sources;
+    Arena& m_arena;
+    Interrupts::OnCpu m_tracks;
     /// A handler is interrupted only by one of a higher level, so there are never more than four.
     std::array<Frame, 4> m_stack;
     size_t m_depth = 0;

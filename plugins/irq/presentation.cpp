@@ -140,7 +140,9 @@ void writeRows(const Context& context, const Scope& scope, const TableSource::Ro
         }
     }
     std::erase_if(tallies, [](const Tally& tally) { return tally.durations.empty(); });
-    std::ranges::stable_sort(tallies, std::greater(), &Tally::total);
+    std::ranges::sort(tallies, {}, [&](const Tally& tally) {
+        return std::pair<Duration, const Source&>(-tally.total, interrupts.sources[tally.longest.source]);
+    });
     for (Tally& tally : tallies)
         sink(rowOf(context, interrupts.sources[tally.longest.source], tally, scope));
 }

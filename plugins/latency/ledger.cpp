@@ -137,7 +137,8 @@ std::vector<Ledger::Entry> Ledger::entries() const
     all.reserve(m_entries.size());
     for (const auto& [key, entry] : m_entries)
         all.push_back(entry);
-    std::ranges::stable_sort(all, std::greater(), &Entry::time);
+    std::ranges::stable_sort(
+        all, {}, [](const Entry& entry) { return std::tuple(-entry.time, entry.party, entry.when); });
     return all;
 }
 

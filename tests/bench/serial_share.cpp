@@ -75,7 +75,10 @@ int measureSerialShare(const std::string& path)
         if (plugins[index].runsDuringLoad) {
             plugins[index].start = [start = plugins[index].start,
                                     &own = spent[index]](const Recording& recording) {
-                return std::make_unique<TimedAnalysis>(start(recording), own);
+                auto analysis = start(recording);
+                if (analysis->subscription().order != Subscription::Order::Apart)
+                    analysis = std::make_unique<TimedAnalysis>(std::move(analysis), own);
+                return analysis;
             };
         }
     }

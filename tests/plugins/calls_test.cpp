@@ -50,7 +50,7 @@ void addThread(Program& program, bool isCoarse)
         time +=
             isCoarse ? *rc::gen::element<uint64_t>(0, 0, 1000) : *rc::gen::element<uint64_t>(1, 40, 70'000);
         if (steps > 0 && (open.empty() || (open.size() < 6 && *rc::gen::element(true, false)))) {
-            const uint64_t function = *rc::gen::element<uint64_t>(0, 1, 2, 3);
+            const uint64_t function = *rc::gen::element<uint64_t>(0, 0, 0, 1, 1, 2, 3, 4, 5, 6);
             const std::string name = 'f' + std::to_string(function);
             const std::string caller = open.empty() ? "" : open.back().first.path + ';';
             records.push_back({UftraceWriter::Entry, time, open.size(), function});

@@ -49,7 +49,7 @@ QColor FlamePicture::colourOf(const Flame::Box& box) const
     const Theme& theme = Theme::current();
     const FunctionId function = m_flame.tree->nodes[box.node].function;
     const Function::Kind kind = m_flame.tree->calls->functions[function].kind;
-    QColor colour = theme.colour({Ink::Keyed, raw(function)});
+    QColor colour = theme.colour({Ink::Keyed, m_flame.tree->calls->functions[function].nameHash});
     if (!m_flame.baseline.empty()) {
         const double growth = m_flame.growthOf(box.node);
         colour =

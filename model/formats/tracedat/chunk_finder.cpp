@@ -5,7 +5,7 @@
 namespace tracefin::tracedat {
 namespace {
 
-constexpr uint32_t kPlainChunkSize = 40 << 10;
+constexpr uint32_t kPlainChunkSize = 128 << 10;
 constexpr uint32_t kLargestChunk = 32 << 20;
 constexpr size_t kChunkHeaderSize = 8;
 /// The header, and enough of the data to recognise it.

@@ -26,10 +26,9 @@ public:
     struct CacheEntry {
         uint64_t address = 0;
         uint32_t space = 0;
-        /// Copies of the callee's, which save a second look-up.
-        uint32_t number = 0;
-        bool isLibraryCall = false;
         const Callee* callee = nullptr;
+        /// Its CallPayload but for the depth, which saves a second look-up.
+        uint64_t payload = 0;
 
         bool isOf(uint32_t spaceSerial, uint64_t called) const
         {
@@ -51,7 +50,7 @@ public:
         CacheEntry& entry = cache[placeOf(address)];
         if (!entry.isOf(space.serial, address)) {
             const Callee& callee = resolve(space, address);
-            entry = {address, space.serial, callee.number, callee.isLibraryCall, &callee};
+            entry = {address, space.serial, &callee, callee.number | uint64_t{callee.isLibraryCall} << 48};
         }
         return entry;
     }

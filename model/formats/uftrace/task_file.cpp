@@ -4,13 +4,15 @@
 
 #include "model/formats/uftrace/task_file.h"
 
+#include "model/store/block.h"
+
 #include <fmt/core.h>
 
 namespace tracefin::uftrace {
 namespace {
 
 constexpr size_t kRecordSize = 16;
-constexpr size_t kChunkSize = 1024 * kRecordSize;
+constexpr size_t kChunkSize = Block::kMostEvents * kRecordSize;
 /// The recorder's buffer for the values of one call is half of this.
 constexpr size_t kLongestPayload = 2048;
 constexpr size_t kOverhang = kLongestPayload + 2 * kRecordSize;
@@ -25,7 +27,7 @@ struct Record {
     bool hasPayload() const { return (word & 4) != 0; }
     bool hasMagic() const { return (word >> 3 & 7) == 5; }
     bool isPlainCall() const { return (word & 0x3e) == 5 << 3; }
-    uint16_t depth() const { return word >> 6 & 0x3ff; }
+    uint64_t depth() const { return word >> 6 & 0x3ff; }
     uint64_t address() const { return word >> 16; }
 };
 
@@ -86,19 +88,33 @@ private:
                                   .pid = m_thread});
     }
 
-    /// `blank` has the size, the thread and the stream. Stores are what this waits for, so they are few and
-    /// wide.
-    static void makeCall(Record record, const Callees::CacheEntry& found, const Event& blank, uint8_t* place,
-                         Event& event)
-    {
-        static_assert(offsetof(CallPayload, depth) == 4 && offsetof(CallPayload, isLibraryCall) == 6);
-        store(place, found.number | uint64_t{record.depth()} << 32 | uint64_t{found.isLibraryCall} << 48);
-        event = blank;
-        event.time = record.time;
-        event.payload = place;
-        event.type = typeId(Type::Entry, record.word & 1);
-    }
-    Event blankCall() const { return {.size = sizeof(CallPayload), .stream = m_stream, .pid = m_thread}; }
+    /// Stores are what this waits for, so they are few and wide.
+    class CallMaker {
+    public:
+        CallMaker(StreamId stream, Pid thread)
+        {
+            static_assert(offsetof(Event, type) == offsetof(Event, size) + 8 &&
+                          offsetof(Event, pid) == offsetof(Event, type) + 4);
+            const Event entry{
+                .size = sizeof(CallPayload), .stream = stream, .type = typeId(Type::Entry), .pid = thread};
+            m_sizeAndStream = load<uint64_t>(&entry.size);
+            m_typeAndPid = load<uint64_t>(&entry.type);
+        }
+
+        void make(Record record, const Callees::CacheEntry& found, uint8_t* place, Event& event) const
+        {
+            static_assert(offsetof(CallPayload, depth) == 4 && offsetof(CallPayload, isLibraryCall) == 6);
+            store(place, found.payload | record.depth() << 32);
+            event.time = record.time;
+            event.payload = place;
+            store(&event.size, m_sizeAndStream);
+            store(&event.type, m_typeAndPid + (record.word & 1));
+        }
+
+    private:
+        uint64_t m_sizeAndStream;
+        uint64_t m_typeAndPid;
+    };
 
     /// Nearly all records take this way.
     [[gnu::noinline]] size_t takePlainCalls(size_t from, size_t limit)
@@ -106,10 +122,11 @@ private:
         if (m_dictionary.bigEndian || !m_space)
             return from;
         // Locals, or each store to the bytes would make the compiler read all these again.
-        const TimeRange times = m_spaceTimes;
+        const auto earliest = static_cast<uint64_t>(nanos(m_spaceTimes.start));
+        const auto timeSpan = static_cast<uint64_t>(nanos(m_spaceTimes.length()));
         const uint32_t space = m_space->serial;
         const Callees::Cache& cache = m_cache;
-        const Event blank = blankCall();
+        const CallMaker maker(m_stream, m_thread);
         auto& events = m_chunk.events;
         const size_t earlier = events.size();
         events.resize(earlier + (limit - from) / kRecordSize + 1);
@@ -118,10 +135,10 @@ private:
         for (const uint8_t* const end = m_bytes.data() + limit; place < end; place += kRecordSize) {
             const Record record{timestamp(load<int64_t>(place)), load<uint64_t>(place + 8)};
             const Callees::CacheEntry& found = cache[Callees::placeOf(record.address())];
-            if (!record.isPlainCall() || !times.contains(record.time) || !found.isOf(space, record.address()))
-                [[unlikely]]
+            if (!record.isPlainCall() || load<uint64_t>(place) - earliest >= timeSpan ||
+                !found.isOf(space, record.address())) [[unlikely]]
                 break;
-            makeCall(record, found, blank, place, *event++);
+            maker.make(record, found, place, *event++);
         }
         events.resize(static_cast<size_t>(event - events.data()));
         return static_cast<size_t>(place - m_bytes.data());
@@ -144,7 +161,7 @@ private:
         }
         const Callees::CacheEntry& found = m_dictionary.callees.at(*m_space, record.address(), m_cache);
         const Callee& callee = *found.callee;
-        makeCall(record, found, blankCall(), &m_bytes[at], m_chunk.events.emplace_back());
+        CallMaker(m_stream, m_thread).make(record, found, &m_bytes[at], m_chunk.events.emplace_back());
         return record.hasPayload() ? takeValues(record, callee, at, limit) : at + kRecordSize;
     }
 
