@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/calls/tree_text.h"
+#include "model/formats/uftrace/callees.h"
 #include "model/formats/uftrace/short_name.h"
 #include "tests/support/documents.h"
 #include "tests/support/testing.h"
@@ -11,6 +12,7 @@
 #include <rapidcheck.h>
 
 #include <filesystem>
+#include <random>
 
 using namespace tracefin;
 using namespace tracefin::testing;
@@ -392,6 +394,22 @@ private Q_SLOTS:
                      "functions"))
                 counted += row.text("name").starts_with("linux:") ? 0 : row.number("calls");
             QCOMPARE(counted, calls);
+        }
+    }
+
+    void remembersAnyTwoCallees()
+    {
+        const auto cache = std::make_unique<uftrace::Callees::Cache>();
+        const uftrace::Callee callee;
+        std::mt19937_64 random(1);
+        for (int pair = 0; pair < 100'000; ++pair) {
+            const std::array addresses{random(), random()};
+            for (const uint64_t address : addresses)
+                cache->add({address, 1, &callee, ~address});
+            for (const uint64_t address : addresses) {
+                const auto* found = cache->find(1, address);
+                QVERIFY(found && found->payload == ~address && !cache->find(2, address));
+            }
         }
     }
 

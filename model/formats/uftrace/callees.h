@@ -4,6 +4,7 @@
 #include "model/formats/uftrace/value_spec.h"
 
 #include <array>
+#include <utility>
 
 namespace tracefin::uftrace {
 
@@ -35,24 +36,46 @@ public:
             return address == called && space == spaceSerial;
         }
     };
-    /// One for each reading thread, so that a record costs neither a search nor a lock.
-    using Cache = std::array<CacheEntry, 1 << 13>;
+
+    /// One for each reading thread, so that a record costs neither a search nor a lock. A place holds two
+    /// entries, or two busy functions would keep pushing each other out.
+    class Cache {
+    public:
+        const CacheEntry* find(uint32_t space, uint64_t address) const
+        {
+            const auto& [newer, older] = m_places[placeOf(address)];
+            if (newer.isOf(space, address)) [[likely]]
+                return &newer;
+            return older.isOf(space, address) ? &older : nullptr;
+        }
+        const CacheEntry& add(const CacheEntry& entry)
+        {
+            auto& [newer, older] = m_places[placeOf(entry.address)];
+            older = std::exchange(newer, entry);
+            return newer;
+        }
+
+    private:
+        static constexpr int kBits = 13;
+
+        static size_t placeOf(uint64_t address)
+        {
+            constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+            return address * kGoldenRatio >> (64 - kBits);
+        }
+
+        std::array<std::array<CacheEntry, 2>, 1 << kBits> m_places;
+    };
 
     explicit Callees(const Info& info);
 
-    static size_t placeOf(uint64_t address)
-    {
-        constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
-        return address * kGoldenRatio >> 51;
-    }
     const CacheEntry& at(const AddressSpace& space, uint64_t address, Cache& cache) const
     {
-        CacheEntry& entry = cache[placeOf(address)];
-        if (!entry.isOf(space.serial, address)) {
-            const Callee& callee = resolve(space, address);
-            entry = {address, space.serial, &callee, callee.number | uint64_t{callee.isLibraryCall} << 48};
-        }
-        return entry;
+        if (const CacheEntry* known = cache.find(space.serial, address))
+            return *known;
+        const Callee& callee = resolve(space, address);
+        return cache.add(
+            {address, space.serial, &callee, callee.number | uint64_t{callee.isLibraryCall} << 48});
     }
     /// A function without a name if there is none with that number.
     const Callee& operator[](uint64_t number) const;

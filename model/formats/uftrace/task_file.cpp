@@ -134,11 +134,10 @@ private:
         uint8_t* place = m_bytes.data() + from;
         for (const uint8_t* const end = m_bytes.data() + limit; place < end; place += kRecordSize) {
             const Record record{timestamp(load<int64_t>(place)), load<uint64_t>(place + 8)};
-            const Callees::CacheEntry& found = cache[Callees::placeOf(record.address())];
-            if (!record.isPlainCall() || load<uint64_t>(place) - earliest >= timeSpan ||
-                !found.isOf(space, record.address())) [[unlikely]]
+            const Callees::CacheEntry* found = cache.find(space, record.address());
+            if (!record.isPlainCall() || load<uint64_t>(place) - earliest >= timeSpan || !found) [[unlikely]]
                 break;
-            maker.make(record, found, place, *event++);
+            maker.make(record, *found, place, *event++);
         }
         events.resize(static_cast<size_t>(event - events.data()));
         return static_cast<size_t>(place - m_bytes.data());
