@@ -11,7 +11,8 @@ Rounds::Rounds(const std::vector<std::vector<uint32_t>>& chunks, bool keepsInSte
 
 Round Rounds::planNext()
 {
-    constexpr size_t kChunksPerRound = 64;
+    // Cores wait for each other between rounds, so those are short only where their notes take room.
+    const size_t chunkCount = m_keepsInStep ? 64 : 256;
     using Guess = std::tuple<Timestamp, size_t, size_t>; // Time reached, chunks taken, stream.
     std::priority_queue<Guess, std::vector<Guess>, std::greater<>> lagging;
     for (size_t stream = 0; stream < m_streams.size(); ++stream) {
@@ -20,7 +21,7 @@ Round Rounds::planNext()
     }
 
     Round round;
-    for (size_t spare = 0; round.size() < kChunksPerRound && !lagging.empty(); ++spare) {
+    for (size_t spare = 0; round.size() < chunkCount && !lagging.empty(); ++spare) {
         if (spare == m_parcels.size())
             m_parcels.push_back(std::make_shared<Parcel>());
         if (m_parcels[spare].use_count() > 1)
