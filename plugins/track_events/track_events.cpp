@@ -56,7 +56,7 @@ private:
     {
         if (phase == Phase::End) {
             Stack& stack = stackOfThread(slice.pid);
-            end(stack, stack.open.rbegin(), time);
+            endSpan(stack, stack.open.rbegin(), time);
             return;
         }
         if (slice.name >= m_labelsByKey.size())
@@ -64,7 +64,7 @@ private:
         std::optional<uint32_t>& label = m_labelsByKey[slice.name];
         if (!label)
             label = labelOf(m_decoders.name(slice.name));
-        begin(stackOfThread(slice.pid), phase, time, slice.duration, *label);
+        beginSpan(stackOfThread(slice.pid), phase, time, slice.duration, *label);
     }
 
     void add(const Event& event, const Decoder& decoder)
@@ -73,10 +73,10 @@ private:
         case Phase::Begin:
         case Phase::Complete:
         case Phase::Instant:
-            begin(event, decoder);
+            beginSpan(event, decoder);
             break;
         case Phase::End:
-            end(event, decoder);
+            endSpan(event, decoder);
             break;
         case Phase::FlowStart:
         case Phase::FlowStep:
@@ -146,7 +146,7 @@ private:
     }
 
     /// Chrome writes a complete event without a duration, or with -1, if it had not ended.
-    Span begin(Stack& stack, Phase phase, Timestamp time, int64_t duration, uint32_t label)
+    Span beginSpan(Stack& stack, Phase phase, Timestamp time, int64_t duration, uint32_t label)
     {
         const int64_t length = phase == Phase::Instant ? 0 : duration;
         const Span span{time, std::clamp(Duration(length), 0ns, kDusk - time), label,
@@ -159,7 +159,7 @@ private:
     }
 
     /// Null if there is nothing to end.
-    const Span* end(Stack& stack, std::vector<Span*>::reverse_iterator ended, Timestamp time)
+    const Span* endSpan(Stack& stack, std::vector<Span*>::reverse_iterator ended, Timestamp time)
     {
         if (ended == stack.open.rend()) {
             ++m_book->endsWithoutBegin;
@@ -172,19 +172,19 @@ private:
         return span;
     }
 
-    void begin(const Event& event, const Decoder& decoder)
+    void beginSpan(const Event& event, const Decoder& decoder)
     {
         const uint32_t label = labelOf(decoder.name.text(event));
         const bool hasId = decoder.id.isIn(event);
         Stack& stack = hasId ? stackOfId(event, decoder, label) : stackOfThread(event.pid);
         addFlows(event, decoder, stack.track,
-                 begin(stack, decoder.phase, event.time, decoder.duration.integer(event, -1), label));
+                 beginSpan(stack, decoder.phase, event.time, decoder.duration.integer(event, -1), label));
         if (hasId && stack.open.empty())
             m_idStacks.erase(decoder.id.integer(event));
     }
 
     /// An end closes the innermost slice; but among those of an id, the innermost of its name, if it has one.
-    void end(const Event& event, const Decoder& decoder)
+    void endSpan(const Event& event, const Decoder& decoder)
     {
         const bool hasId = decoder.id.isIn(event);
         Stack& stack = hasId ? m_idStacks[decoder.id.integer(event)] : stackOfThread(event.pid);
@@ -192,7 +192,7 @@ private:
         const auto last = ended + std::min<ptrdiff_t>(std::ssize(stack.open), kMostRows);
         if (hasId && decoder.name.isIn(event))
             ended = std::ranges::find(ended, last, labelOf(decoder.name.text(event)), &Span::label);
-        if (const Span* span = end(stack, ended == last ? stack.open.rend() : ended, event.time))
+        if (const Span* span = endSpan(stack, ended == last ? stack.open.rend() : ended, event.time))
             addFlows(event, decoder, stack.track, *span);
         if (hasId && stack.open.empty())
             m_idStacks.erase(decoder.id.integer(event));
