@@ -53,7 +53,9 @@ public:
     void consume(std::span<const Event* const> events) override
     {
         m_timed.take(events);
-        for (const Event* event : events.first(m_hasStacks ? events.size() : 0))
+        if (!m_hasStacks)
+            return;
+        for (const Event* event : events)
             m_sampled.take(*event);
     }
 

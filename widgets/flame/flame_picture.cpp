@@ -48,15 +48,15 @@ QColor FlamePicture::colourOf(const Flame::Box& box) const
 {
     const Theme& theme = Theme::current();
     const FunctionId function = m_flame.tree->nodes[box.node].function;
-    const Function::Kind kind = m_flame.tree->calls->functions[function].kind;
-    QColor colour = theme.colour({Ink::Keyed, m_flame.tree->calls->functions[function].nameHash});
+    const Function& called = m_flame.tree->calls->functions[function];
+    QColor colour = theme.colour({Ink::Keyed, called.nameHash});
     if (!m_flame.baseline.empty()) {
         const double growth = m_flame.growthOf(box.node);
         colour =
             mixed(theme.grid, growth > 0 ? theme.alarm : theme.accent, static_cast<float>(std::abs(growth)));
-    } else if (kind == Function::None || kind == Function::Task) {
+    } else if (called.kind == Function::None || called.kind == Function::Task) {
         colour = theme.grid;
-    } else if (kind == Function::OffCpu) {
+    } else if (called.kind == Function::OffCpu) {
         colour = theme.colour({function == FunctionId::Sleep ? Ink::Stopped : Ink::Preempted});
     }
     if (const auto& matches = m_flame.matches.functions; !matches.empty())
