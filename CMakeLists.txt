@@ -7,6 +7,8 @@ set(TRACEFIN_SANITIZE "" CACHE STRING "Value for -fsanitize, such as address,und
 
 include(cmake/Toolchain.cmake)
 include(cmake/Layers.cmake)
+include(cmake/Batches.cmake)
+include(model/api/headers.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

@@ -19,5 +19,10 @@ endif()
 add_executable(tracefin ${shared} ${commands})
 
 tracefin_registry(tracefin app/command.h CommandType knownCommands Command ${commands})
-set_property(SOURCE main.cpp commands/window.cpp PROPERTY COMPILE_DEFINITIONS TRACEFIN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tracefin PRIVATE TRACEFIN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tracefin PRIVATE window model plugins CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+tracefin_batch(window COLD app/)
+tracefin_batch(tracefin TOGETHER app COLD app/)
+# Its operator new is hot, and serves Qt and plugins too.
+set_property(SOURCE allocation.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,7 +1,7 @@
 #include "app/console.h"
 #include "app/trace_arguments.h"
 #include "model/formats/format.h"
-#include "model/load/portion.h"
+#include "model/load/chunk_selection.h"
 #include "plugins/plugins.h"
 
 #include <fmt/core.h>
@@ -32,19 +32,19 @@ private:
 Problems problems;
 
 /// Throws Failure, with an offer, if what the selection asks for is too large too.
-Portion portionFor(const SelectionArguments* selection, const Forecast& forecast)
+ChunkSelection selectionFor(const SelectionArguments* selection, const MemoryEstimate& estimate)
 {
-    const Wish wish = selection ? selection->wish(forecast.range().start) : Wish();
-    if (forecast.fits(wish))
-        return forecast.portion(wish);
-    const Duration fitting = forecast.longestThatFits(wish);
+    const LoadLimits limits = selection ? selection->limits(estimate.range().start) : LoadLimits();
+    if (estimate.fits(limits))
+        return estimate.selection(limits);
+    const Duration fitting = estimate.longestThatFits(limits);
     if (fitting < 1ms)
-        throw Failure(forecast.shortfall(wish) + ". Close other programs, or use a larger machine.");
+        throw Failure(estimate.shortfall(limits) + ". Close other programs, or use a larger machine.");
     throw Failure(fmt::format(
         "{}. {} with --from and --to, or fewer CPUs with --cpu: of its {}, about {} fit, as in --from +0s "
         "--to +{}s.",
-        forecast.shortfall(wish), selection ? "Load a part" : "Have tracefin export cut out a part",
-        formatDuration(forecast.range().length()), formatDuration(fitting), formatSeconds(fitting, 3)));
+        estimate.shortfall(limits), selection ? "Load a part" : "Have tracefin export cut out a part",
+        formatDuration(estimate.range().length()), formatDuration(fitting), formatSeconds(fitting, 3)));
 }
 
 } // namespace
@@ -69,9 +69,9 @@ std::shared_ptr<Document> PluginArguments::open(const std::string& path,
     const std::string name = path == "-" ? "standard input" : path;
     const auto document = attempt(name, [&] {
         const auto recording = openRecording(path, progress);
-        const auto forecast = forecastIfTooLarge(recording);
-        const auto portion = forecast ? std::optional(portionFor(selection, *forecast)) : std::nullopt;
-        return std::make_shared<Document>(path, recording, all, progress, portion ? &*portion : nullptr);
+        const auto estimate = estimateIfTooLarge(recording);
+        const auto chunks = estimate ? std::optional(selectionFor(selection, *estimate)) : std::nullopt;
+        return std::make_shared<Document>(path, recording, all, progress, chunks ? &*chunks : nullptr);
     });
     if (!document)
         throw Failure(document.error());

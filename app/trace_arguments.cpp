@@ -1,7 +1,7 @@
 #include "app/trace_arguments.h"
 
 #include "app/console.h"
-#include "model/load/portion.h"
+#include "model/load/chunk_selection.h"
 #include "model/query/vocabulary.h"
 
 #include <fmt/format.h>
@@ -87,16 +87,16 @@ Filter SelectionArguments::filter() const
 
 TimeRange SelectionArguments::range(Timestamp traceStart) const
 {
-    return {m_from ? timeArgument("--from", *m_from, traceStart) : kDawn,
-            m_to ? timeArgument("--to", *m_to, traceStart) : kDusk};
+    return {m_from ? timeArgument("--from", *m_from, traceStart) : kMinTime,
+            m_to ? timeArgument("--to", *m_to, traceStart) : kMaxTime};
 }
 
-Wish SelectionArguments::wish(Timestamp traceStart) const
+LoadLimits SelectionArguments::limits(Timestamp traceStart) const
 {
-    Wish wish{range(traceStart)};
+    LoadLimits limits{range(traceStart)};
     if (!m_cpus.empty())
-        wish.cpus = parseCpuList(fmt::format("{}", fmt::join(m_cpus, ",")));
-    return wish;
+        limits.cpus = parseCpuList(fmt::format("{}", fmt::join(m_cpus, ",")));
+    return limits;
 }
 
 Expression SelectionArguments::tableExpression(const Document& document) const

@@ -1,15 +1,15 @@
 #pragma once
 
 #include "app/command.h"
-#include "model/plugin/document.h"
-#include "model/query/expression.h"
+#include "model/document/document.h"
+#include "model/filter/expression.h"
+#include "model/open/extensions.h"
 #include "model/query/row_text.h"
-#include "model/rules/extensions.h"
 
 namespace tracefin {
 
 class SelectionArguments;
-struct Wish;
+struct LoadLimits;
 
 /// What every command that reads a trace takes, besides the trace.
 class PluginArguments {
@@ -40,7 +40,7 @@ public:
     Filter filter() const;
     TimeRange range(Timestamp traceStart) const;
     /// The times and the CPUs.
-    Wish wish(Timestamp traceStart) const;
+    LoadLimits limits(Timestamp traceStart) const;
     /// All of it, checked against the trace's fields. Warns of tasks and events that the trace lacks.
     Expression expression(const Document& document) const;
     /// The same for the rows of a table, whose columns are checked later.

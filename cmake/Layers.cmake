@@ -31,9 +31,9 @@ namespace tracefin {
     target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${list}.cpp)
 endfunction()
 
-# Sets OUT to the folders in FOLDER.
+# Sets OUT to the folders in FOLDER, apart from those that hold what the others share.
 function(tracefin_subfolders out folder)
     file(GLOB entries CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*)
-    list(FILTER entries EXCLUDE REGEX "\\.[a-z]+$")
+    list(FILTER entries EXCLUDE REGEX "(\\.[a-z]+|/common|/shared)$")
     set(${out} ${entries} PARENT_SCOPE)
 endfunction()

@@ -6,13 +6,13 @@ include(CMakePackageConfigHelpers)
 set_target_properties(tracefin PROPERTIES ENABLE_EXPORTS ON LINK_LIBRARY_OVERRIDE_model WHOLE_ARCHIVE)
 
 set(headers ${CMAKE_INSTALL_INCLUDEDIR}/tracefin)
-install(DIRECTORY model/base model/kernel model/plugin model/store model/tracks
-    DESTINATION ${headers}/model COMPONENT api FILES_MATCHING PATTERN *.h)
-# What the built-in plugins share with those that need them.
-foreach(header sched/schedule.h irq/interrupts.h spi/traffic.h)
+foreach(header IN LISTS TRACEFIN_API_HEADERS TRACEFIN_FROZEN_HEADERS)
     get_filename_component(folder ${header} DIRECTORY)
-    install(FILES plugins/${header} DESTINATION ${headers}/plugins/${folder} COMPONENT api)
+    install(FILES ${header} DESTINATION ${headers}/${folder} COMPONENT api)
 endforeach()
+install(FILES ${TRACEFIN_API_DIGEST} DESTINATION ${headers}/model/plugin COMPONENT api)
+# These forward from the paths that headers had in version 1.
+install(DIRECTORY model/api/v1/ DESTINATION ${headers} COMPONENT api)
 
 add_library(PluginApi INTERFACE)
 target_include_directories(PluginApi INTERFACE $<INSTALL_INTERFACE:${headers}>)

@@ -6,6 +6,7 @@ find_package(nlohmann_json REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(model STATIC ${sources})
 tracefin_expose(model model)
+target_include_directories(model PUBLIC ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(model
     PUBLIC fmt::fmt tl::expected Threads::Threads
     PRIVATE PkgConfig::ModelLibraries nlohmann_json::nlohmann_json)
@@ -18,3 +19,6 @@ file(GLOB_RECURSE extras CONFIGURE_DEPENDS libraries.cmake)
 foreach(extra IN LISTS extras)
     include(${extra})
 endforeach()
+
+set(cold "compare|open|rules/(draft|rule_file|section)|view/(kernelshark|saved_view|view_file)")
+tracefin_batch(model COLD "^model/(${cold})")

@@ -5,3 +5,4 @@ target_link_libraries(plugins PUBLIC model)
 
 tracefin_subfolders(folders .)
 tracefin_registry(plugins plugins/plugins.h Plugin builtInPlugins Plugin ${folders})
+tracefin_batch(plugins)

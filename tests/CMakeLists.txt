@@ -1,3 +1,6 @@
+# Each suite names its helpers freely, so tests are compiled one by one.
+set(CMAKE_UNITY_BUILD OFF)
+
 find_package(Qt6 6.4 REQUIRED COMPONENTS Test)
 find_package(rapidcheck REQUIRED)
 pkg_check_modules(TestLibraries REQUIRED IMPORTED_TARGET libzstd zlib)
@@ -7,6 +10,7 @@ add_library(test-support STATIC ${sources})
 tracefin_expose(test-support tests)
 set_property(SOURCE support/testing.cpp PROPERTY COMPILE_DEFINITIONS TRACEFIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test-support PUBLIC model plugins Qt6::Test rapidcheck PkgConfig::TestLibraries)
+target_compile_options(test-support PRIVATE -Og)
 
 # One program for many suites, since linking is what a warm build spends its time on.
 function(tracefin_test_program name main)
@@ -14,13 +18,13 @@ function(tracefin_test_program name main)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
     if(TRACEFIN_SANITIZE STREQUAL thread)
         # Qt is not built for TSan, so it gets the suites of the loader and the scans, which need no program.
-        list(FILTER sources INCLUDE REGEX "/(pump|threads|tracedat|transcode|latency)_test.cpp$")
+        list(FILTER sources INCLUDE REGEX "/(loader|threads|tracedat|transcode|latency)_test.cpp$")
     endif()
     add_executable(${name} ${main} ${sources})
     set_target_properties(${name} PROPERTIES AUTOMOC ON)
     target_link_libraries(${name} PRIVATE test-support)
     # Tests gain nothing from the optimiser, and take twice as long to compile with it.
-    target_compile_options(${name} PRIVATE -O0)
+    target_compile_options(${name} PRIVATE -Og)
     if(NOT TRACEFIN_SANITIZE STREQUAL thread)
         add_dependencies(${name} tracefin)
     endif()

@@ -10,3 +10,4 @@ target_compile_definitions(widgets PUBLIC QT_NO_KEYWORDS)
 
 tracefin_subfolders(panels panels)
 tracefin_registry(widgets widgets/panel.h PanelType knownPanels Panel ${panels})
+tracefin_batch(widgets TOGETHER widgets/panels COLD "^widgets/(bars|calls|docks|panels|session|tables)/")

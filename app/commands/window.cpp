@@ -26,7 +26,7 @@ public:
             request.paths.insert(request.paths.end(), paths->begin(), paths->end());
         if (!m_selection.filter().terms.empty() || m_selection.hasTimes())
             request.adjust = [this](Workspace& workspace) { applySelection(m_selection, workspace); };
-        request.wish = [selection = m_selection](Timestamp start) { return selection.wish(start); };
+        request.limits = [selection = m_selection](Timestamp start) { return selection.limits(start); };
         if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
                                 qEnvironmentVariableIsEmpty)) {
             // A file that cannot be opened is the more useful thing to hear of.

@@ -25,6 +25,8 @@ find_library(RECORD_ZSTD zstd REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(tracefin_record STATIC ${sources})
+# The headers take longer to compile than the code, so many files share that cost.
+set_target_properties(tracefin_record PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 target_include_directories(tracefin_record PUBLIC .)
 target_include_directories(tracefin_record SYSTEM PRIVATE ${RECORD_TRACEFS_HEADERS} ${RECORD_TRACEEVENT_HEADERS})
 target_compile_definitions(tracefin_record
@@ -35,9 +37,8 @@ target_compile_options(tracefin_record PUBLIC -Wno-psabi)
 target_link_libraries(tracefin_record
     PUBLIC ${RECORD_TRACEFS} ${RECORD_TRACEEVENT} ${RECORD_ZSTD} Threads::Threads ${CMAKE_DL_LIBS})
 if(TRACEFIN_RECORD_STATIC)
-    # Debian has no static {fmt}. Its headers alone are slow to compile, so let many files share the cost.
+    # Debian has no static {fmt}.
     target_compile_definitions(tracefin_record PUBLIC FMT_HEADER_ONLY)
-    set_target_properties(tracefin_record PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
 else()
     find_package(fmt REQUIRED)
     target_link_libraries(tracefin_record PUBLIC fmt::fmt)

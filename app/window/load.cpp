@@ -6,19 +6,20 @@
 namespace tracefin {
 namespace {
 
-std::variant<OpenTrace, Forecast> load(LoadRequest& request, const std::vector<Plugin>& plugins,
-                                       Progress& progress)
+std::variant<OpenTrace, MemoryEstimate> load(LoadRequest& request, const std::vector<Plugin>& plugins,
+                                             Progress& progress)
 {
     const std::string& path = request.path;
     const auto documentOf = [&](const std::shared_ptr<Recording>& recording,
-                                const std::optional<Portion>& portion) {
-        return std::make_shared<Document>(path, recording, plugins, progress, portion ? &*portion : nullptr);
+                                const std::optional<ChunkSelection>& selection) {
+        return std::make_shared<Document>(path, recording, plugins, progress,
+                                          selection ? &*selection : nullptr);
     };
     const auto preview = [&](const std::shared_ptr<Recording>& recording,
-                             const std::optional<Portion>& portion) {
+                             const std::optional<ChunkSelection>& selection) {
         if (recording && request.showPreview)
             std::exchange(request.showPreview,
-                          {})({.document = documentOf(recording, portion), .isPreview = true});
+                          {})({.document = documentOf(recording, selection), .isPreview = true});
     };
 
     // Whatever is wrong with the file, the full load will say.
@@ -27,23 +28,23 @@ std::variant<OpenTrace, Forecast> load(LoadRequest& request, const std::vector<P
     const auto recording = request.pasted ? openRecording(Input::of(path, request.pasted), progress)
                                           : openRecording(path, progress);
 
-    std::optional<Portion> portion;
-    if (const auto forecast = forecastIfTooLarge(recording)) {
-        const Wish wish = request.wish ? request.wish(forecast->range().start) : Wish();
-        if (!forecast->fits(wish))
-            return *forecast;
-        portion = forecast->portion(wish);
+    std::optional<ChunkSelection> selection;
+    if (const auto estimate = estimateIfTooLarge(recording)) {
+        const LoadLimits limits = request.limits ? request.limits(estimate->range().start) : LoadLimits();
+        if (!estimate->fits(limits))
+            return *estimate;
+        selection = estimate->selection(limits);
     } else if (const auto opening = openingOf(*recording)) {
         preview(recording, opening);
     }
     recording->symbol(0); // Parses the symbols here, rather than at the first row that the window shows.
-    return OpenTrace{documentOf(recording, portion), {}, request.pasted ? "" : fingerprintOf(path)};
+    return OpenTrace{documentOf(recording, selection), {}, request.pasted ? "" : fingerprintOf(path)};
 }
 
 } // namespace
 
-std::variant<OpenTrace, Forecast> loadTrace(LoadRequest request, const std::vector<Plugin>& plugins,
-                                            Progress& progress)
+std::variant<OpenTrace, MemoryEstimate> loadTrace(LoadRequest request, const std::vector<Plugin>& plugins,
+                                                  Progress& progress)
 {
     auto outcome = attempt(request.path == "-" ? "standard input" : request.path,
                            [&] { return load(request, plugins, progress); });

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/base/file.h"
-#include "model/load/portion.h"
+#include "model/load/chunk_selection.h"
 #include "model/view/workspace.h"
 
 #include <variant>
@@ -12,14 +12,14 @@ struct LoadRequest {
     std::string path;
     /// Read in place of the path, if it is set.
     std::shared_ptr<File> pasted;
-    /// As OpenRequest::wish.
-    std::function<Wish(Timestamp)> wish;
+    /// As OpenRequest::request.
+    std::function<LoadLimits(Timestamp)> limits;
     /// Is given the start of a large trace while the rest loads. May be empty.
     std::function<void(const OpenTrace&)> showPreview;
 };
 
-/// Gives a forecast instead if neither the whole nor the wished part fits in memory. Throws Failure.
-std::variant<OpenTrace, Forecast> loadTrace(LoadRequest request, const std::vector<Plugin>& plugins,
-                                            Progress& progress);
+/// Gives a estimate instead if neither the whole nor the wished part fits in memory. Throws Failure.
+std::variant<OpenTrace, MemoryEstimate> loadTrace(LoadRequest request, const std::vector<Plugin>& plugins,
+                                                  Progress& progress);
 
 } // namespace tracefin

@@ -1,7 +1,7 @@
 #include "app/window/opener.h"
 
 #include "app/window/load.h"
-#include "app/window/portion_dialog.h"
+#include "app/window/load_limits_dialog.h"
 #include "model/view/view_file.h"
 #include "widgets/common/files.h"
 #include "widgets/common/theme.h"
@@ -28,7 +28,7 @@ std::string lastViewPath(const OpenTrace& trace)
     return ownFile(QStandardPaths::GenericDataLocation, "last-views", trace.fingerprint + ".json");
 }
 
-void noteRecent(const std::string& path)
+void recordRecent(const std::string& path)
 {
     const QString absolute = QFileInfo(QString::fromStdString(path)).absoluteFilePath();
     QStringList recent = Opener::recentFiles();
@@ -76,7 +76,7 @@ void Opener::open(OpenRequest request)
     const auto view = taken ? std::optional(taken->view) : std::nullopt;
     if (taken && taken->gaveTraces) {
         if (m_remembers)
-            noteRecent(taken->path);
+            recordRecent(taken->path);
         // A KernelShark session is not ours to save over.
         request.viewPath = view->sources.front().fingerprint.empty() ? "" : taken->path;
     }
@@ -110,32 +110,33 @@ void Opener::load(const OpenRequest& request, const std::optional<SavedView>& vi
         const auto show = [&](const OpenTrace& trace) { deliver([this, trace] { showPreview(trace); }); };
         std::vector<OpenTrace> traces;
         for (const std::string& path : request.paths) {
-            LoadRequest one{path, request.pasted, request.wish};
+            LoadRequest one{path, request.pasted, request.limits};
             if (previews && traces.empty())
                 one.showPreview = show;
             const auto outcome = loadTrace(std::move(one), plugins, progress);
-            if (const auto* forecast = std::get_if<Forecast>(&outcome))
+            if (const auto* estimate = std::get_if<MemoryEstimate>(&outcome))
                 return deliver(
-                    [=, this, forecast = *forecast] { askForPortion(request, view, path, forecast); });
+                    [=, this, estimate = *estimate] { askForLimits(request, view, path, estimate); });
             traces.push_back(std::get<OpenTrace>(outcome));
         }
         deliver([this, traces, request, view] { adopt(traces, request, view); });
     });
 }
 
-void Opener::askForPortion(OpenRequest request, const std::optional<SavedView>& view, const std::string& path,
-                           const Forecast& forecast)
+void Opener::askForLimits(OpenRequest request, const std::optional<SavedView>& view, const std::string& path,
+                          const MemoryEstimate& estimate)
 {
     endPreview();
-    auto* dialog = new PortionDialog(QFileInfo(QString::fromStdString(path)).fileName(), forecast, &m_window);
+    auto* dialog =
+        new LoadLimitsDialog(QFileInfo(QString::fromStdString(path)).fileName(), estimate, &m_window);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QDialog::accepted, this, [=, this]() mutable {
-        const Wish wish = dialog->wish().value_or(Wish());
-        request.wish = [wish](Timestamp) { return wish; };
-        request.adjust = [wish, adjust = request.adjust](Workspace& workspace) {
+        const LoadLimits limits = dialog->limits().value_or(LoadLimits());
+        request.limits = [limits](Timestamp) { return limits; };
+        request.adjust = [limits, adjust = request.adjust](Workspace& workspace) {
             if (adjust)
                 adjust(workspace);
-            workspace.arrangement.zoom = workspace.boundedZoom(wish.range);
+            workspace.arrangement.zoom = workspace.boundedZoom(limits.range);
         };
         load(request, view);
     });
@@ -175,7 +176,7 @@ void Opener::adopt(const std::vector<OpenTrace>& traces, const OpenRequest& requ
                                                                             : "") +
                             shown(warning);
         if (m_remembers && !trace.fingerprint.empty() && request.viewPath.empty())
-            noteRecent(trace.document->path());
+            recordRecent(trace.document->path());
     }
     if (std::exchange(m_beforePreview, std::nullopt) &&
         m_session.workspace().arrangement != m_previewArrangement)
@@ -193,7 +194,7 @@ void Opener::adopt(const std::vector<OpenTrace>& traces, const OpenRequest& requ
         warnings << shown(adjusted.error());
     if (!request.appends)
         viewPath = QString::fromStdString(request.viewPath);
-    m_wish = request.wish;
+    m_limits = request.limits;
     m_session.reset(std::move(workspace));
     watchFiles();
     Q_EMIT opened(warnings);
@@ -213,7 +214,7 @@ void Opener::watchFiles()
 void Opener::reload()
 {
     SavedView view = SavedView::of(m_session.workspace());
-    OpenRequest request{.viewPath = viewPath.toStdString(), .wish = m_wish};
+    OpenRequest request{.viewPath = viewPath.toStdString(), .limits = m_limits};
     for (SavedView::Source& source : view.sources) {
         if (std::exchange(source.fingerprint, {}).empty())
             return Q_EMIT failed(tr("What came from a pipe or the clipboard cannot be read again."));

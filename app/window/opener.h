@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/base/file.h"
-#include "model/load/portion.h"
+#include "model/load/chunk_selection.h"
 #include "model/view/saved_view.h"
 #include "widgets/session/session.h"
 
@@ -22,7 +22,7 @@ struct OpenRequest {
     std::string viewPath;
     /// What to load of a trace that does not fit in memory, given when it starts. The user is asked if that
     /// does not fit either.
-    std::function<Wish(Timestamp)> wish;
+    std::function<LoadLimits(Timestamp)> limits;
 };
 
 /// Opens files into a session, in the background. Until one has opened, the session stays as it is.
@@ -56,8 +56,8 @@ Q_SIGNALS:
 private:
     std::string askForTrace(const std::string& viewFile, const SavedView::Source& source) const;
     void load(const OpenRequest& request, const std::optional<SavedView>& view);
-    void askForPortion(OpenRequest request, const std::optional<SavedView>& view, const std::string& path,
-                       const Forecast& forecast);
+    void askForLimits(OpenRequest request, const std::optional<SavedView>& view, const std::string& path,
+                      const MemoryEstimate& estimate);
     void showPreview(const OpenTrace& trace);
     void adopt(const std::vector<OpenTrace>& traces, const OpenRequest& request,
                std::optional<SavedView> view);
@@ -70,7 +70,7 @@ private:
     bool m_remembers = true;
     Background m_loading;
     /// How the open traces were cut to fit, which a reload does again.
-    std::function<Wish(Timestamp)> m_wish;
+    std::function<LoadLimits(Timestamp)> m_limits;
     /// What to return to if the file that is being previewed fails to open.
     std::optional<Workspace> m_beforePreview;
     Arrangement m_previewArrangement;

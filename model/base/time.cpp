@@ -77,7 +77,7 @@ std::optional<Duration> parseDuration(std::string_view text)
     for (size_t at = 0; at < text.size(); ++at) {
         if (at == point)
             continue;
-        if (!isDigit(text[at]) || (at < point && total > nanos(kDusk) / 10))
+        if (!isDigit(text[at]) || (at < point && total > nanos(kMaxTime) / 10))
             return std::nullopt;
         if (at < point)
             total *= 10;
@@ -95,7 +95,7 @@ std::optional<Timestamp> parseTime(std::string_view text, Timestamp origin)
     const auto amount = parseDuration(text.substr(relative ? 1 : 0));
     if (!amount)
         return std::nullopt;
-    return std::clamp((relative ? origin : Timestamp{}) + *amount, kDawn, kDusk);
+    return std::clamp((relative ? origin : Timestamp{}) + *amount, kMinTime, kMaxTime);
 }
 
 } // namespace tracefin

@@ -52,13 +52,15 @@ constexpr void addUp(Duration& total, Duration part)
 }
 
 /// Every event lies strictly between these, so that no difference of two times overflows.
-constexpr Timestamp kDawn = timestamp(-4'000'000'000'000'000'000);
-constexpr Timestamp kDusk = timestamp(4'000'000'000'000'000'000);
+constexpr Timestamp kMinTime = timestamp(-4'000'000'000'000'000'000);
+constexpr Timestamp kMaxTime = timestamp(4'000'000'000'000'000'000);
+/// Their names in version 1 of the plugin API.
+constexpr Timestamp kDawn = kMinTime, kDusk = kMaxTime;
 
 /// From `start` up to, but without, `end`. The default is all time.
 struct TimeRange {
-    Timestamp start = kDawn;
-    Timestamp end = kDusk;
+    Timestamp start = kMinTime;
+    Timestamp end = kMaxTime;
 
     constexpr Duration length() const { return end - start; }
     constexpr bool empty() const { return end <= start; }

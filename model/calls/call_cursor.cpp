@@ -1,6 +1,6 @@
 #include "model/calls/call_cursor.h"
 
-#include "model/calls/name_pattern.h"
+#include "model/base/name_pattern.h"
 
 namespace tracefin {
 namespace {
@@ -17,7 +17,7 @@ std::vector<FunctionId> functionsMatching(const Functions& functions, std::strin
     }
     const NamePattern pattern{std::string(text)};
     std::vector<FunctionId> found;
-    for (uint32_t id = raw(FunctionId::Note) + 1; id < functions.size(); ++id) {
+    for (uint32_t id = raw(FunctionId::Event) + 1; id < functions.size(); ++id) {
         const Function& function = functions[FunctionId{id}];
         if (function.kind == kind.value_or(function.kind) && pattern.matches(function.name))
             found.push_back(FunctionId{id});
@@ -107,7 +107,7 @@ void CallCursor::findTargets(const ThreadCalls& calls)
 bool CallCursor::isRemoved(const Call& call) const
 {
     // How long an unfinished call takes, and what it would have called, is not known.
-    if (call.function() == FunctionId::Note || call.is(CallBits::NoExit | CallBits::Abandoned))
+    if (call.function() == FunctionId::Event || call.is(CallBits::NoExit | CallBits::Abandoned))
         return false;
     if (call.span.duration < m_rules.filter().shortest)
         return !call.is(CallBits::NoEntry);

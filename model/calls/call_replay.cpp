@@ -51,7 +51,7 @@ public:
                 leave();
             const uint32_t unseen = step.isExit ? CallBits::NoExit | CallBits::Abandoned : CallBits::NoEntry;
             if (!step.call.is(unseen) && m_range.contains(step.time()) &&
-                !(step.isExit && step.call.function() == FunctionId::Note))
+                !(step.isExit && step.call.function() == FunctionId::Event))
                 return true;
         }
         return false;
@@ -136,7 +136,7 @@ public:
 private:
     void writeAside(const Steps& thread, const Steps::Step& step, bool isLeaf)
     {
-        if (isLeaf || step.call.function() == FunctionId::Note)
+        if (isLeaf || step.call.function() == FunctionId::Event)
             out += thread.text.summary(step.call);
         else if (step.isExit)
             out += "/* linux:sched-in */";

@@ -54,8 +54,9 @@ void CallText::appendCall(const Span& call, std::string& out) const
 std::string CallText::summary(const Call& call) const
 {
     if (call.isAside()) {
-        const bool isNote = call.function() == FunctionId::Note;
-        return "/* " + (isNote ? m_calls.notes[call.span.detail] : m_calls.functions[call.function()].name) +
+        const bool isEvent = call.function() == FunctionId::Event;
+        return "/* " +
+               (isEvent ? m_calls.eventTexts[call.span.detail] : m_calls.functions[call.function()].name) +
                " */";
     }
     std::string text;

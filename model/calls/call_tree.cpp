@@ -4,7 +4,7 @@
 #include "model/base/text.h"
 #include "model/calls/call_cursor.h"
 #include "model/calls/paths.h"
-#include "model/plugin/document.h"
+#include "model/document/document.h"
 
 namespace tracefin {
 namespace {
@@ -54,7 +54,7 @@ void addCalls(const Piece& piece, const CallRules& rules, const Functions& funct
     std::vector<uint32_t> callers(piece.thread->levels.size() + 2);
     CallCursor cursor(*piece.thread, piece.range, rules, piece.thread->offCpuIsCall());
     for (Call call; cursor.next(call);) {
-        if (!call.isShown || call.function() == FunctionId::Note)
+        if (!call.isShown || call.function() == FunctionId::Event)
             continue;
         callers[call.depth + 1] = paths.add(callers[call.depth], namesakes[call.span.label],
                                             piece.shareOf(call.span), call.span.start);
@@ -89,7 +89,7 @@ public:
         auto aside = asides.begin();
         for (uint32_t level = 0; level == 0 || m_callers.size() > kLookedAtOnce; ++level) {
             for (; aside != asides.end() && aside->level == level; ++aside) {
-                if (aside->span.label != raw(FunctionId::Note))
+                if (aside->span.label != raw(FunctionId::Event))
                     add(aside->span,
                         std::ranges::upper_bound(m_callers, aside->span.start, {}, &Caller::end)->path);
             }
@@ -218,7 +218,7 @@ Paths pathsOfSamples(const Calls& calls, const SampleSet& set, const CallQuery& 
 {
     struct Sum {
         CallTree::Amount amount;
-        Timestamp first = kDusk;
+        Timestamp first = kMaxTime;
     };
     std::vector<Sum> byStack(calls.stacks.size());
     const auto first = std::ranges::lower_bound(set.samples, query.scope.range.start, {}, &StackSample::time);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/calls/calls.h"
-#include "model/plugin/table.h"
+#include "model/results/table.h"
 
 namespace tracefin {
 

@@ -54,8 +54,8 @@ size_t ThreadCalls::size() const
 TimeRange ThreadCalls::range() const
 {
     if (levels.empty() || levels[0]->empty())
-        return {kDawn, kDawn};
-    return {levels[0]->from(kDawn)->start, levels[0]->before(kDusk)->end() + 1ns};
+        return {kMinTime, kMinTime};
+    return {levels[0]->from(kMinTime)->start, levels[0]->before(kMaxTime)->end() + 1ns};
 }
 
 std::vector<std::string> Calls::sourceNames() const

@@ -18,7 +18,7 @@ enum class FunctionId : uint32_t {
     Sleep,
     Preemption,
     /// Stands for an event between calls.
-    Note,
+    Event,
 };
 
 struct Function {
@@ -90,7 +90,7 @@ struct CallBits {
 
 /// What happens between two calls of a thread: a stretch off the CPU, or an event.
 struct Aside {
-    /// The detail of a Note is its index in Calls::notes.
+    /// The detail of an Event is its index in Calls::eventTexts.
     Span span;
     uint32_t level = 0;
     FunctionId caller{};
@@ -150,7 +150,7 @@ public:
     std::vector<ThreadCalls> threads;
     /// If not empty: by function, the sums over all of `threads`, without their asides.
     std::vector<FunctionStats> totals;
-    std::vector<std::string> notes;
+    std::vector<std::string> eventTexts;
     std::vector<Stack> stacks{1};
     std::vector<SampleSet> sampleSets;
 

@@ -20,9 +20,9 @@ public:
         // By level, the counted call that the callees take their time from.
         FunctionStats nobody;
         std::vector<FunctionStats*> callers(thread.levels.size() + 2, &nobody);
-        std::vector<Timestamp> starts(callers.size(), kDawn);
+        std::vector<Timestamp> starts(callers.size(), kMinTime);
 
-        CallCursor cursor(thread, {range.start, kDusk}, rules, thread.offCpuIsCall());
+        CallCursor cursor(thread, {range.start, kMaxTime}, rules, thread.offCpuIsCall());
         size_t seen = 0;
         for (Call call; cursor.next(call);) {
             if (++seen % kCheckEvery == 0)
@@ -173,7 +173,7 @@ void forEachCall(const Calls& calls, const CallQuery& query, std::optional<Funct
         CallCursor cursor(thread, query.scope.range, rules, thread.offCpuIsCall());
         for (Call call; cursor.next(call);) {
             const bool isWanted = function ? calls.functions.namesakes()[call.span.label] == function
-                                           : call.function() != FunctionId::Note;
+                                           : call.function() != FunctionId::Event;
             if (isWanted && call.isShown && !call.is(CallBits::Incomplete) &&
                 call.span.start >= query.scope.range.start)
                 visit({call.span.range(), thread.thread});

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/base/ids.h"
-#include "model/tracks/span_list.h"
+#include "model/results/span_list.h"
 
 namespace tracefin {
 

@@ -13,8 +13,8 @@ struct Call {
     bool isShown = true;
 
     FunctionId function() const { return static_cast<FunctionId>(span.label); }
-    bool isAside() const { return function() != FunctionId::Unknown && function() <= FunctionId::Note; }
-    bool is(uint32_t bits) const { return (span.detail & bits) != 0 && function() != FunctionId::Note; }
+    bool isAside() const { return function() != FunctionId::Unknown && function() <= FunctionId::Event; }
+    bool is(uint32_t bits) const { return (span.detail & bits) != 0 && function() != FunctionId::Event; }
 };
 
 /// Visits a thread's calls and asides that overlap a range, each before its callees.

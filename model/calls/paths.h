@@ -48,7 +48,7 @@ private:
         FunctionId function{};
         /// The weight includes that of its children; the count does not.
         CallTree::Amount amount;
-        Timestamp first = kDusk;
+        Timestamp first = kMaxTime;
         Four callees{};
         Four children{};
     };

@@ -20,7 +20,7 @@ public:
         const auto [process, thread] = idsOf(track);
         if (m_processes.insert(process).second)
             addName("process_name", {process, process},
-                    track.thread ? m_job.document.taskName(static_cast<Pid>(process), kDusk) : "Tracks");
+                    track.thread ? m_job.document.taskName(static_cast<Pid>(process), kMaxTime) : "Tracks");
         addName("thread_name", {process, thread}, track.name);
     }
 

@@ -4,7 +4,7 @@
 #include "model/base/text.h"
 #include "model/export/perfetto_packets.h"
 #include "model/export/timeline.h"
-#include "model/trackevent/track_event.h"
+#include "model/formats/common/track_event.h"
 
 #include <fmt/core.h>
 
@@ -57,7 +57,7 @@ public:
             m_ends[track.id].push_back(slice.range.end);
     }
 
-    void closeTrack(const TimelineTrack& track) override { endSlices(track.id, kDusk); }
+    void closeTrack(const TimelineTrack& track) override { endSlices(track.id, kMaxTime); }
 
     void addCounter(uint64_t id, const CounterSeries& series, size_t first, size_t end) override
     {
@@ -88,7 +88,7 @@ private:
         describe(idOf(pid), [&](Message& descriptor) {
             Message process(descriptor, TrackField::Process);
             process.add_int32(ProcessField::Pid, raw(pid));
-            addText(process, ProcessField::Name, m_document.taskName(pid, kDusk));
+            addText(process, ProcessField::Name, m_document.taskName(pid, kMaxTime));
         });
     }
 
@@ -141,7 +141,7 @@ void writeTasks(const Job& job, Packets& packets)
         if (pid == kIdlePid || holders.empty())
             continue;
         const Thread& thread = job.document.threads()[holders.back()];
-        const std::string_view name = job.document.taskName(pid, kDusk);
+        const std::string_view name = job.document.taskName(pid, kMaxTime);
         packets.add([&](Message& packet) {
             Message tree(packet, PacketField::ProcessTree);
             Message task(tree, TreeField::Thread);

@@ -1,7 +1,7 @@
 #include "model/export/timeline.h"
 
-#include "model/sql/slices.h"
-#include "model/trackevent/track_event.h"
+#include "model/formats/common/track_event.h"
+#include "model/query/slices.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

@@ -1,7 +1,7 @@
 #include "model/formats/format.h"
 
 #include "model/base/text.h"
-#include "model/formats/unpack.h"
+#include "model/formats/common/unpack.h"
 
 #include <unistd.h>
 

@@ -3,7 +3,7 @@
 #include "model/base/failure.h"
 #include "model/base/file.h"
 #include "model/base/progress.h"
-#include "model/formats/expansion.h"
+#include "model/formats/common/expansion.h"
 #include "model/store/recording.h"
 
 namespace tracefin {

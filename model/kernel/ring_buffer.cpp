@@ -69,7 +69,7 @@ template <bool bigEndian, typename Head>
         ++event;
     };
     const auto leave = [&](bool isDamaged) {
-        constexpr auto kLatest = static_cast<uint64_t>(nanos(kDusk) - 2);
+        constexpr auto kLatest = static_cast<uint64_t>(nanos(kMaxTime) - 2);
         for (; std::max(latest, time) > kLatest && next < event; ++next)
             next->time =
                 timestamp(static_cast<int64_t>(std::min(static_cast<uint64_t>(nanos(next->time)), kLatest)));

@@ -5,67 +5,71 @@
 
 #include <fmt/core.h>
 
+#include <cassert>
 #include <numeric>
 #include <unordered_set>
 
 namespace tracefin {
 
-class Indexer final : public ParcelHandler {
+class Indexer final : public ChunkHandler {
 public:
-    Indexer(Trace& trace, const Portion* portion)
+    Indexer(Trace& trace, const ChunkSelection* selection)
         : m_trace(trace),
-          m_portion(portion),
+          m_chunkSelection(selection),
           m_builder(trace.schema(), trace.m_arena),
           m_pendingLosses(trace.streams().size())
     {
     }
 
-    void prepare(Parcel& parcel, Chunk& chunk, Timestamp floor) const override
+    void prepare(DecodedChunk& decoded, Chunk& chunk, Timestamp floor) const override
     {
-        if (isLeftOut(parcel.stream))
+        if (isLeftOut(decoded.stream))
             chunk.reset(0);
         // Every search relies on times that never step back.
-        parcel.heldBack = 0;
+        decoded.heldBack = 0;
 #pragma GCC unroll 4
         for (Event& event : chunk.events) {
             if (event.time < floor) [[unlikely]] {
                 event.time = floor;
-                ++parcel.heldBack;
+                ++decoded.heldBack;
             }
             floor = event.time;
         }
-        m_builder.build(chunk.events, parcel.blocks, parcel.typeCounts);
+        m_builder.build(chunk.events, decoded.blocks, decoded.typeCounts);
     }
 
-    void admit(Parcel& parcel, const Chunk& chunk) override
+    void admit(DecodedChunk& decoded, const Chunk& chunk) override
     {
-        Stream& stream = m_trace.m_streams[slot(parcel.stream)];
-        const Timestamp reached = stream.blocks.empty() ? kDawn : stream.blocks.back().last;
-        findGaps(parcel, chunk, reached);
-        if (m_portion)
-            markUnloaded(parcel, reached);
-        stream.gaps.insert(stream.gaps.end(), parcel.gaps.begin(), parcel.gaps.end());
-        for (Block& block : parcel.blocks) {
+        Stream& stream = m_trace.m_streams[slot(decoded.stream)];
+        const Timestamp reached = stream.blocks.empty() ? kMinTime : stream.blocks.back().last;
+        findGaps(decoded, chunk, reached);
+        if (m_chunkSelection)
+            markUnloaded(decoded, reached);
+        stream.gaps.insert(stream.gaps.end(), decoded.gaps.begin(), decoded.gaps.end());
+        for (Block& block : decoded.blocks) {
+            assert(block.size() > 0 && block.size() <= Block::kMostEvents);
+            assert(block.first == block.time(0) && block.last == block.time(block.size() - 1));
+            assert(stream.blocks.empty() || stream.blocks.back().last <= block.first);
             block.position = stream.size();
-            block.chunk = static_cast<uint32_t>(parcel.chunkIndex);
+            block.chunk = static_cast<uint32_t>(decoded.chunkIndex);
             stream.blocks.push_back(block);
         }
     }
 
-    void commit(const Parcel& parcel) override
+    void commit(const DecodedChunk& decoded) override
     {
-        auto count = parcel.typeCounts.begin();
-        for (const Block& block : parcel.blocks) {
+        auto count = decoded.typeCounts.begin();
+        for (const Block& block : decoded.blocks) {
             for (const Pid pid : block.pids())
-                notePid(pid);
+                recordPid(pid);
             for (const TypeId type : block.types()) {
                 if (slot(type) >= m_typeCounts.size()) [[unlikely]]
                     m_typeCounts.resize(slot(type) + 1);
                 m_typeCounts[slot(type)] += *count++;
             }
         }
-        m_damagedBytes += parcel.damagedBytes;
-        m_heldBack += parcel.heldBack;
+        m_damagedBytes += decoded.damagedBytes;
+        m_heldBack += decoded.heldBack;
     }
 
     Timestamp traceStart() const override { return range().start; }
@@ -73,14 +77,15 @@ public:
     void finish()
     {
         m_trace.m_range = range();
-        if (m_portion && !m_portion->warning.empty())
-            warn(m_portion->warning);
+        if (m_chunkSelection && !m_chunkSelection->warning.empty())
+            warn(m_chunkSelection->warning);
         for (size_t type = 0; type < m_typeCounts.size(); ++type) {
             if (m_typeCounts[type] > 0)
                 m_trace.m_typeCounts[static_cast<TypeId>(type)] = m_typeCounts[type];
         }
         m_trace.m_pids.assign(m_pids.begin(), m_pids.end());
         std::ranges::sort(m_trace.m_pids);
+        assert(std::reduce(m_typeCounts.begin(), m_typeCounts.end()) == m_trace.eventCount());
         warnOfLosses();
         warnOfOddities();
     }
@@ -88,37 +93,41 @@ public:
 private:
     TimeRange range() const
     {
-        TimeRange range{m_portion ? m_portion->start : kDusk, kDawn};
+        TimeRange range{m_chunkSelection ? m_chunkSelection->start : kMaxTime, kMinTime};
         for (const Stream& stream : m_trace.streams()) {
             if (!stream.blocks.empty())
                 range = {std::min(range.start, stream.blocks.front().first),
                          std::max(range.end, stream.blocks.back().last)};
         }
-        return range.start == kDusk ? TimeRange{Timestamp{}, Timestamp{}}
-                                    : TimeRange{range.start, std::max(range.start, range.end)};
+        return range.start == kMaxTime ? TimeRange{Timestamp{}, Timestamp{}}
+                                       : TimeRange{range.start, std::max(range.start, range.end)};
     }
 
-    bool isLeftOut(StreamId stream) const { return m_portion && m_portion->chunks[slot(stream)].end == 0; }
-
-    /// What lies outside the portion is a gap too, so that no analysis takes it for silence.
-    void markUnloaded(Parcel& parcel, Timestamp reached) const
+    bool isLeftOut(StreamId stream) const
     {
-        const auto [first, end] = m_portion->chunks[slot(parcel.stream)];
+        return m_chunkSelection && m_chunkSelection->chunks[slot(stream)].end == 0;
+    }
+
+    /// What lies outside the selection is a gap too, so that no analysis takes it for silence.
+    void markUnloaded(DecodedChunk& decoded, Timestamp reached) const
+    {
+        const auto [first, end] = m_chunkSelection->chunks[slot(decoded.stream)];
         const auto gapOver = [&](TimeRange range, size_t event) {
-            return Gap{parcel.stream, range, std::nullopt, parcel.chunkIndex, event, true};
+            return Gap{decoded.stream, range, std::nullopt, decoded.chunkIndex, event, true};
         };
-        const bool isEmpty = parcel.eventCount == 0;
-        if (first > 0 && reached == kDawn && !isEmpty) {
-            std::erase_if(parcel.gaps, [](const Gap& gap) { return gap.event == 0; });
-            parcel.gaps.insert(parcel.gaps.begin(), gapOver({kDawn, parcel.extent.start}, 0));
+        const bool isEmpty = decoded.eventCount == 0;
+        if (first > 0 && reached == kMinTime && !isEmpty) {
+            std::erase_if(decoded.gaps, [](const Gap& gap) { return gap.event == 0; });
+            decoded.gaps.insert(decoded.gaps.begin(), gapOver({kMinTime, decoded.extent.start}, 0));
         }
-        if (parcel.endsStream && end < m_trace.recording().streams[slot(parcel.stream)].chunkCount) {
-            std::erase_if(parcel.gaps, [](const Gap& gap) { return gap.range.end == kDusk; });
-            parcel.gaps.push_back(gapOver({isEmpty ? reached : parcel.extent.end, kDusk}, parcel.eventCount));
+        if (decoded.endsStream && end < m_trace.recording().streams[slot(decoded.stream)].chunkCount) {
+            std::erase_if(decoded.gaps, [](const Gap& gap) { return gap.range.end == kMaxTime; });
+            decoded.gaps.push_back(
+                gapOver({isEmpty ? reached : decoded.extent.end, kMaxTime}, decoded.eventCount));
         }
     }
 
-    void notePid(Pid pid)
+    void recordPid(Pid pid)
     {
         // This runs serially, so a small cache keeps nearly all pids away from the set.
         auto& recent = m_recentPids[slot(pid) % m_recentPids.size()];
@@ -127,27 +136,27 @@ private:
     }
 
     /// A loss becomes a gap once the event after it is known, which may be in a later chunk.
-    void findGaps(Parcel& parcel, const Chunk& chunk, Timestamp reached)
+    void findGaps(DecodedChunk& decoded, const Chunk& chunk, Timestamp reached)
     {
-        const size_t end = parcel.eventCount;
+        const size_t end = decoded.eventCount;
         auto losses = chunk.losses;
-        if (const auto pending = std::exchange(m_pendingLosses[slot(parcel.stream)], std::nullopt))
+        if (const auto pending = std::exchange(m_pendingLosses[slot(decoded.stream)], std::nullopt))
             losses.insert(losses.begin(), {0, pending->count});
-        if (parcel.endsStream && m_trace.recording().streams[slot(parcel.stream)].cutShort)
+        if (decoded.endsStream && m_trace.recording().streams[slot(decoded.stream)].cutShort)
             losses.push_back({end, std::nullopt});
 
         for (const auto& [before, count] : losses) {
-            if (parcel.gaps.empty() || parcel.gaps.back().event != before) {
+            if (decoded.gaps.empty() || decoded.gaps.back().event != before) {
                 const TimeRange range{before > 0 ? chunk.events[before - 1].time : reached,
-                                      before < end ? chunk.events[before].time : kDusk};
-                parcel.gaps.push_back({parcel.stream, range, std::nullopt, parcel.chunkIndex, before});
+                                      before < end ? chunk.events[before].time : kMaxTime};
+                decoded.gaps.push_back({decoded.stream, range, std::nullopt, decoded.chunkIndex, before});
             }
-            if (auto& lost = parcel.gaps.back().lostEvents; count)
+            if (auto& lost = decoded.gaps.back().lostEvents; count)
                 lost = lost.value_or(0) + *count;
         }
-        if (!parcel.endsStream && !parcel.gaps.empty() && parcel.gaps.back().event == end) {
-            m_pendingLosses[slot(parcel.stream)] = {0, parcel.gaps.back().lostEvents};
-            parcel.gaps.pop_back();
+        if (!decoded.endsStream && !decoded.gaps.empty() && decoded.gaps.back().event == end) {
+            m_pendingLosses[slot(decoded.stream)] = {0, decoded.gaps.back().lostEvents};
+            decoded.gaps.pop_back();
         }
     }
 
@@ -158,7 +167,7 @@ private:
         for (const Stream& stream : m_trace.streams()) {
             for (const Gap& gap : stream.gaps) {
                 gaps += gap.isUnloaded ? 0 : 1;
-                onlyAtStart &= gap.isUnloaded || gap.range.start == kDawn;
+                onlyAtStart &= gap.isUnloaded || gap.range.start == kMinTime;
             }
         }
         const int64_t lost = m_trace.lostEventCount();
@@ -198,7 +207,7 @@ private:
     void warn(std::string text) { m_trace.m_warnings.push_back(std::move(text)); }
 
     Trace& m_trace;
-    const Portion* m_portion;
+    const ChunkSelection* m_chunkSelection;
     BlockBuilder m_builder;
     std::vector<std::optional<Chunk::Loss>> m_pendingLosses;
     std::vector<int64_t> m_typeCounts;
@@ -208,20 +217,21 @@ private:
     int64_t m_heldBack = 0;
 };
 
-std::shared_ptr<const Trace> buildTrace(std::shared_ptr<const Recording> recording, const Portion* portion,
-                                        std::span<Feeder> feeders, Progress& progress)
+std::shared_ptr<const Trace> buildTrace(std::shared_ptr<const Recording> recording,
+                                        const ChunkSelection* selection, std::span<Subscriber> subscribers,
+                                        Progress& progress)
 {
     auto trace = std::make_shared<Trace>(std::move(recording));
     std::vector<std::vector<uint32_t>> chunks;
     for (const StreamInfo& stream : trace->recording().streams) {
         const auto [first, end] =
-            portion ? portion->chunks[chunks.size()] : Portion::Chunks{0, stream.chunkCount};
+            selection ? selection->chunks[chunks.size()] : ChunkSelection::Chunks{0, stream.chunkCount};
         // A stream that is left out still needs a chunk, to carry its gap.
         auto& list = chunks.emplace_back(std::max(end - first, std::min<size_t>(stream.chunkCount, 1)));
         std::iota(list.begin(), list.end(), static_cast<uint32_t>(first));
     }
-    Indexer indexer(*trace, portion);
-    pump(trace->recording(), chunks, indexer, feeders, progress);
+    Indexer indexer(*trace, selection);
+    Loader(trace->recording(), chunks, indexer, subscribers).run(progress);
     indexer.finish();
     return trace;
 }

@@ -1,13 +1,14 @@
 #pragma once
 
-#include "model/load/portion.h"
-#include "model/load/pump.h"
+#include "model/load/chunk_selection.h"
+#include "model/load/loader.h"
 
 namespace tracefin {
 
-/// Reads a recording once, or only a `portion` that is not null: builds its index, and feeds the analyses on
-/// the way.
-std::shared_ptr<const Trace> buildTrace(std::shared_ptr<const Recording> recording, const Portion* portion,
-                                        std::span<Feeder> feeders, Progress& progress);
+/// Reads a recording once, or only a `selection` that is not null: builds its index, and feeds the analyses
+/// on the way.
+std::shared_ptr<const Trace> buildTrace(std::shared_ptr<const Recording> recording,
+                                        const ChunkSelection* selection, std::span<Subscriber> subscribers,
+                                        Progress& progress);
 
 } // namespace tracefin

@@ -3,6 +3,7 @@
 // For analyses of events that come by the million. A plain Analysis reads its events on one core, long after
 // another core has unpacked them. These have each event boiled down to a note at once, on every core.
 
+#include "model/base/cpu_hints.h"
 #include "model/plugin/plugin.h"
 
 namespace tracefin {
@@ -52,7 +53,7 @@ inline const Event& eventOf(const Note& note)
 }
 
 /// The events of one chunk that an analysis wants, in their order, each with its blank note.
-struct Dictation {
+struct NoteBatch {
     std::span<const Event* const> events;
     Note* notes = nullptr;
     bool* keepsEvents = nullptr;
@@ -63,7 +64,8 @@ struct Dictation {
     {
         Note* note = notes;
         for (const Event* event : events) {
-            claim(note + 16);
+            // Another core had these notes last.
+            prefetchForWriting(note + 16);
             note->headFrom(*event);
             fill(*event, *note++);
         }
@@ -75,20 +77,9 @@ struct Dictation {
         *keepsEvents = true;
         note.write(kWholeEvent, &event);
     }
-
-private:
-    /// Asks for a note that is soon to be written, and that another core had last. It need not exist.
-    static void claim(const Note* note)
-    {
-#ifdef __x86_64__
-        // The builtin only asks to read, unless the whole build assumes newer processors. Older ones ignore
-        // this.
-        asm volatile("prefetchw (%0)" : : "r"(note));
-#else
-        __builtin_prefetch(note, 1);
-#endif
-    }
 };
+/// Its name in version 1 of the plugin API.
+using Dictation = NoteBatch;
 
 /// A Field decides for each event how to read it. In a payload of at least this size, the low `size` bytes of
 /// the number can be loaded straight from its offset instead. No payload is long enough if the field is odd.
@@ -102,7 +93,7 @@ inline uint32_t plainEnd(const Field& field, uint32_t size)
 class NoteTaker {
 public:
     virtual ~NoteTaker() = default;
-    virtual void take(const Dictation& dictation) = 0;
+    virtual void take(const NoteBatch& batch) = 0;
 };
 
 class NoteAnalysis : public Analysis {

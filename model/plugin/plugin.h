@@ -3,7 +3,7 @@
 // The plugin API. A plugin turns events into data (lanes, tables, findings), never into pixels, which is why
 // each one works in the window and on the command line, for every format.
 
-#include "model/plugin/finding.h"
+#include "model/results/finding.h"
 #include "model/store/threads.h"
 #include "model/store/trace.h"
 
@@ -37,7 +37,9 @@ struct Subscription {
         Global,
         /// As Stream, but `consume` runs for several CPUs (or threads) at once, each on the core that has
         /// just read it, which costs least. A batch is one gap, or events of one stream. There is no `begin`.
-        Apart,
+        PerStream,
+        /// Its name in version 1 of the plugin API.
+        Apart = PerStream,
     };
 
     std::vector<TypeId> types;
@@ -50,7 +52,7 @@ struct Subscription {
 };
 
 /// One run of a plugin over one trace. Its functions are called one at a time, though not on one thread,
-/// unless it asks for Order::Apart.
+/// unless it asks for Order::PerStream.
 class Analysis {
 public:
     virtual ~Analysis() = default;

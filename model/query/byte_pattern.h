@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/query/expression.h"
+#include "model/filter/expression.h"
 
 namespace tracefin {
 

@@ -70,7 +70,7 @@ private:
     /// The streams that have selected events.
     std::vector<Source> m_sources;
     int64_t m_size = 0;
-    TimeRange m_range{kDusk, kDawn};
+    TimeRange m_range{kMaxTime, kMinTime};
 };
 
 } // namespace tracefin

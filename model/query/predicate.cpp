@@ -1,8 +1,8 @@
 #include "model/query/predicate.h"
 
 #include "model/base/text.h"
+#include "model/filter/comparison.h"
 #include "model/kernel/task_state.h"
-#include "model/query/comparison.h"
 #include "model/query/row_text.h"
 
 namespace tracefin {

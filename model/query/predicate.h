@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/plugin/document.h"
-#include "model/query/expression.h"
+#include "model/document/document.h"
+#include "model/filter/expression.h"
 
 namespace tracefin {
 

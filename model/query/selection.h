@@ -38,7 +38,7 @@ private:
 /// Applies a filter on every core, from `focus` outwards, so that what the user looks at is ready first.
 class Scan {
 public:
-    Scan(const Document& document, const Expression& expression, Timestamp focus = kDawn);
+    Scan(const Document& document, const Expression& expression, Timestamp focus = kMinTime);
 
     /// Does a few milliseconds of work. Returns whether any is left.
     bool advance(Progress& progress);

@@ -1,7 +1,7 @@
 #include "model/query/vocabulary.h"
 
 #include "model/base/text.h"
-#include "model/query/comparison.h"
+#include "model/filter/comparison.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #include "model/rules/condition.h"
 
+#include "model/filter/comparison.h"
+#include "model/filter/operand.h"
 #include "model/kernel/task_state.h"
-#include "model/query/comparison.h"
-#include "model/rules/operand.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/base/failure.h"
-#include "model/query/expression.h"
+#include "model/filter/expression.h"
 #include "model/store/recording.h"
 
 namespace tracefin::rules {

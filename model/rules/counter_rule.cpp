@@ -1,7 +1,7 @@
 #include "model/base/text.h"
-#include "model/plugin/counter_table.h"
-#include "model/plugin/document.h"
+#include "model/document/document.h"
 #include "model/plugin/notes.h"
+#include "model/results/counter_table.h"
 #include "model/rules/opening.h"
 #include "model/rules/rule_plugin.h"
 
@@ -27,14 +27,14 @@ public:
     {
     }
 
-    void take(const Dictation& dictation) override
+    void take(const NoteBatch& batch) override
     {
-        dictation.forEach([&](const Event& event, Note& note) {
+        batch.forEach([&](const Event& event, Note& note) {
             const BoundTrigger* trigger = m_binding[event.type].startFor(event);
             if (!trigger)
                 return note.write(Sample::FilteredOut, Sample());
             const Sample sample{trigger->subject->number(event), m_openings.of(*trigger, event, {})};
-            sample.opening == OpeningCache::kTooMany ? dictation.keepWhole(event, note)
+            sample.opening == OpeningCache::kTooMany ? batch.keepWhole(event, note)
                                                      : note.write(Sample::Taken, sample);
         });
     }

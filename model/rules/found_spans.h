@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/results/span_stack.h"
 #include "model/rules/binding.h"
-#include "model/tracks/span_stack.h"
 
 #include <deque>
 

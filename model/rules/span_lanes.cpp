@@ -1,4 +1,4 @@
-#include "model/plugin/document.h"
+#include "model/document/document.h"
 #include "model/rules/found_spans.h"
 
 namespace tracefin::rules {

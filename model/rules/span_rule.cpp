@@ -1,6 +1,6 @@
 // Pairs starts with ends by their keys. An event that is both ends one span and then starts the next.
 
-#include "model/plugin/document.h"
+#include "model/document/document.h"
 #include "model/plugin/notes.h"
 #include "model/rules/found_spans.h"
 #include "model/rules/opening.h"
@@ -11,7 +11,7 @@ namespace {
 
 /// The body of a note. An event with two different keys comes whole instead.
 struct Edge {
-    enum Kind : uint8_t { Neither = kWholeEvent + 1, Start, End, EndAndStart };
+    enum SpanKind : uint8_t { Neither = kWholeEvent + 1, Start, End, EndAndStart };
 
     uint64_t key = 0;
     uint32_t opening = 0;
@@ -23,9 +23,9 @@ public:
     {
     }
 
-    void take(const Dictation& dictation) override
+    void take(const NoteBatch& batch) override
     {
-        dictation.forEach([&](const Event& event, Note& note) {
+        batch.forEach([&](const Event& event, Note& note) {
             const BoundType& type = m_binding[event.type];
             const BoundTrigger* end = type.endFor(event);
             const BoundTrigger* start = type.startFor(event);
@@ -34,7 +34,7 @@ public:
             const Edge edge{start->keyOf(event),
                             m_openings.of(*start, event, static_cast<Pid>(start->subject->identity(event)))};
             if (edge.opening == OpeningCache::kTooMany || (end && end->keyOf(event) != edge.key))
-                return dictation.keepWhole(event, note);
+                return batch.keepWhole(event, note);
             note.write(end ? Edge::EndAndStart : Edge::Start, edge);
         });
     }
@@ -45,7 +45,7 @@ private:
 };
 
 /// An Opening, with numbers for its texts.
-struct Kind {
+struct SpanKind {
     uint32_t track = 0;
     uint32_t label = 0;
     uint32_t origin = 0;
@@ -54,7 +54,7 @@ struct Kind {
 };
 struct Open {
     Timestamp time;
-    Kind kind;
+    SpanKind kind;
 };
 
 class SpanAnalysis final : public NoteAnalysis {
@@ -121,7 +121,7 @@ private:
     void followWhole(const Note& note, const Event& event)
     {
         if (event.type == kGapType) {
-            Timestamp& until = m_lostUntil.try_emplace(lossScopeOf(note), kDawn).first->second;
+            Timestamp& until = m_lostUntil.try_emplace(lossScopeOf(note), kMinTime).first->second;
             until = std::max(until, gapOf(event).range.end);
             return;
         }
@@ -136,7 +136,7 @@ private:
         }
     }
 
-    const Kind& kindOf(uint32_t opening)
+    const SpanKind& kindOf(uint32_t opening)
     {
         if (opening >= m_kinds.size() || !m_kinds[opening].spans) [[unlikely]] {
             const auto& [track, label, pid, cpu] = m_openings[opening];
@@ -147,7 +147,7 @@ private:
         return m_kinds[opening];
     }
 
-    Kind kindOf(uint32_t track, uint32_t label, Origin origin)
+    SpanKind kindOf(uint32_t track, uint32_t label, Origin origin)
     {
         const auto [known, isNew] =
             m_origins.try_emplace(digestOf(origin), static_cast<uint32_t>(m_origins.size()));
@@ -163,7 +163,7 @@ private:
                 site == Rule::Site::Cpu ? origin.cpu : std::nullopt};
     }
 
-    void start(const Note& note, uint64_t key, const Kind& kind)
+    void start(const Note& note, uint64_t key, const SpanKind& kind)
     {
         const Open open{note.time, kind};
         if (m_binding.rule.kind == Rule::Kind::Instant)
@@ -210,7 +210,7 @@ private:
 
     void add(const Open& open, Timestamp end, bool crossesLoss)
     {
-        const Kind& kind = open.kind;
+        const SpanKind& kind = open.kind;
         SpanStack*& spans = *kind.spans;
         if (!spans)
             spans = &m_found->tracks
@@ -238,7 +238,7 @@ private:
     std::unordered_map<uint64_t, SpanStack*> m_tracks;
     Openings m_openings;
     /// By the number of their Opening.
-    std::vector<Kind> m_kinds;
+    std::vector<SpanKind> m_kinds;
     std::map<std::optional<Cpu>, Timestamp> m_lostUntil;
 };
 

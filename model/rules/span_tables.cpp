@@ -1,5 +1,5 @@
 #include "model/base/statistics.h"
-#include "model/plugin/task_columns.h"
+#include "model/results/task_columns.h"
 #include "model/rules/found_spans.h"
 
 namespace tracefin::rules {

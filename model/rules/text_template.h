@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/base/failure.h"
-#include "model/rules/operand.h"
+#include "model/filter/operand.h"
 
 namespace tracefin::rules {
 

@@ -99,7 +99,7 @@ void addFunctions(sqlite3* connection, Session& session)
     addConstant(connection, "trace_start", trace.range().start);
     addConstant(connection, "trace_end", trace.range().end);
     addDescriber(connection, "duration", [](int64_t time) {
-        return formatDuration(std::clamp(Duration(time), kDawn - kDusk, kDusk - kDawn));
+        return formatDuration(std::clamp(Duration(time), kMinTime - kMaxTime, kMaxTime - kMinTime));
     });
     addDescriber(connection, "symbol", [&](int64_t address) {
         return std::string(recording.symbol(static_cast<uint64_t>(address)));

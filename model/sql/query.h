@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/plugin/document.h"
+#include "model/document/document.h"
 
 namespace tracefin::sql {
 

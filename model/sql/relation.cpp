@@ -1,6 +1,6 @@
 #include "model/sql/relation.h"
 
-#include "model/sql/slices.h"
+#include "model/query/slices.h"
 
 #include <fmt/core.h>
 
@@ -11,7 +11,7 @@ TableSource threadRows(const ThreadTable& threads)
 {
     return {[&threads](const Scope& scope, const TableSource::RowSink& sink) {
         const auto known = [](Timestamp time) {
-            return time > kDawn && time < kDusk ? Value(nanos(time)) : Value();
+            return time > kMinTime && time < kMaxTime ? Value(nanos(time)) : Value();
         };
         for (const ThreadId id : threads.ids()) {
             const Thread& thread = threads[id];

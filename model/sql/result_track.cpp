@@ -1,5 +1,7 @@
 #include "model/sql/result_track.h"
 
+#include "model/query/slices.h"
+
 #include <cmath>
 #include <deque>
 
@@ -9,8 +11,8 @@ namespace {
 std::optional<int64_t> integerAt(const TableRow& row, std::optional<size_t> column)
 {
     const auto number = column ? numberIn(row.cells[*column]) : std::nullopt;
-    return number && std::abs(*number) < nanos(kDusk) ? std::optional(static_cast<int64_t>(*number))
-                                                      : std::nullopt;
+    return number && std::abs(*number) < nanos(kMaxTime) ? std::optional(static_cast<int64_t>(*number))
+                                                         : std::nullopt;
 }
 
 struct ResultSlices final : SpanLegend {
@@ -58,7 +60,7 @@ std::optional<TimeRange> ResultShape::rangeOf(const TableRow& row) const
         return std::nullopt;
     return TimeRange{
         timestamp(*start),
-        std::min(timestamp(*start + std::max<int64_t>(integerAt(row, m_duration).value_or(0), 0)), kDusk)};
+        std::min(timestamp(*start + std::max<int64_t>(integerAt(row, m_duration).value_or(0), 0)), kMaxTime)};
 }
 
 std::optional<Place> ResultShape::placeOf(const TableRow& row, const ThreadTable& threads) const

@@ -1,10 +1,8 @@
 #pragma once
 
-#include "model/plugin/document.h"
+#include "model/document/document.h"
 
 namespace tracefin::sql {
-
-constexpr std::string_view kResultLanePrefix = "sql/";
 
 /// Finds in a query's columns those that say when and where a row is.
 class ResultShape {

@@ -103,18 +103,18 @@ void narrow(Limits& limits, char letter, sqlite3_value* value)
 {
     const int type = sqlite3_value_type(value);
     if (type == SQLITE_NULL)
-        limits.range = {kDusk, kDusk};
+        limits.range = {kMaxTime, kMaxTime};
     if (letter == 'e' && type == SQLITE_TEXT)
         limits.event = reinterpret_cast<const char*>(sqlite3_value_text(value));
     if (letter == 'e' || (type != SQLITE_INTEGER && type != SQLITE_FLOAT))
         return;
     const int64_t number = sqlite3_value_int64(value);
-    const Timestamp time = std::clamp(timestamp(number), kDawn, kDusk - 1ns);
+    const Timestamp time = std::clamp(timestamp(number), kMinTime, kMaxTime - 1ns);
     if (letter == 'c' || letter == 'p')
         (letter == 'c' ? limits.cpu : limits.pid) = number;
     else
         limits.range =
-            limits.range.clippedTo({letter == '<' ? kDawn : time, letter == '>' ? kDusk : time + 1ns});
+            limits.range.clippedTo({letter == '<' ? kMinTime : time, letter == '>' ? kMaxTime : time + 1ns});
 }
 
 int advance(sqlite3_vtab_cursor* base)

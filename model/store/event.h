@@ -41,7 +41,7 @@ std::string flagLetters(const Event& event);
 /// A stretch of one stream in which events are missing.
 struct Gap {
     StreamId stream{};
-    /// From the last event before to the first one after; kDawn and kDusk where there is none.
+    /// From the last event before to the first one after; kMinTime and kMaxTime where there is none.
     TimeRange range;
     std::optional<int64_t> lostEvents;
     /// Where it is met in reading: before this event of this chunk.

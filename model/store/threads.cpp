@@ -64,8 +64,8 @@ TimeRange ThreadTable::tenure(ThreadId id) const
         return {};
     const auto& holders = withPid(thread.pid);
     const auto self = std::ranges::find(holders, id);
-    return {self == holders.begin() ? kDawn : thread.life.start,
-            self + 1 == holders.end() ? kDusk : (*this)[self[1]].life.start};
+    return {self == holders.begin() ? kMinTime : thread.life.start,
+            self + 1 == holders.end() ? kMaxTime : (*this)[self[1]].life.start};
 }
 
 std::vector<ThreadId> ThreadTable::matching(const std::string& text) const

@@ -25,10 +25,10 @@ struct Thread {
     bool tookOverPid = false;
 
     /// The last name, or "<...>".
-    std::string_view name() const { return nameAt(kDusk); }
+    std::string_view name() const { return nameAt(kMaxTime); }
     std::string_view nameAt(Timestamp time) const;
     /// "cyclictest-123"
-    std::string label(Timestamp time = kDusk) const;
+    std::string label(Timestamp time = kMaxTime) const;
 };
 
 /// Every thread of a trace. Threads that share a pid follow each other in time.

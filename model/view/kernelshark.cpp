@@ -7,15 +7,15 @@
 namespace tracefin {
 namespace {
 
-using Json = nlohmann::json;
+using SessionJson = nlohmann::json;
 
 /// KernelShark writes null, or nothing, for what is not set.
-Json member(const Json& json, const char* key)
+SessionJson member(const SessionJson& json, const char* key)
 {
-    return json.is_object() ? json.value(key, Json()) : Json();
+    return json.is_object() ? json.value(key, SessionJson()) : SessionJson();
 }
 
-void addTerms(const Json& filters, std::set<std::string>& terms, std::string& filter)
+void addTerms(const SessionJson& filters, std::set<std::string>& terms, std::string& filter)
 {
     const auto add = [&](const std::string& term) {
         if (terms.insert(term).second)
@@ -23,42 +23,42 @@ void addTerms(const Json& filters, std::set<std::string>& terms, std::string& fi
     };
     for (const std::string what : {"task", "cpu", "event"}) {
         for (const std::string mode : {"show ", "hide "}) {
-            for (const Json& item : member(filters, (mode + what + " filter").c_str()))
+            for (const SessionJson& item : member(filters, (mode + what + " filter").c_str()))
                 add((mode == "hide " ? "-" : "") +
                     shorthand(what, item.is_string() ? item.get<std::string>() : item.dump()));
         }
     }
     std::string advanced;
-    for (const Json& item : member(filters, "adv event filter"))
+    for (const SessionJson& item : member(filters, "adv event filter"))
         advanced += (advanced.empty() ? "(" : " || (") + item.at("name").get<std::string>() + ": " +
                     item.at("condition").get<std::string>() + ')';
     if (!advanced.empty())
         add(advanced);
 }
 
-void addStream(const Json& stream, SavedView& view)
+void addStream(const SessionJson& stream, SavedView& view)
 {
     const std::string path = stream.at("data").at("file").get<std::string>();
     // Each buffer instance is a stream of its own there, and part of its file here.
     const auto trace = static_cast<size_t>(std::ranges::find(view.sources, path, &SavedView::Source::path) -
                                            view.sources.begin());
     if (trace == view.sources.size()) {
-        const Json calibration = member(stream, "calib. array");
+        const SessionJson calibration = member(stream, "calib. array");
         view.sources.push_back(
             {path, "",
-             calibration.empty()
-                 ? 0ns
-                 : std::clamp(timestamp(calibration.at(0).get<int64_t>()), kDawn, kDusk).time_since_epoch()});
+             calibration.empty() ? 0ns
+                                 : std::clamp(timestamp(calibration.at(0).get<int64_t>()), kMinTime, kMaxTime)
+                                       .time_since_epoch()});
     }
-    for (const Json& cpu : member(stream, "CPUPlots"))
+    for (const SessionJson& cpu : member(stream, "CPUPlots"))
         view.lanes->push_back({trace, cpuLaneId(Cpu{cpu.get<int32_t>()})});
-    for (const Json& pid : member(stream, "TaskPlots"))
+    for (const SessionJson& pid : member(stream, "TaskPlots"))
         view.lanes->push_back({trace, kThreadLaneId, Pid{pid.get<int32_t>()}});
 }
 
 } // namespace
 
-SavedView importKernelShark(const Json& json)
+SavedView importKernelShark(const SessionJson& json)
 {
     SavedView view;
     std::set<std::string> terms;
@@ -68,7 +68,7 @@ SavedView importKernelShark(const Json& json)
         addTerms(json, terms, *view.filter);
     } else if (type == "kshark.config.session") {
         view.lanes.emplace();
-        for (const Json& stream : json.at("data streams")) {
+        for (const SessionJson& stream : json.at("data streams")) {
             addStream(stream, view);
             checkCounts(view);
             addTerms(member(stream, "filters"), terms, *view.filter);
@@ -79,12 +79,12 @@ SavedView importKernelShark(const Json& json)
         throw Failure("it is neither a session nor a filter file of KernelShark.");
     }
 
-    if (const Json range = member(member(json, "Model"), "range"); !range.empty())
+    if (const SessionJson range = member(member(json, "Model"), "range"); !range.empty())
         view.zoom =
             TimeRange{timestamp(range.at(0).get<int64_t>()), timestamp(range.at(1).get<int64_t>())}.clippedTo(
                 {});
     for (size_t index = 0; index < view.markerRows.size(); ++index) {
-        if (const Json marker = member(member(json, "Markers"), index == 0 ? "markA" : "markB");
+        if (const SessionJson marker = member(member(json, "Markers"), index == 0 ? "markA" : "markB");
             member(marker, "isSet") == true)
             view.markerRows[index] = Row{marker.at("row").get<int64_t>()};
     }

@@ -1,6 +1,6 @@
 #include "model/view/overview.h"
 
-#include "model/tracks/sketch.h"
+#include "model/view/sketch.h"
 
 namespace tracefin {
 namespace {

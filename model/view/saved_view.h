@@ -20,7 +20,7 @@ struct SavedView {
         /// Of a thread's lane.
         std::optional<Pid> pid;
         std::string task;
-        Timestamp birth = kDawn;
+        Timestamp birth = kMinTime;
     };
     struct Styled {
         LaneRef lane;

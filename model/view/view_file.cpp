@@ -37,7 +37,7 @@ Json jsonOf(const SavedView::LaneRef& lane)
     Json json{{"trace", lane.trace}, {"id", lane.id}};
     if (lane.pid)
         json.update({{"task", lane.task}, {"pid", raw(*lane.pid)}});
-    if (lane.birth != kDawn)
+    if (lane.birth != kMinTime)
         json["birth_ns"] = nanos(lane.birth);
     return json;
 }
@@ -78,7 +78,7 @@ Json jsonOf(const SavedView& view, const fs::path& folder)
 
 Timestamp timeIn(const Parsed& json)
 {
-    return std::clamp(timestamp(json.get<int64_t>()), kDawn, kDusk);
+    return std::clamp(timestamp(json.get<int64_t>()), kMinTime, kMaxTime);
 }
 
 std::optional<TimeRange> rangeIn(const Parsed& json)
@@ -91,7 +91,7 @@ SavedView::LaneRef laneIn(const Parsed& json)
 {
     return {json.value("trace", size_t{0}), json.at("id").get<std::string>(),
             json.contains("pid") ? std::optional(Pid{json["pid"].get<int32_t>()}) : std::nullopt,
-            json.value("task", ""), timeIn(json.value("birth_ns", Parsed(nanos(kDawn))))};
+            json.value("task", ""), timeIn(json.value("birth_ns", Parsed(nanos(kMinTime))))};
 }
 
 SavedView viewIn(const Parsed& json, const fs::path& folder)
@@ -140,7 +140,7 @@ SavedView viewIn(const Parsed& json, const fs::path& folder)
 /// A view has whole numbers only, and to read a huge real number as a whole one is undefined.
 void makeNumbersWhole(Parsed& json)
 {
-    constexpr auto kLargest = static_cast<double>(nanos(kDusk));
+    constexpr auto kLargest = static_cast<double>(nanos(kMaxTime));
     if (json.is_number_float())
         json = static_cast<int64_t>(std::clamp(json.get<double>(), -kLargest, kLargest));
     else if (json.is_structured())

@@ -44,7 +44,7 @@ void Workspace::add(OpenTrace trace)
 void Workspace::setOffset(size_t trace, Duration offset)
 {
     const TimeRange own = m_traces[trace].document->trace().range();
-    m_traces[trace].offset = std::clamp(offset, kDawn - own.start + 1ns, kDusk - own.end - 2ns);
+    m_traces[trace].offset = std::clamp(offset, kMinTime - own.start + 1ns, kMaxTime - own.end - 2ns);
     arrangement.zoom = boundedZoom(arrangement.zoom);
 }
 
@@ -88,7 +88,7 @@ void Workspace::placeGuests()
             // The reader has already moved the guest's times to the host's clock.
             m_traces[guest].offset = m_traces[host].offset;
             for (const auto& [cpu, pid] : found->second) {
-                if (const auto thread = document.threads().find(pid, kDusk))
+                if (const auto thread = document.threads().find(pid, kMaxTime))
                     show(LaneKey::of(host, *thread), LaneKey{guest, cpuLaneId(cpu)});
             }
         }
@@ -97,7 +97,7 @@ void Workspace::placeGuests()
 
 TimeRange Workspace::range() const
 {
-    TimeRange all{kDusk, kDawn};
+    TimeRange all{kMaxTime, kMinTime};
     for (const OpenTrace& trace : m_traces) {
         const TimeRange own = trace.document->trace().range().shifted(trace.offset);
         if (trace.document->trace().eventCount() > 0)

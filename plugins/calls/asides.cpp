@@ -1,7 +1,7 @@
 #include "plugins/calls/asides.h"
 
 #include "model/calls/nesting_cursor.h"
-#include "plugins/sched/schedule.h"
+#include "plugins/shared/schedule.h"
 
 namespace tracefin::calls {
 namespace {
@@ -47,7 +47,7 @@ void placeAsides(std::vector<Span> spans, ThreadCalls& thread)
             if (call.span.end() < middleOf(span))
                 cursor.skipCallees(call);
         }
-        if (const auto aside = fitted(span, path, hasCall ? call.span.start : kDusk))
+        if (const auto aside = fitted(span, path, hasCall ? call.span.start : kMaxTime))
             thread.asides.push_back(*aside);
     }
     std::ranges::stable_sort(

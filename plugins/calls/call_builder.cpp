@@ -104,7 +104,7 @@ struct CallBuilder::Closed {
         --running[slot(level.function)];
         if (level.start > before) {
             level.earliest = level.start;
-            level.firstCallee = kDusk;
+            level.firstCallee = kMaxTime;
         }
     }
     m_lastEnd = end == closed.data() ? m_lastEnd : end[-1].exit->time;
@@ -137,7 +137,7 @@ void CallBuilder::open(Timestamp time, FunctionId function, uint32_t bits)
     level.function = function;
     level.bits = bits;
     level.earliest = m_lastEnd;
-    level.firstCallee = kDusk;
+    level.firstCallee = kMaxTime;
 }
 
 /// Leaves exactly `level` calls open.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "plugins/calls/user_calls.h"
-#include "plugins/calls/workbench.h"
+#include "plugins/calls/worker_totals.h"
 
 namespace tracefin::calls {
 
@@ -23,7 +23,7 @@ public:
 
     /// Before anything that may end a call. The bench must have room for every function that is open.
     /// Its totals get the pid in place of a ThreadId, which is not known yet.
-    void moveTo(Workbench& bench) { m_bench = &bench; }
+    void moveTo(WorkerTotals& worker) { m_bench = &worker; }
 
     uint32_t openCount() const { return m_openCount; }
     bool isEmpty() const { return m_levels.empty(); }
@@ -53,8 +53,8 @@ private:
         /// Zero while no call is open.
         Duration inCallees{};
         /// It cannot be moved to before the one, or to after the other.
-        Timestamp earliest = kDawn;
-        Timestamp firstCallee = kDusk;
+        Timestamp earliest = kMinTime;
+        Timestamp firstCallee = kMaxTime;
         /// Of its last callee of no length.
         Timestamp lastInstant;
 
@@ -72,11 +72,11 @@ private:
 
     Arena& m_arena;
     Pid m_pid;
-    Workbench* m_bench = nullptr;
+    WorkerTotals* m_bench = nullptr;
     std::vector<Level> m_levels;
     uint32_t m_openCount = 0;
-    Timestamp m_now = kDawn;
-    Timestamp m_lastEnd = kDawn;
+    Timestamp m_now = kMinTime;
+    Timestamp m_lastEnd = kMinTime;
     bool m_hasTies = false;
 };
 

@@ -34,7 +34,7 @@ Subscription::Order CallCollector::order() const
 {
     // Only uftrace's own files are sure to have each thread's calls in one stream.
     return m_hasKernelCalls ? Subscription::Order::Global
-           : m_isUftrace    ? Subscription::Order::Apart
+           : m_isUftrace    ? Subscription::Order::PerStream
                             : Subscription::Order::Stream;
 }
 
@@ -47,7 +47,7 @@ void CallCollector::subscribe(const EventType& type)
         {"linux:sched-out", Role::SwitchOut}};
     const bool isFromUftrace = m_isUftrace || type.system() == "uftrace";
     const auto known = roles.find(type.name());
-    const Role role = known == roles.end() ? Role::Note : known->second;
+    const Role role = known == roles.end() ? Role::Event : known->second;
     const bool isKernelCall = role == Role::KernelEntry || role == Role::KernelExit;
     if (!isFromUftrace && !isKernelCall)
         return;
@@ -70,24 +70,24 @@ CallCollector::Thread& CallCollector::threadOf(const Event& event)
     return *last;
 }
 
-Workbench& CallCollector::ownBench()
+WorkerTotals& CallCollector::ownBench()
 {
     const std::scoped_lock lock(m_mutex);
-    Workbench& bench = m_benches[std::this_thread::get_id()];
-    bench.makeRoomFor(m_calls.functions);
-    return bench;
+    WorkerTotals& worker = m_benches[std::this_thread::get_id()];
+    worker.makeRoomFor(m_calls.functions);
+    return worker;
 }
 
 void CallCollector::take(std::span<const Event* const> events)
 {
-    Workbench& bench = ownBench();
+    WorkerTotals& worker = ownBench();
     while (!events.empty()) {
         const bool isUserCall = decoderOf(*events.front()).role == Role::UserCall;
-        events = events.subspan(isUserCall ? takeUserCalls(events, bench) : takeOthers(events, bench));
+        events = events.subspan(isUserCall ? takeUserCalls(events, worker) : takeOthers(events, worker));
     }
 }
 
-size_t CallCollector::takeOthers(std::span<const Event* const> events, Workbench& bench)
+size_t CallCollector::takeOthers(std::span<const Event* const> events, WorkerTotals& worker)
 {
     const std::scoped_lock lock(m_mutex);
     size_t taken = 0;
@@ -95,22 +95,22 @@ size_t CallCollector::takeOthers(std::span<const Event* const> events, Workbench
         const Event& event = *events[taken];
         const Decoder& decoder = decoderOf(event);
         if (decoder.role == Role::KernelEntry || decoder.role == Role::KernelExit)
-            takeKernelCall(event, decoder, bench);
+            takeKernelCall(event, decoder, worker);
         else if (decoder.role == Role::SwitchIn)
             threadOf(event).switches.push_back({event.time, event.stream});
         else if (decoder.role == Role::SwitchOut)
             threadOf(event).switches.push_back(
                 {event.time, event.stream,
                  decoder.preempted.integer(event) ? FunctionId::Preemption : FunctionId::Sleep});
-        else if (decoder.role == Role::Note)
-            takeNote(event, threadOf(event));
+        else if (decoder.role == Role::Event)
+            recordEvent(event, threadOf(event));
         else if (event.type == kGapType)
             takeGap(gapOf(event));
     }
     return taken;
 }
 
-size_t CallCollector::takeUserCalls(std::span<const Event* const> events, Workbench& bench)
+size_t CallCollector::takeUserCalls(std::span<const Event* const> events, WorkerTotals& worker)
 {
     const Event& first = *events.front();
     if (const Thread* last = m_lastThreads[slot(first.stream)];
@@ -119,12 +119,12 @@ size_t CallCollector::takeUserCalls(std::span<const Event* const> events, Workbe
         threadOf(first).userStream = first.stream;
     }
     Thread& thread = *m_lastThreads[slot(first.stream)];
-    thread.builder.moveTo(bench);
+    thread.builder.moveTo(worker);
     const size_t taken = m_userCalls.isUsual && thread.userLevels == thread.builder.openCount()
                              ? thread.builder.takeRegular(events, m_userCalls.entry)
                              : 0;
     if (taken == 0) {
-        takeUserCall(first, thread, bench);
+        takeUserCall(first, thread, worker);
         return 1;
     }
     thread.userLevels = thread.builder.openCount();
@@ -133,7 +133,7 @@ size_t CallCollector::takeUserCalls(std::span<const Event* const> events, Workbe
     return taken;
 }
 
-void CallCollector::takeUserCall(const Event& event, Thread& thread, Workbench& bench)
+void CallCollector::takeUserCall(const Event& event, Thread& thread, WorkerTotals& worker)
 {
     const bool isExit = event.type != m_userCalls.entry;
     auto level = static_cast<uint32_t>(m_userCalls.depth.integer(event));
@@ -141,7 +141,7 @@ void CallCollector::takeUserCall(const Event& event, Thread& thread, Workbench& 
         level = thread.userLevels - isExit;
     thread.userLevels = level + 1 - isExit;
     if (level < CallBuilder::kMostLevels)
-        thread.builder.take({event.time, userFunction(event, bench), level,
+        thread.builder.take({event.time, userFunction(event, worker), level,
                              event.size > m_userCalls.valuesAt ? valueBits(event.time, isExit, thread) : 0,
                              isExit});
 }
@@ -153,10 +153,10 @@ uint32_t CallCollector::valueBits(Timestamp time, bool isExit, Thread& thread)
                    : CallBits::HasResult | CallBits::pack(CallBits::BeforeResult, thread.valuesThen);
 }
 
-FunctionId CallCollector::userFunction(const Event& event, Workbench& bench)
+FunctionId CallCollector::userFunction(const Event& event, WorkerTotals& worker)
 {
     const auto number = static_cast<uint64_t>(m_userCalls.function.integer(event));
-    std::vector<FunctionId>& known = bench.userFunctions;
+    std::vector<FunctionId>& known = worker.userFunctions;
     if (number < known.size() && known[number] != FunctionId::Unknown)
         return known[number];
 
@@ -168,7 +168,7 @@ FunctionId CallCollector::userFunction(const Event& event, Workbench& bench)
                                   type.field("libcall").integer(event) ? Function::Library : Function::Own,
                                   printable(type.field("origin").text(event))));
     })};
-    bench.makeRoomFor(m_calls.functions);
+    worker.makeRoomFor(m_calls.functions);
     // The reader's numbers count from 0, but another file's may be anything.
     constexpr uint64_t kMostNumbers = 1 << 22;
     if (number < kMostNumbers) {
@@ -194,7 +194,7 @@ FunctionId CallCollector::kernelFunction(const Event& event, const Decoder& deco
 
 // An interrupt may come between `rettime` and its event, so the least lag is the true one. The clocks drift
 // too, so a greater lag is believed once it has lasted.
-void CallCollector::Skew::note(Duration lag)
+void CallCollector::Skew::record(Duration lag)
 {
     constexpr Duration kTolerance = 5us;
     constexpr int kPatience = 64;
@@ -205,7 +205,7 @@ void CallCollector::Skew::note(Duration lag)
     }
 }
 
-void CallCollector::takeKernelCall(const Event& event, const Decoder& decoder, Workbench& bench)
+void CallCollector::takeKernelCall(const Event& event, const Decoder& decoder, WorkerTotals& worker)
 {
     Thread& thread = threadOf(event);
     // uftrace's buffers hold other tasks too, and the program's start and end, which it does not show.
@@ -214,33 +214,35 @@ void CallCollector::takeKernelCall(const Event& event, const Decoder& decoder, W
     const uint32_t level =
         std::min(thread.userLevels + levelOf(decoder.depth.integer(event)), CallBuilder::kMostLevels);
     const FunctionId function = kernelFunction(event, decoder);
-    bench.makeRoomFor(m_calls.functions);
-    bench.totalsAreExact = false;
-    thread.builder.moveTo(bench);
+    worker.makeRoomFor(m_calls.functions);
+    worker.totalsAreExact = false;
+    thread.builder.moveTo(worker);
     if (decoder.role == Role::KernelEntry)
         return thread.builder.take({event.time, function, level});
 
     const int64_t called = decoder.calledAt.integer(event, -1);
     const int64_t returned = decoder.returnedAt.integer(event, -1);
-    if (thread.userLevels > 0 || called < 0 || returned < called || returned >= nanos(kDusk) / 4 ||
+    if (thread.userLevels > 0 || called < 0 || returned < called || returned >= nanos(kMaxTime) / 4 ||
         !m_recording.clockIsNanoseconds)
         return thread.builder.take({event.time, function, level, 0, true});
-    m_skew.note(event.time - timestamp(returned));
+    m_skew.record(event.time - timestamp(returned));
     thread.builder.leave(TimeRange{timestamp(called), timestamp(returned)}.shifted(m_skew.value), function,
                          level);
 }
 
-void CallCollector::takeNote(const Event& event, Thread& thread)
+void CallCollector::recordEvent(const Event& event, Thread& thread)
 {
     const EventType& type = m_recording.schema[event.type];
     std::string details;
     m_recording.print(event, details);
-    const Span note{event.time, {}, raw(FunctionId::Note), static_cast<uint32_t>(m_calls.notes.size())};
-    m_calls.notes.push_back(printable(details.empty() ? type.name() : type.name() + " (" + details + ')'));
+    const Span instant{
+        event.time, {}, raw(FunctionId::Event), static_cast<uint32_t>(m_calls.eventTexts.size())};
+    m_calls.eventTexts.push_back(
+        printable(details.empty() ? type.name() : type.name() + " (" + details + ')'));
     if (thread.userStream != event.stream)
-        thread.looseNotes.push_back(note);
+        thread.looseEvents.push_back(instant);
     else if (thread.builder.openCount() > 0)
-        thread.notes.push_back({note, thread.builder.openCount(), thread.builder.innermost()});
+        thread.events.push_back({instant, thread.builder.openCount(), thread.builder.innermost()});
     thread.lastSideEvent = std::max(thread.lastSideEvent, event.time);
 
     if (!type.name().starts_with("read:") && type.name() != "watch:cpu")
@@ -279,7 +281,7 @@ std::vector<std::string> CallCollector::warningsOfLosses()
     for (const auto& [pid, range] : std::span(m_losses).first(std::min(m_losses.size(), kMostWarnings))) {
         warnings.push_back(fmt::format("Calls of thread {} are missing after {}{}.", raw(pid),
                                        formatSeconds(range.start),
-                                       range.end == kDusk ? "" : ", until " + formatSeconds(range.end)));
+                                       range.end == kMaxTime ? "" : ", until " + formatSeconds(range.end)));
     }
     return warnings;
 }
@@ -287,9 +289,9 @@ std::vector<std::string> CallCollector::warningsOfLosses()
 void CallCollector::sumUpTotals()
 {
     m_calls.totals.resize(m_calls.functions.size());
-    for (const auto& [core, bench] : m_benches) {
-        for (size_t id = 0; id < bench.totals.size(); ++id)
-            m_calls.totals[id].add(bench.totals[id]);
+    for (const auto& [core, worker] : m_benches) {
+        for (size_t id = 0; id < worker.totals.size(); ++id)
+            m_calls.totals[id].add(worker.totals[id]);
     }
     std::unordered_map<ThreadId, ThreadId> byPid;
     for (const ThreadCalls& thread : m_calls.threads)
@@ -303,9 +305,10 @@ ThreadCalls CallCollector::finishThread(Thread& thread, const Document& document
     // The streams have come in no order.
     std::ranges::stable_sort(thread.switches, {},
                              [](const Switch& each) { return std::pair(each.time, each.stream); });
-    std::vector<Span> asides = std::move(thread.looseNotes);
-    std::ranges::sort(asides, {},
-                      [&](const Span& note) { return std::tie(note.start, m_calls.notes[note.detail]); });
+    std::vector<Span> asides = std::move(thread.looseEvents);
+    std::ranges::sort(asides, {}, [&](const Span& instant) {
+        return std::tie(instant.start, m_calls.eventTexts[instant.detail]);
+    });
     for (size_t index = 1; index < thread.switches.size(); ++index) {
         if (const Switch& out = thread.switches[index - 1]; out.reason && !thread.switches[index].reason)
             asides.push_back({out.time, thread.switches[index].time - out.time, raw(*out.reason)});
@@ -315,9 +318,9 @@ ThreadCalls CallCollector::finishThread(Thread& thread, const Document& document
     ThreadCalls calls{.pid = thread.pid,
                       .source = thread.userStream ? ThreadCalls::Source::Uftrace
                                                   : ThreadCalls::Source::FunctionGraph,
-                      .levels = hasExeced ? thread.builder.finish(kDawn, CallBits::Abandoned)
+                      .levels = hasExeced ? thread.builder.finish(kMinTime, CallBits::Abandoned)
                                           : thread.builder.finish(thread.lastSideEvent, CallBits::NoExit),
-                      .asides = std::move(thread.notes),
+                      .asides = std::move(thread.events),
                       .valueStream = thread.userStream.value_or(StreamId{})};
     calls.hasTies = thread.builder.hasTies();
     calls.thread = document.threads().find(thread.pid, calls.range().end, thread.idleOf).value_or(ThreadId{});
@@ -332,9 +335,9 @@ void CallCollector::finish(const Document& document, Results& results)
         if (!thread.builder.isEmpty())
             threads.push_back(&thread);
     }
-    Workbench& bench = ownBench();
+    WorkerTotals& worker = ownBench();
     for (Thread* thread : threads) {
-        thread->builder.moveTo(bench);
+        thread->builder.moveTo(worker);
         m_calls.threads.push_back(finishThread(*thread, document));
     }
     if (m_isUftrace)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/calls/number_map.h"
-#include "model/plugin/document.h"
+#include "model/document/document.h"
 #include "plugins/calls/call_builder.h"
 
 #include <thread>
@@ -21,7 +21,7 @@ public:
     void finish(const Document& document, Results& results);
 
 private:
-    enum class Role : uint8_t { None, UserCall, KernelEntry, KernelExit, SwitchIn, SwitchOut, Note };
+    enum class Role : uint8_t { None, UserCall, KernelEntry, KernelExit, SwitchIn, SwitchOut, Event };
 
     struct Decoder {
         Role role = Role::None;
@@ -43,7 +43,7 @@ private:
         bool isKnown = false;
         int doubts = 0;
 
-        void note(Duration lag);
+        void record(Duration lag);
     };
 
     struct Thread {
@@ -52,14 +52,14 @@ private:
         std::optional<Cpu> idleOf;
         /// How many of the open calls are the program's; the kernel's count from there.
         uint32_t userLevels = 0;
-        Timestamp lastValues = kDawn;
+        Timestamp lastValues = kMinTime;
         uint32_t valuesThen = 0;
 
         std::optional<StreamId> userStream;
-        Timestamp lastSideEvent = kDawn;
+        Timestamp lastSideEvent = kMinTime;
         std::vector<Switch> switches;
-        std::vector<Aside> notes;
-        std::vector<Span> looseNotes;
+        std::vector<Aside> events;
+        std::vector<Span> looseEvents;
         std::map<std::string, std::shared_ptr<CounterSeries>> counters;
     };
 
@@ -69,18 +69,18 @@ private:
         return m_decoders[m_decoderIndices[slot(event.type)]];
     }
     static uint32_t valueBits(Timestamp time, bool isExit, Thread& thread);
-    Workbench& ownBench();
+    WorkerTotals& ownBench();
     // Each takes some of the events, from the first on, and returns how many.
-    size_t takeUserCalls(std::span<const Event* const> events, Workbench& bench);
-    size_t takeOthers(std::span<const Event* const> events, Workbench& bench);
-    void takeUserCall(const Event& event, Thread& thread, Workbench& bench);
-    FunctionId userFunction(const Event& event, Workbench& bench);
+    size_t takeUserCalls(std::span<const Event* const> events, WorkerTotals& worker);
+    size_t takeOthers(std::span<const Event* const> events, WorkerTotals& worker);
+    void takeUserCall(const Event& event, Thread& thread, WorkerTotals& worker);
+    FunctionId userFunction(const Event& event, WorkerTotals& worker);
 
     // These need the mutex.
     Thread& threadOf(const Event& event);
     FunctionId kernelFunction(const Event& event, const Decoder& decoder);
-    void takeKernelCall(const Event& event, const Decoder& decoder, Workbench& bench);
-    void takeNote(const Event& event, Thread& thread);
+    void takeKernelCall(const Event& event, const Decoder& decoder, WorkerTotals& worker);
+    void recordEvent(const Event& event, Thread& thread);
     void takeGap(const Gap& gap);
 
     void sumUpTotals();
@@ -100,10 +100,10 @@ private:
     /// By stream, each for the core that has the stream.
     std::vector<Thread*> m_lastThreads;
 
-    /// Guards the functions and notes of the calls, and what follows. Only a thread's own stream touches its
-    /// open calls, so those need no lock.
+    /// Guards the functions and event texts of the calls, and what follows. Only a thread's own stream
+    /// touches its open calls, so those need no lock.
     std::mutex m_mutex;
-    std::map<std::thread::id, Workbench> m_benches;
+    std::map<std::thread::id, WorkerTotals> m_benches;
     /// By the reader's number.
     NumberMap m_userFunctions;
 

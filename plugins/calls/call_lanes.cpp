@@ -36,8 +36,8 @@ public:
             return "off the CPU";
         case FunctionId::Preemption:
             return "preempted";
-        case FunctionId::Note:
-            return m_calls->notes[span.detail];
+        case FunctionId::Event:
+            return m_calls->eventTexts[span.detail];
         default:
             return m_calls->functions[FunctionId{span.label}].name;
         }

@@ -1,7 +1,7 @@
 // Brings every source of calls into one form, and presents that as lanes, a table and findings.
 
 #include "model/base/parallel.h"
-#include "model/plugin/counter_table.h"
+#include "model/results/counter_table.h"
 #include "plugins/calls/asides.h"
 #include "plugins/calls/call_collector.h"
 #include "plugins/calls/call_lanes.h"
@@ -9,8 +9,8 @@
 #include "plugins/calls/marker_calls.h"
 #include "plugins/calls/slow_calls.h"
 #include "plugins/calls/stack_collector.h"
-#include "plugins/sched/schedule.h"
-#include "plugins/track_events/track_slices.h"
+#include "plugins/shared/schedule.h"
+#include "plugins/shared/track_slices.h"
 
 namespace tracefin {
 namespace {
@@ -44,7 +44,7 @@ public:
     Subscription subscription() const override
     {
         Subscription wanted{m_sampled.types(), m_timed.order()};
-        if (m_hasStacks && wanted.order == Subscription::Order::Apart)
+        if (m_hasStacks && wanted.order == Subscription::Order::PerStream)
             wanted.order = Subscription::Order::Stream;
         wanted.types.insert(wanted.types.end(), m_timed.types().begin(), m_timed.types().end());
         return wanted;
@@ -83,7 +83,7 @@ private:
         parallelFor(m_calls->threads.size(), [&](size_t index) {
             ThreadCalls& thread = m_calls->threads[index];
             const auto isOffCpu = [](const Aside& aside) {
-                return aside.span.label != raw(FunctionId::Note);
+                return aside.span.label != raw(FunctionId::Event);
             };
             if (thread.pid != kIdlePid && std::ranges::none_of(thread.asides, isOffCpu))
                 placeAsides(offCpuSpans(schedule, thread.thread, thread.range()), thread);

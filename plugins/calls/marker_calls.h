@@ -2,7 +2,7 @@
 
 #include "model/calls/calls.h"
 #include "model/store/threads.h"
-#include "plugins/markers/marker_slices.h"
+#include "plugins/shared/marker_slices.h"
 
 namespace tracefin::calls {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/calls/function_stats.h"
-#include "model/plugin/document.h"
+#include "model/document/document.h"
 
 namespace tracefin::calls {
 

@@ -1,7 +1,7 @@
 #include "plugins/calls/stack_collector.h"
 
 #include "model/base/text.h"
-#include "plugins/sched/schedule.h"
+#include "plugins/shared/schedule.h"
 
 #include <fmt/core.h>
 

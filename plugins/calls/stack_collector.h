@@ -2,7 +2,7 @@
 
 #include "model/calls/calls.h"
 #include "model/calls/number_map.h"
-#include "model/plugin/document.h"
+#include "model/document/document.h"
 
 namespace tracefin::calls {
 

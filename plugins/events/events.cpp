@@ -1,6 +1,6 @@
 // How often each type of event occurs. The index alone answers that.
 
-#include "model/plugin/document.h"
+#include "model/document/document.h"
 
 namespace tracefin {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "model/kernel/softirq.h"
 #include "model/store/recording.h"
-#include "plugins/irq/interrupts.h"
+#include "plugins/shared/interrupts.h"
 
 namespace tracefin::irq {
 

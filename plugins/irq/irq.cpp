@@ -20,7 +20,7 @@ public:
         }
     }
 
-    Subscription subscription() const override { return {m_decoder.types(), Subscription::Order::Apart}; }
+    Subscription subscription() const override { return {m_decoder.types(), Subscription::Order::PerStream}; }
 
     void consume(std::span<const Event* const> events) override
     {

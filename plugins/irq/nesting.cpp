@@ -98,13 +98,13 @@ void Nesting::enter(Timestamp time, Kind kind, int32_t key, uint32_t source)
     while (m_depth > 0 && levelOf(top().kind) >= levelOf(kind))
         --m_depth;
     m_stack[m_depth++] = {m_latest = time, source, kind, key};
-    if (kind == Kind::Softirq && source < m_raised.size() && m_raised[source] != kDusk)
+    if (kind == Kind::Softirq && source < m_raised.size() && m_raised[source] != kMaxTime)
         endRaise(time, source);
 }
 
 [[gnu::noinline]] void Nesting::endRaise(Timestamp time, uint32_t source)
 {
-    const Timestamp raised = std::exchange(m_raised[source], kDusk);
+    const Timestamp raised = std::exchange(m_raised[source], kMaxTime);
     m_tracks.raises[source].append(m_arena, {raised, time - raised});
 }
 
@@ -130,7 +130,7 @@ void Nesting::close(Timestamp time, bool suspended)
 [[gnu::noinline]] void Nesting::raise(Timestamp time, uint32_t source)
 {
     if (source >= m_raised.size())
-        m_raised.resize(source + 1, kDusk);
+        m_raised.resize(source + 1, kMaxTime);
     m_raised[source] = std::min(m_raised[source], time);
 }
 

@@ -50,9 +50,9 @@ private:
     std::array<Frame, 4> m_stack;
     size_t m_depth = 0;
     /// The time of the last entry or exit.
-    Timestamp m_latest = kDawn;
+    Timestamp m_latest = kMinTime;
     std::optional<std::pair<Pid, Frame>> m_suspended;
-    /// By source: since when a softirq has been waiting, or kDusk.
+    /// By source: since when a softirq has been waiting, or kMaxTime.
     std::vector<Timestamp> m_raised;
 };
 

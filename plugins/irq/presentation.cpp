@@ -2,7 +2,7 @@
 
 #include "model/base/statistics.h"
 #include "model/base/text.h"
-#include "plugins/sched/schedule.h"
+#include "plugins/shared/schedule.h"
 
 #include <fmt/core.h>
 
@@ -135,7 +135,7 @@ void writeRows(const Context& context, const Scope& scope, const TableSource::Ro
     for (const auto& [cpu, tracks] : interrupts.cpus) {
         for (const auto& [source, waits] : tracks.raises) {
             auto& into = tallies[source].raiseWaits;
-            waits.forEach(scope.has(cpu) ? scope.range : TimeRange{kDawn, kDawn},
+            waits.forEach(scope.has(cpu) ? scope.range : TimeRange{kMinTime, kMinTime},
                           [&](const Span& wait) { into.push_back(wait.duration); });
         }
     }
@@ -162,29 +162,6 @@ void writeSamples(const Interrupts& interrupts, const Scope& scope, const TableR
 }
 
 } // namespace
-
-void forEachHandling(const Interrupts& interrupts, const Scope& scope,
-                     const std::function<void(const Handling&)>& visit)
-{
-    for (const auto& entry : interrupts.cpus) {
-        const Cpu cpu = entry.first;
-        Handling earlierParts;
-        for (const SpanList& spans : entry.second.byDepth) {
-            spans.forEach(scope.has(cpu) ? scope.range : TimeRange{kDawn, kDawn}, [&](const Span& span) {
-                Handling handling{Interrupts::sourceOf(span), cpu, span.range(), span.duration,
-                                  span.duration - Duration(span.detail)};
-                if (earlierParts.source == handling.source) {
-                    handling.total += std::exchange(earlierParts.total, {});
-                    handling.self += std::exchange(earlierParts.self, {});
-                }
-                if (Interrupts::isSuspended(span))
-                    earlierParts = handling;
-                else if (span.start >= scope.range.start)
-                    visit(handling);
-            });
-        }
-    }
-}
 
 TableInfo irqsTable()
 {

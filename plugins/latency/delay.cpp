@@ -23,7 +23,7 @@ bool isJoin(const Schedule& schedule, ThreadId sleeper, const Phase& sleep)
 {
     const History& waker = schedule.of(*sleep.waker.thread);
     const Timestamp gone = std::min(waker.exit, waker.known.end);
-    if (gone == kDusk)
+    if (gone == kMaxTime)
         return false;
     Duration work{};
     for (auto run = waker.runs.before(sleep.range.end + 1ns); run && run->start < gone && work <= kExitWork;
@@ -34,7 +34,7 @@ bool isJoin(const Schedule& schedule, ThreadId sleeper, const Phase& sleep)
     if (gone <= sleep.range.end || waker.parent)
         return gone <= sleep.range.end || waker.parent == sleeper;
     bool hasWokenItBefore = false;
-    schedule.of(sleeper).waits.forEach({kDawn, sleep.range.start}, [&](const Span& span) {
+    schedule.of(sleeper).waits.forEach({kMinTime, sleep.range.start}, [&](const Span& span) {
         const Waker earlier = Phase::unpacked(span).waker;
         hasWokenItBefore |= earlier.context == Waker::Task && earlier.thread == sleep.waker.thread;
     });
@@ -42,13 +42,12 @@ bool isJoin(const Schedule& schedule, ThreadId sleeper, const Phase& sleep)
 }
 
 /// The cheap tests, before the chain is followed.
-bool mayBeLockWait(const Narrator& narrator, ThreadId thread, const Phase& sleep)
+bool mayBeLockWait(const TaskLabels& labels, ThreadId thread, const Phase& sleep)
 {
-    const Schedule& schedule = narrator.schedule();
+    const Schedule& schedule = labels.schedule();
     const History& history = schedule.of(thread);
     const auto holder = sleep.waker.thread;
-    if (!holder || sleep.waker.context != Waker::Task || holder == thread ||
-        narrator.threads()[*holder].idleOf)
+    if (!holder || sleep.waker.context != Waker::Task || holder == thread || labels.threads()[*holder].idleOf)
         return false;
     if (const auto* futex = futexWaitAt(history, sleep.range.start))
         return futex->isLock;
@@ -56,7 +55,7 @@ bool mayBeLockWait(const Narrator& narrator, ThreadId thread, const Phase& sleep
         // Without a futex call to go by, only an urgent thread that waits for a lesser one is suspect.
         const int priority = history.priorityAt(sleep.range.start).value;
         const auto lent = schedule.of(*holder).priorityAt(sleep.range.end - 1ns);
-        const std::string_view name = narrator.threads()[thread].nameAt(sleep.range.start);
+        const std::string_view name = labels.threads()[thread].nameAt(sleep.range.start);
         if (schedule.hasFutexCalls || !isRealTime(priority) || isHousekeeper(name) ||
             name.starts_with("irq/") || (lent.value <= priority && !lent.isBoost))
             return false;
@@ -81,23 +80,23 @@ std::string_view nameOf(Delay::Kind kind)
     return kNames[slot(kind)];
 }
 
-std::optional<Delay> judge(const Narrator& narrator, ThreadId thread, const Phase& phase)
+std::optional<Delay> classifyDelay(const TaskLabels& labels, ThreadId thread, const Phase& phase)
 {
     const bool isBlocked = phase.state == State::Uninterruptible;
     const bool mayBeLock =
-        (isBlocked || phase.state == State::Sleeping) && mayBeLockWait(narrator, thread, phase);
+        (isBlocked || phase.state == State::Sleeping) && mayBeLockWait(labels, thread, phase);
     if (!phase.isRunnable() && !isBlocked && !mayBeLock)
         return std::nullopt;
 
     Delay delay{isBlocked                     ? Delay::Kind::Uninterruptible
                 : phase.state == State::Woken ? Delay::Kind::LateWakeup
                                               : Delay::Kind::Preemption,
-                thread, phase, Ledger(narrator)};
+                thread, phase, Ledger(labels)};
     delay.ledger.addThread(thread, phase.range);
     if (!mayBeLock)
         return delay;
 
-    const Schedule& schedule = narrator.schedule();
+    const Schedule& schedule = labels.schedule();
     const Duration length = phase.range.length();
     const Duration kept = delay.ledger.keptTime();
     const auto keeper = delay.ledger.chiefKeeper();
@@ -116,18 +115,18 @@ std::optional<Delay> judge(const Narrator& narrator, ThreadId thread, const Phas
     return delay;
 }
 
-std::vector<TimeRange> possibleLockWaits(const Narrator& narrator, ThreadId thread, const Scope& scope,
+std::vector<TimeRange> possibleLockWaits(const TaskLabels& labels, ThreadId thread, const Scope& scope,
                                          Duration shortest)
 {
-    const History& history = narrator.schedule().of(thread);
+    const History& history = labels.schedule().of(thread);
     const bool isEverUrgent = std::ranges::any_of(history.priorities, isRealTime, &History::Priority::value);
-    if (narrator.schedule().hasFutexCalls
+    if (labels.schedule().hasFutexCalls
             ? std::ranges::none_of(history.futexWaits, &History::FutexWait::isLock)
-            : !isEverUrgent || isHousekeeper(narrator.threads()[thread].name()))
+            : !isEverUrgent || isHousekeeper(labels.threads()[thread].name()))
         return {};
     std::vector<TimeRange> sleeps;
-    Timestamp previousWait = kDawn;
-    history.waits.forEach({scope.range.start, kDusk}, [&](const Span& span) {
+    Timestamp previousWait = kMinTime;
+    history.waits.forEach({scope.range.start, kMaxTime}, [&](const Span& span) {
         const Phase wakeup = Phase::unpacked(span);
         const Timestamp earliest = std::exchange(previousWait, span.end());
         if (wakeup.state != State::Woken || wakeup.waker.context != Waker::Task ||

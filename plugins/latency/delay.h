@@ -24,10 +24,11 @@ std::string_view nameOf(Delay::Kind kind);
 
 /// Nothing, unless the phase is a delay: a wait for a CPU, an uninterruptible wait, or a wait for a lock
 /// whose holder was kept from running. An ordinary sleep or a join is none.
-std::optional<Delay> judge(const sched::Narrator& narrator, ThreadId thread, const sched::Phase& phase);
+std::optional<Delay> classifyDelay(const sched::TaskLabels& labels, ThreadId thread,
+                                   const sched::Phase& phase);
 
 /// The thread's sleeps that start within the scope, last at least `shortest`, and were ended by another task.
-std::vector<TimeRange> possibleLockWaits(const sched::Narrator& narrator, ThreadId thread, const Scope& scope,
+std::vector<TimeRange> possibleLockWaits(const sched::TaskLabels& labels, ThreadId thread, const Scope& scope,
                                          Duration shortest);
 
 /// The kernel's per-CPU helpers, such as migration/1. Their priority is high, but nobody's deadline hangs on

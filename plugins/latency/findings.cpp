@@ -6,7 +6,6 @@
 #include "model/base/parallel.h"
 #include "model/base/statistics.h"
 #include "model/base/text.h"
-#include "plugins/irq/presentation.h"
 #include "plugins/latency/wording.h"
 
 #include <fmt/core.h>
@@ -46,7 +45,7 @@ void keepMostImportant(std::vector<Suspect>& suspects)
 }
 
 /// Collects findings by cause.
-class Folder {
+class FindingGroups {
 public:
     /// The one of highest `rank` speaks for its cause.
     void add(const std::string& cause, std::pair<int, Duration> rank, double importance,
@@ -84,13 +83,13 @@ private:
 class Search {
 public:
     Search(const Document& document, const Scope& scope)
-        : m_document(document), m_narrator(document), m_scope(scope)
+        : m_document(document), m_labels(document), m_scope(scope)
     {
     }
 
     std::vector<Finding> run()
     {
-        const auto threads = m_narrator.schedule().threadsIn(m_scope);
+        const auto threads = m_labels.schedule().threadsIn(m_scope);
         std::vector<std::vector<Suspect>> byThread(threads.size());
         parallelFor(threads.size(), [&](size_t index) { byThread[index] = suspectsOf(threads[index]); });
         std::vector<Suspect> suspects;
@@ -101,8 +100,8 @@ public:
         std::vector<std::unique_ptr<Delay>> delays(suspects.size());
         parallelFor(suspects.size(), [&](size_t index) {
             const Suspect& suspect = suspects[index];
-            if (auto delay = judge(m_narrator, suspect.thread,
-                                   m_narrator.schedule().phaseAt(suspect.thread, suspect.start)))
+            if (auto delay = classifyDelay(m_labels, suspect.thread,
+                                           m_labels.schedule().phaseAt(suspect.thread, suspect.start)))
                 delays[index] = std::make_unique<Delay>(std::move(*delay));
         });
         for (size_t index = 0; index < delays.size(); ++index) {
@@ -119,20 +118,20 @@ public:
 private:
     bool isUrgent(ThreadId thread, int priority) const
     {
-        return isRealTime(priority) && !isHousekeeper(m_narrator.threads()[thread].name());
+        return isRealTime(priority) && !isHousekeeper(m_labels.threads()[thread].name());
     }
 
     Duration usualDelayOf(ThreadId thread) const
     {
         std::vector<Duration> all;
-        m_narrator.schedule().forEachDelay(thread, {},
-                                           [&](const Phase& phase) { all.push_back(phase.range.length()); });
+        m_labels.schedule().forEachDelay(thread, {},
+                                         [&](const Phase& phase) { all.push_back(phase.range.length()); });
         return all.size() < kFewestForUsual ? 0ns : percentile(all, 50);
     }
 
     std::vector<Suspect> suspectsOf(ThreadId thread) const
     {
-        const History& history = m_narrator.schedule().of(thread);
+        const History& history = m_labels.schedule().of(thread);
         std::vector<Suspect> suspects;
         std::optional<Duration> usual;
         const auto consider = [&](TimeRange range, State state) {
@@ -161,9 +160,9 @@ private:
                 span.start >= m_scope.range.start && m_scope.has(phase.cpu))
                 consider(phase.range, phase.state);
         });
-        for (const TimeRange sleep : possibleLockWaits(m_narrator, thread, m_scope, kRealTime.unusual)) {
+        for (const TimeRange sleep : possibleLockWaits(m_labels, thread, m_scope, kRealTime.unusual)) {
             // Sleeps are many, and must not crowd out real delays.
-            if (judge(m_narrator, thread, m_narrator.schedule().phaseAt(thread, sleep.start)))
+            if (classifyDelay(m_labels, thread, m_labels.schedule().phaseAt(thread, sleep.start)))
                 consider(sleep, State::Sleeping);
         }
         keepMostImportant(suspects);
@@ -182,12 +181,12 @@ private:
         if (delay.kind != Delay::Kind::Uninterruptible)
             return cause->party != Ledger::Party::Idle || length >= kLongIdleExit;
         // msleep is uninterruptible too, and so is a parent's wait in vfork.
-        const std::string waker = m_narrator.waker(delay.phase.waker, delay.phase.range.end);
+        const std::string waker = m_labels.waker(delay.phase.waker, delay.phase.range.end);
         const bool byTimer =
             delay.phase.waker.context != Waker::Task &&
             (waker.find("timer") != std::string::npos || waker.find("TIMER") != std::string::npos);
         const bool byChild = delay.phase.waker.thread &&
-                             m_narrator.schedule().of(*delay.phase.waker.thread).parent == delay.victim &&
+                             m_labels.schedule().of(*delay.phase.waker.thread).parent == delay.victim &&
                              delay.phase.waker.context == Waker::Task;
         return length >= kRealTime.uninterruptible && !byTimer && !byChild;
     }
@@ -196,29 +195,29 @@ private:
     {
         const Ledger::Entry cause = *delay.cause();
         const Duration length = delay.phase.range.length();
-        const int priority = m_narrator.schedule().of(delay.victim).priorityAt(delay.phase.range.start).value;
+        const int priority = m_labels.schedule().of(delay.victim).priorityAt(delay.phase.range.start).value;
         const bool urgent = isUrgent(delay.victim, priority);
         const Culprit culprit = delay.ledger.culpritOf(cause);
         std::string key = culprit.kind + ' ' + culprit.name;
         if (delay.kind == Delay::Kind::Uninterruptible)
-            key = fmt::format("blocked {}", m_narrator.threads()[delay.victim].name());
+            key = fmt::format("blocked {}", m_labels.threads()[delay.victim].name());
         else if (delay.phase.isRunnable() && cause.time < length / 2)
             key = urgent ? fmt::format("crowd before {}", raw(delay.victim)) : "crowd";
         else if (cause.party == Ledger::Party::Task &&
-                 isRealTime(m_narrator.schedule().of(ThreadId{cause.id}).priorityAt(cause.when).value))
-            key += fmt::format(" {}", raw(m_narrator.threads()[ThreadId{cause.id}].pid));
+                 isRealTime(m_labels.schedule().of(ThreadId{cause.id}).priorityAt(cause.when).value))
+            key += fmt::format(" {}", raw(m_labels.threads()[ThreadId{cause.id}].pid));
         if (delay.kind == Delay::Kind::Inversion)
             importance = 1.5 * share(length, 1ms) * urgencyOf(m_document, delay.victim, priority);
 
         m_folder.add(key, {urgent ? 100 - priority : 0, length}, importance, [&] {
-            return Finding{std::string(nameOf(delay.kind)), delay.place(), titleOf(m_narrator, delay),
-                           explanationOf(m_narrator, delay).summary};
+            return Finding{std::string(nameOf(delay.kind)), delay.place(), titleOf(m_labels, delay),
+                           explanationOf(m_labels, delay).summary};
         });
     }
 
     void addLongInterrupts()
     {
-        const irq::Interrupts& interrupts = m_narrator.interrupts();
+        const irq::Interrupts& interrupts = m_labels.interrupts();
         irq::forEachHandling(interrupts, m_scope, [&](const irq::Handling& handling) {
             if (handling.self < kLongInterrupt)
                 return;
@@ -255,9 +254,9 @@ private:
         if (finding.count == 0)
             return;
         int64_t doubtful = 0;
-        for (const ThreadId thread : m_narrator.schedule().threadsIn(m_scope))
-            m_narrator.schedule().forEachDelay(thread, m_scope,
-                                               [&](const Phase& phase) { doubtful += phase.crossesLoss; });
+        for (const ThreadId thread : m_labels.schedule().threadsIn(m_scope))
+            m_labels.schedule().forEachDelay(thread, m_scope,
+                                             [&](const Phase& phase) { doubtful += phase.crossesLoss; });
         finding.summary = fmt::format(
             "Events are missing in {}; the longest lasts {}{}. Left out because they cross a gap: {}.",
             counted(finding.count, "gap"), formatDuration(finding.place.range.length()),
@@ -267,9 +266,9 @@ private:
     }
 
     const Document& m_document;
-    Narrator m_narrator;
+    TaskLabels m_labels;
     const Scope& m_scope;
-    Folder m_folder;
+    FindingGroups m_folder;
 };
 
 } // namespace

@@ -12,23 +12,23 @@ using namespace sched;
 
 class Why final : public Explainer {
 public:
-    explicit Why(const Document& document) : m_document(document), m_narrator(document) {}
+    explicit Why(const Document& document) : m_document(document), m_labels(document) {}
 
     std::optional<Explanation> worstDelay(const Scope& scope) const override
     {
-        const Schedule& schedule = m_narrator.schedule();
+        const Schedule& schedule = m_labels.schedule();
         const auto threads = schedule.threadsIn(scope);
         std::optional<Explanation> worst;
         const auto isWorse = [&](TimeRange range) {
             return !worst || range.length() > worst->place.range.length();
         };
         const auto consider = [&](ThreadId thread, const Phase& phase) {
-            const auto delay = judge(m_narrator, thread, phase);
+            const auto delay = classifyDelay(m_labels, thread, phase);
             const bool isReal =
                 delay && !delay->ledger.crossesLoss() &&
                 (!phase.isOpen || (delay->cause() && delay->cause()->party == Ledger::Party::Task));
             if (isReal)
-                worst = explanationOf(m_narrator, *delay);
+                worst = explanationOf(m_labels, *delay);
         };
         for (const ThreadId thread : threads) {
             schedule.of(thread).waits.forEach(scope.range, [&](const Span& span) {
@@ -38,7 +38,7 @@ public:
             });
         }
         for (const ThreadId thread : threads) {
-            for (const TimeRange sleep : possibleLockWaits(m_narrator, thread, scope,
+            for (const TimeRange sleep : possibleLockWaits(m_labels, thread, scope,
                                                            worst ? worst->place.range.length() + 1ns : 1ns)) {
                 if (isWorse(sleep))
                     consider(thread, schedule.phaseAt(thread, sleep.start));
@@ -51,20 +51,21 @@ public:
     {
         std::optional<Explanation> best;
         double highest = -1;
-        for (const ThreadId thread : m_narrator.schedule().threadsIn(scope)) {
-            Phase phase = m_narrator.schedule().phaseAt(thread, time);
+        for (const ThreadId thread : m_labels.schedule().threadsIn(scope)) {
+            Phase phase = m_labels.schedule().phaseAt(thread, time);
             // A time that was copied from a listing may have been rounded down to the microsecond.
-            if (const Phase next = m_narrator.schedule().phaseAt(thread, time + 999ns);
-                !phase.isRunnable() && next.state != State::Running && !judge(m_narrator, thread, phase))
+            if (const Phase next = m_labels.schedule().phaseAt(thread, time + 999ns);
+                !phase.isRunnable() && next.state != State::Running &&
+                !classifyDelay(m_labels, thread, phase))
                 phase = next;
-            const int priority = m_narrator.schedule().of(thread).priorityAt(time).value;
+            const int priority = m_labels.schedule().of(thread).priorityAt(time).value;
             const double importance = share(phase.range.length(), 1ms) *
                                       urgencyOf(m_document, thread, priority) *
                                       (phase.state == State::Uninterruptible ? 0.05 : 1);
             if (importance <= highest || !scope.has(phase.cpu))
                 continue;
-            if (const auto delay = judge(m_narrator, thread, phase)) {
-                best = explanationOf(m_narrator, *delay);
+            if (const auto delay = classifyDelay(m_labels, thread, phase)) {
+                best = explanationOf(m_labels, *delay);
                 highest = importance;
             }
         }
@@ -73,23 +74,23 @@ public:
 
     std::optional<Explanation> explain(const Place& place) const override
     {
-        Ledger ledger(m_narrator);
+        Ledger ledger(m_labels);
         if (place.thread) {
-            const Phase phase = m_narrator.schedule().phaseAt(*place.thread, place.range.start);
+            const Phase phase = m_labels.schedule().phaseAt(*place.thread, place.range.start);
             if (const auto delay =
-                    phase.range == place.range ? judge(m_narrator, *place.thread, phase) : std::nullopt)
-                return explanationOf(m_narrator, *delay);
+                    phase.range == place.range ? classifyDelay(m_labels, *place.thread, phase) : std::nullopt)
+                return explanationOf(m_labels, *delay);
             ledger.addThread(*place.thread, place.range);
         } else if (place.cpu) {
             ledger.addCpu(*place.cpu, place.range);
         }
         return ledger.entries().empty() ? std::nullopt
-                                        : std::optional(explanationOf(m_narrator, place, ledger));
+                                        : std::optional(explanationOf(m_labels, place, ledger));
     }
 
 private:
     const Document& m_document;
-    Narrator m_narrator;
+    TaskLabels m_labels;
 };
 
 class LatencyAnalysis final : public Analysis {
@@ -97,7 +98,7 @@ public:
     Results finish(const Document& document) override
     {
         Results results{.findings = [&document](const Scope& scope) { return findSpikes(document, scope); }};
-        if (std::ranges::any_of(Narrator(document).schedule().cpus,
+        if (std::ranges::any_of(TaskLabels(document).schedule().cpus,
                                 [](const auto& spans) { return spans != nullptr; })) {
             results.tables = tableSources(document);
             results.explainer = std::make_shared<Why>(document);

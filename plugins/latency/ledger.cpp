@@ -20,7 +20,7 @@ std::vector<Piece> overlay(const std::vector<Piece>& base, const std::vector<Pie
                 ++cover;
             const bool covered = cover != top.end() && cover->range.start <= at;
             result.push_back(covered ? *cover : piece);
-            result.back().range = {at, std::min(piece.range.end, cover == top.end() ? kDusk
+            result.back().range = {at, std::min(piece.range.end, cover == top.end() ? kMaxTime
                                                                  : covered          ? cover->range.end
                                                                                     : cover->range.start)};
         }
@@ -34,7 +34,7 @@ void Ledger::addThread(ThreadId thread, TimeRange range)
 {
     m_following.push_back(thread);
     for (Timestamp at = range.start; at < range.end;) {
-        const Phase phase = m_narrator.schedule().phaseAt(thread, at);
+        const Phase phase = m_labels.schedule().phaseAt(thread, at);
         const TimeRange part{at, std::clamp(phase.range.end, at + 1ns, range.end)};
         addPhase(thread, phase, part);
         at = part.end;
@@ -50,7 +50,7 @@ void Ledger::addPhase(ThreadId thread, const Phase& phase, TimeRange range)
     } else if (phase.state == State::Running) {
         addCpu(phase.cpu, range);
     } else if (phase.isRunnable()) {
-        for (const auto& [cpu, queued] : m_narrator.schedule().queuesDuring(thread, phase))
+        for (const auto& [cpu, queued] : m_labels.schedule().queuesDuring(thread, phase))
             addCpu(cpu, queued.clippedTo(range), thread);
     } else {
         addSleep(thread, phase, range);
@@ -62,18 +62,18 @@ void Ledger::addSleep(ThreadId thread, const Phase& phase, TimeRange range)
     const Waker& waker = phase.waker;
     const Timestamp woken = phase.range.end;
     const bool byTask =
-        waker.thread && waker.context == Waker::Task && !m_narrator.threads()[*waker.thread].idleOf;
+        waker.thread && waker.context == Waker::Task && !m_labels.threads()[*waker.thread].idleOf;
     if (waker.thread && range.end == woken && m_chain.size() < kMostLinks)
-        m_chain.push_back({m_narrator.placeOf(waker, woken), {{woken, woken}, thread}});
+        m_chain.push_back({m_labels.placeOf(waker, woken), {{woken, woken}, thread}});
 
     if (byTask && m_following.size() < kLongestChain && std::ranges::count(m_following, *waker.thread) == 0) {
         if (m_wakers.size() + 1 == m_following.size() && (m_wakers.empty() || m_wakers.back() == thread))
             m_wakers.push_back(*waker.thread);
         addThread(*waker.thread, range);
     } else if (phase.state == State::Uninterruptible) {
-        const irq::Source* source = m_narrator.interruptOf(waker, woken);
+        const irq::Source* source = m_labels.interruptOf(waker, woken);
         add(Party::Device,
-            source ? static_cast<uint32_t>(source - m_narrator.interrupts().sources.data()) + 1 : 0, range);
+            source ? static_cast<uint32_t>(source - m_labels.interrupts().sources.data()) + 1 : 0, range);
     } else {
         add(Party::Sleep, raw(thread), range);
     }
@@ -81,7 +81,7 @@ void Ledger::addSleep(ThreadId thread, const Phase& phase, TimeRange range)
 
 std::vector<Ledger::Piece> Ledger::holdersOf(Cpu cpu, TimeRange range) const
 {
-    const SpanList* tasks = m_narrator.schedule().of(cpu);
+    const SpanList* tasks = m_labels.schedule().of(cpu);
     std::vector<Piece> pieces{{range, tasks ? Party::Idle : Party::Unknown, 0}};
     const auto lay = [&](const SpanList& spans, const auto& pieceOf) {
         std::vector<Piece> top;
@@ -94,7 +94,7 @@ std::vector<Ledger::Piece> Ledger::holdersOf(Cpu cpu, TimeRange range) const
                                                           : Piece{span.range(), Party::Task, span.label - 1};
         });
     }
-    const auto& interrupts = m_narrator.interrupts().cpus;
+    const auto& interrupts = m_labels.interrupts().cpus;
     if (const auto found = interrupts.find(cpu); found != interrupts.end()) {
         for (const SpanList& spans : found->second.byDepth)
             lay(spans, [](const Span& span) {
@@ -169,14 +169,14 @@ std::optional<Ledger::Entry> Ledger::chiefKeeper() const
 Culprit Ledger::culpritOf(const Entry& entry) const
 {
     const ThreadId thread{entry.id};
-    const auto& sources = m_narrator.interrupts().sources;
+    const auto& sources = m_labels.interrupts().sources;
     switch (entry.party) {
     case Party::Task:
         return {"task",
-                std::string(m_narrator.threads()[thread].nameAt(entry.when)),
+                std::string(m_labels.threads()[thread].nameAt(entry.when)),
                 entry.time,
                 thread,
-                m_narrator.priority(thread, entry.when),
+                m_labels.priority(thread, entry.when),
                 {Ink::Task, entry.id}};
     case Party::Interrupt: {
         const irq::Source& source = sources[entry.id - 1];
@@ -189,7 +189,7 @@ Culprit Ledger::culpritOf(const Entry& entry) const
         return {.kind = "idle", .name = "idle", .time = entry.time, .look = {Ink::Stopped}};
     case Party::Sleep:
         return {.kind = "sleep",
-                .name = std::string(m_narrator.threads()[thread].nameAt(entry.when)),
+                .name = std::string(m_labels.threads()[thread].nameAt(entry.when)),
                 .time = entry.time,
                 .thread = thread,
                 .look = {Ink::Stopped}};

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/plugin/finding.h"
-#include "plugins/sched/narrator.h"
+#include "model/results/finding.h"
+#include "plugins/shared/task_labels.h"
 
 namespace tracefin::latency {
 
@@ -25,7 +25,7 @@ public:
         Timestamp when;
     };
 
-    explicit Ledger(const sched::Narrator& narrator) : m_narrator(narrator) {}
+    explicit Ledger(const sched::TaskLabels& labels) : m_labels(labels) {}
 
     void addThread(ThreadId thread, TimeRange range);
     void addCpu(Cpu cpu, TimeRange range, std::optional<ThreadId> waiting = {});
@@ -57,7 +57,7 @@ private:
     void add(Party party, uint32_t id, TimeRange range, Cpu cpu = {}, std::optional<ThreadId> waiting = {});
     std::vector<Piece> holdersOf(Cpu cpu, TimeRange range) const;
 
-    const sched::Narrator& m_narrator;
+    const sched::TaskLabels& m_labels;
     std::map<std::pair<Party, uint32_t>, Entry> m_entries;
     std::vector<ThreadId> m_following;
     std::vector<ThreadId> m_wakers;

@@ -2,8 +2,7 @@
 
 #include "model/base/parallel.h"
 #include "model/base/statistics.h"
-#include "plugins/irq/presentation.h"
-#include "plugins/sched/narrator.h"
+#include "plugins/shared/task_labels.h"
 
 namespace tracefin::latency {
 namespace {
@@ -18,10 +17,10 @@ bool isMeasured(const Phase& phase)
 }
 
 /// One row a thread, made on every core, the largest value in `column` first.
-void writePerThread(const Narrator& narrator, const Scope& scope, size_t column, const RowSink& sink,
+void writePerThread(const TaskLabels& labels, const Scope& scope, size_t column, const RowSink& sink,
                     const std::function<std::optional<TableRow>(ThreadId)>& rowOf)
 {
-    const auto threads = narrator.schedule().threadsIn(scope);
+    const auto threads = labels.schedule().threadsIn(scope);
     std::vector<TableRow> rows(threads.size());
     parallelFor(threads.size(),
                 [&](size_t index) { rows[index] = rowOf(threads[index]).value_or(TableRow()); });
@@ -33,14 +32,14 @@ void writePerThread(const Narrator& narrator, const Scope& scope, size_t column,
         sink(std::move(row));
 }
 
-void writeLatency(const Narrator& narrator, const Scope& scope, const RowSink& sink)
+void writeLatency(const TaskLabels& labels, const Scope& scope, const RowSink& sink)
 {
-    writePerThread(narrator, scope, 6, sink, [&](ThreadId id) -> std::optional<TableRow> {
+    writePerThread(labels, scope, 6, sink, [&](ThreadId id) -> std::optional<TableRow> {
         std::vector<Duration> lengths;
         int64_t preemptions = 0;
         int64_t acrossLoss = 0;
-        Phase worst{{kDawn, kDawn}};
-        narrator.schedule().forEachDelay(id, scope, [&](const Phase& phase) {
+        Phase worst{{kMinTime, kMinTime}};
+        labels.schedule().forEachDelay(id, scope, [&](const Phase& phase) {
             acrossLoss += phase.crossesLoss;
             if (!isMeasured(phase))
                 return;
@@ -51,21 +50,21 @@ void writeLatency(const Narrator& narrator, const Scope& scope, const RowSink& s
         });
         if (lengths.empty() && acrossLoss == 0)
             return std::nullopt;
-        const Thread& thread = narrator.threads()[id];
+        const Thread& thread = labels.threads()[id];
         const auto statistic = [&](double percent) {
             return lengths.empty() ? Value() : Value(nanos(percentile(lengths, percent)));
         };
         return TableRow{{std::string(thread.name()), int64_t{raw(thread.pid)},
-                         narrator.priority(id, worst.range.start), std::ssize(lengths), statistic(50),
+                         labels.priority(id, worst.range.start), std::ssize(lengths), statistic(50),
                          statistic(99), statistic(100), preemptions, acrossLoss},
                         lengths.empty() ? std::nullopt : std::optional(Place{worst.range, id, worst.cpu})};
     });
 }
 
-void writeTasks(const Narrator& narrator, const Scope& scope, const RowSink& sink)
+void writeTasks(const TaskLabels& labels, const Scope& scope, const RowSink& sink)
 {
-    writePerThread(narrator, scope, 3, sink, [&](ThreadId id) -> std::optional<TableRow> {
-        const History& history = narrator.schedule().of(id);
+    writePerThread(labels, scope, 3, sink, [&](ThreadId id) -> std::optional<TableRow> {
+        const History& history = labels.schedule().of(id);
         std::map<State, Duration> times;
         int64_t switches = 0;
         std::optional<Place> place;
@@ -91,9 +90,9 @@ void writeTasks(const Narrator& narrator, const Scope& scope, const RowSink& sin
         });
         if (!place && times.size() == 1)
             return std::nullopt;
-        const Thread& thread = narrator.threads()[id];
+        const Thread& thread = labels.threads()[id];
         return TableRow{{int64_t{raw(thread.pid)}, std::string(thread.name()),
-                         narrator.priority(id, place ? place->range.end : kDusk),
+                         labels.priority(id, place ? place->range.end : kMaxTime),
                          nanos(times[State::Running]), nanos(times[State::Woken] + times[State::Preempted]),
                          nanos(times[State::Uninterruptible]), switches, nanos(longestDelay),
                          nanos(longestWakeup),
@@ -102,12 +101,12 @@ void writeTasks(const Narrator& narrator, const Scope& scope, const RowSink& sin
     });
 }
 
-void writeCpus(const Narrator& narrator, const Scope& scope, const RowSink& sink)
+void writeCpus(const TaskLabels& labels, const Scope& scope, const RowSink& sink)
 {
-    const Schedule& schedule = narrator.schedule();
+    const Schedule& schedule = labels.schedule();
     const TimeRange range = scope.range.clippedTo(schedule.range);
     std::map<Cpu, Duration> interrupts;
-    irq::forEachHandling(narrator.interrupts(), scope,
+    irq::forEachHandling(labels.interrupts(), scope,
                          [&](const irq::Handling& handling) { interrupts[handling.cpu] += handling.self; });
     for (size_t index = 0; index < schedule.cpus.size(); ++index) {
         const auto cpu = static_cast<Cpu>(index);
@@ -148,9 +147,9 @@ void forEachDelayInOrder(const Schedule& schedule, Scope scope,
     }
 }
 
-TableRow delayRow(const Narrator& narrator, ThreadId id, const Phase& phase)
+TableRow delayRow(const TaskLabels& labels, ThreadId id, const Phase& phase)
 {
-    const Thread& thread = narrator.threads()[id];
+    const Thread& thread = labels.threads()[id];
     TableRow row{.place = Place{phase.range, id, phase.cpu}};
     row.cells.reserve(8);
     row.cells = {nanos(phase.range.start), nanos(phase.range.length()), int64_t{raw(thread.pid)},
@@ -158,42 +157,42 @@ TableRow delayRow(const Narrator& narrator, ThreadId id, const Phase& phase)
     return row;
 }
 
-void writeWakeups(const Narrator& narrator, const Scope& scope, const RowSink& sink)
+void writeWakeups(const TaskLabels& labels, const Scope& scope, const RowSink& sink)
 {
-    forEachDelayInOrder(narrator.schedule(), scope, [&](ThreadId id, const Phase& phase) {
+    forEachDelayInOrder(labels.schedule(), scope, [&](ThreadId id, const Phase& phase) {
         if (phase.state != State::Woken || !isMeasured(phase))
             return;
-        TableRow row = delayRow(narrator, id, phase);
+        TableRow row = delayRow(labels, id, phase);
         // Whoever an interrupt found running is not the waker.
         const Thread* waker = phase.waker.context == Waker::Task && phase.waker.thread
-                                  ? &narrator.threads()[*phase.waker.thread]
+                                  ? &labels.threads()[*phase.waker.thread]
                                   : nullptr;
         row.cells.emplace_back(int64_t{waker ? raw(waker->pid) : 0});
         row.cells.emplace_back(waker ? std::string(waker->nameAt(phase.range.start))
-                                     : narrator.waker(phase.waker, phase.range.start));
+                                     : labels.waker(phase.waker, phase.range.start));
         row.cells.emplace_back(std::array{"task", "irq", "softirq"}[phase.waker.context]);
         sink(std::move(row));
     });
 }
 
-void writeDelays(const Narrator& narrator, const Scope& scope, const RowSink& sink)
+void writeDelays(const TaskLabels& labels, const Scope& scope, const RowSink& sink)
 {
-    forEachDelayInOrder(narrator.schedule(), scope, [&](ThreadId id, const Phase& phase) {
-        TableRow row = delayRow(narrator, id, phase);
+    forEachDelayInOrder(labels.schedule(), scope, [&](ThreadId id, const Phase& phase) {
+        TableRow row = delayRow(labels, id, phase);
         row.cells.emplace_back(phase.state == State::Woken ? "wakeup" : "preemption");
         row.cells.emplace_back(phase.crossesLoss ? "crosses lost events" : phase.isOpen ? "unfinished" : "");
         sink(std::move(row));
     });
 }
 
-void writeSamples(const Narrator& narrator, const Scope& scope, const TableRow* row,
+void writeSamples(const TaskLabels& labels, const Scope& scope, const TableRow* row,
                   const TableSource::SampleSink& sink)
 {
     const auto chosen = row && row->place ? row->place->thread : std::nullopt;
     for (const ThreadId thread : chosen ? std::vector{*chosen}
                                  : row  ? std::vector<ThreadId>()
-                                        : narrator.schedule().threadsIn(scope)) {
-        narrator.schedule().forEachDelay(thread, scope, [&](const Phase& phase) {
+                                        : labels.schedule().threadsIn(scope)) {
+        labels.schedule().forEachDelay(thread, scope, [&](const Phase& phase) {
             if (isMeasured(phase))
                 sink({phase.range, thread, phase.cpu});
         });
@@ -265,13 +264,13 @@ std::vector<TableInfo> tableInfos()
 
 std::map<std::string, TableSource> tableSources(const Document& document)
 {
-    const Narrator narrator(document);
+    const TaskLabels labels(document);
     return {
-        {"latency", {std::bind_front(writeLatency, narrator), std::bind_front(writeSamples, narrator)}},
-        {"tasks", {std::bind_front(writeTasks, narrator)}},
-        {"cpus", {std::bind_front(writeCpus, narrator)}},
-        {"wakeups", {std::bind_front(writeWakeups, narrator)}},
-        {"delays", {std::bind_front(writeDelays, narrator)}},
+        {"latency", {std::bind_front(writeLatency, labels), std::bind_front(writeSamples, labels)}},
+        {"tasks", {std::bind_front(writeTasks, labels)}},
+        {"cpus", {std::bind_front(writeCpus, labels)}},
+        {"wakeups", {std::bind_front(writeWakeups, labels)}},
+        {"delays", {std::bind_front(writeDelays, labels)}},
     };
 }
 

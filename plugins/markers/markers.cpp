@@ -1,8 +1,8 @@
 // What programs write to trace_marker, as nested slices, counters, asynchronous slices and instants.
 
 #include "model/base/text.h"
-#include "model/plugin/counter_table.h"
-#include "model/plugin/document.h"
+#include "model/document/document.h"
+#include "model/results/counter_table.h"
 
 #include "plugins/markers/presentation.h"
 
@@ -44,9 +44,9 @@ public:
     {
         for (const Event* event : events) {
             if (event->type == kGapType)
-                m_book.noteLoss();
+                m_data.recordLoss();
             else if (event->type == m_exit)
-                m_book.noteExit(event->pid, event->time);
+                m_data.recordExit(event->pid, event->time);
             else
                 add(*event, m_writers.at(event->type));
         }
@@ -54,7 +54,7 @@ public:
 
     Results finish(const Document& document) override
     {
-        return present(m_book.finish(document.threads(), document.trace().range().end), document.threads());
+        return present(m_data.finish(document.threads(), document.trace().range().end), document.threads());
     }
 
 private:
@@ -68,7 +68,7 @@ private:
     {
         const Marker marker = parseMarker(textOf(event, writer));
         if (marker.kind != Marker::Kind::Plain || writer.isTraceMarker)
-            m_book.add(marker, event.time, event.pid, m_recording.streams[slot(event.stream)].cpu);
+            m_data.add(marker, event.time, event.pid, m_recording.streams[slot(event.stream)].cpu);
     }
 
     std::string_view textOf(const Event& event, const Writer& writer)
@@ -85,7 +85,7 @@ private:
     const Recording& m_recording;
     std::map<TypeId, Writer> m_writers;
     std::optional<TypeId> m_exit;
-    MarkerBookWriter m_book;
+    MarkerWriter m_data;
     std::string m_printed;
 };
 

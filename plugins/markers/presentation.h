@@ -1,13 +1,13 @@
 #pragma once
 
 #include "model/plugin/plugin.h"
-#include "plugins/markers/marker_book.h"
+#include "plugins/markers/marker_data.h"
 
 namespace tracefin::markers {
 
 TableInfo markersTable();
 
 /// Lanes, tables and warnings. `threads` must outlive them.
-Results present(const std::shared_ptr<const MarkerBook>& book, const ThreadTable& threads);
+Results present(const std::shared_ptr<const MarkerData>& data, const ThreadTable& threads);
 
 } // namespace tracefin::markers

@@ -1,9 +1,9 @@
 // CPU frequency and idle states as counters. Both events name their CPU, which need not be the one that logs
 // them.
 
-#include "model/plugin/counter_table.h"
-#include "model/plugin/document.h"
+#include "model/document/document.h"
 #include "model/plugin/notes.h"
+#include "model/results/counter_table.h"
 
 #include <fmt/core.h>
 
@@ -80,9 +80,9 @@ private:
     public:
         explicit Taker(const std::vector<Kind>& kinds) : m_kinds(kinds) {}
 
-        void take(const Dictation& dictation) override
+        void take(const NoteBatch& batch) override
         {
-            dictation.forEach([&](const Event& event, Note& note) {
+            batch.forEach([&](const Event& event, Note& note) {
                 const auto kind = std::ranges::find(m_kinds, event.type, &Kind::type);
                 // Leaving idle is state -1, stored unsigned.
                 const int64_t state = kind->state.integer(event);

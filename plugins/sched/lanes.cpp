@@ -1,6 +1,6 @@
 #include "plugins/sched/lanes.h"
 
-#include "plugins/sched/narrator.h"
+#include "plugins/shared/task_labels.h"
 
 #include <fmt/core.h>
 
@@ -9,14 +9,14 @@ namespace {
 
 Details describe(const Document& document, ThreadId thread, const Phase& phase)
 {
-    const Narrator narrator(document);
-    const Schedule& schedule = narrator.schedule();
+    const TaskLabels labels(document);
+    const Schedule& schedule = labels.schedule();
     const History& history = schedule.of(thread);
     const Thread& who = document.threads()[thread];
     Details details{.title = fmt::format("{}: {}", who.label(phase.range.end), nameOf(phase.state))};
     if (phase.state == State::Running || phase.isRunnable())
         details.facts.push_back({"CPU", std::to_string(raw(phase.cpu))});
-    details.facts.push_back({"Priority", narrator.priority(thread, phase.range.start)});
+    details.facts.push_back({"Priority", labels.priority(thread, phase.range.start)});
     if (who.process && who.process != who.pid)
         details.facts.push_back({"Process", std::to_string(raw(*who.process))});
     if (phase.crossesLoss)
@@ -39,8 +39,8 @@ Details describe(const Document& document, ThreadId thread, const Phase& phase)
     }
     const Timestamp woken = wait.state == State::Woken ? wait.range.start : wait.range.end;
     if (wait.waker.thread) {
-        details.facts.push_back({"Woken by", narrator.waker(wait.waker, woken)});
-        details.cause = narrator.placeOf(wait.waker, woken);
+        details.facts.push_back({"Woken by", labels.waker(wait.waker, woken)});
+        details.cause = labels.placeOf(wait.waker, woken);
         const Timestamp arrival = phase.state == State::Running ? phase.range.start : woken;
         details.links.push_back({*details.cause,
                                  {{arrival, arrival},

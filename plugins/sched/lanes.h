@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/plugin/document.h"
-#include "plugins/sched/schedule.h"
+#include "model/document/document.h"
+#include "plugins/shared/schedule.h"
 
 namespace tracefin::sched {
 

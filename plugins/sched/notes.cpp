@@ -1,6 +1,6 @@
 #include "plugins/sched/notes.h"
 
-#include "plugins/sched/schedule.h"
+#include "plugins/shared/schedule.h"
 
 namespace tracefin::sched {
 namespace {
@@ -151,9 +151,9 @@ class Decoder::Taker final : public NoteTaker {
 public:
     explicit Taker(const Decoder& decoder) : m_decoder(decoder), m_tags(decoder.m_tags) {}
 
-    [[gnu::flatten]] void take(const Dictation& dictation) override
+    [[gnu::flatten]] void take(const NoteBatch& batch) override
     {
-        dictation.forEach([this, layouts = m_decoder.m_layouts.data()](const Event& event, Note& note) {
+        batch.forEach([this, layouts = m_decoder.m_layouts.data()](const Event& event, Note& note) {
             const Layout& layout = layouts[slot(event.type)];
             if (event.size < layout.usualSize) [[unlikely]]
                 return takeAny(layout.happening, layout.fields.data(), event, note);

@@ -1,6 +1,6 @@
 // notes.cpp decodes the scheduler's events, the Tracker follows them, and lanes.cpp presents the result.
 
-#include "model/plugin/document.h"
+#include "model/document/document.h"
 #include "plugins/sched/lanes.h"
 #include "plugins/sched/tracker.h"
 

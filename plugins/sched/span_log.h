@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/tracks/span_list.h"
+#include "model/results/span_list.h"
 
 #include <utility>
 

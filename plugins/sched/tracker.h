@@ -2,8 +2,8 @@
 
 #include "model/store/threads.h"
 #include "plugins/sched/notes.h"
-#include "plugins/sched/schedule.h"
 #include "plugins/sched/span_log.h"
+#include "plugins/shared/schedule.h"
 
 namespace tracefin::sched {
 
@@ -58,7 +58,7 @@ private:
         Timestamp since;
         /// Without a current thread: from when on the next switch tells who has been running.
         Timestamp blindUntil;
-        Timestamp lastLoss = kDawn;
+        Timestamp lastLoss = kMinTime;
         Cpu cpu{};
         /// Of the current run.
         uint32_t detail = 0;
@@ -88,7 +88,7 @@ private:
     Life*& holderOf(Pid pid);
     [[gnu::cold]] void applyTag(Life& life, uint32_t tag, bool replacesName);
     void setName(const Life& life, std::string_view name, Timestamp since);
-    void notePriority(Life& life, int priority);
+    void recordPriority(Life& life, int priority);
     void followRare(const Note& note);
     void fork(const Birth& birth);
     void rename(const Renaming& renaming);
@@ -134,7 +134,7 @@ private:
 
     Timestamp m_now;
     Core* m_core = nullptr;
-    Timestamp m_lastLossAnywhere = kDawn;
+    Timestamp m_lastLossAnywhere = kMinTime;
     bool m_hasWakeups = false;
     bool m_hasQueueEvents = false;
 };

@@ -73,15 +73,16 @@ Tracker::Life& Tracker::findOrAdd(Pid pid)
 {
     Life*& holder = pid == kIdlePid ? m_core->idle : holderOf(pid);
     if (!holder)
-        holder = &add(pid, pid == kIdlePid || m_threads.withPid(pid).empty() ? kDawn : m_now);
+        holder = &add(pid, pid == kIdlePid || m_threads.withPid(pid).empty() ? kMinTime : m_now);
     return *holder;
 }
 
 Tracker::Life& Tracker::add(Pid pid, Timestamp birth)
 {
     const bool isIdle = pid == kIdlePid;
-    const ThreadId thread = m_threads.add(
-        {.pid = pid, .life = {birth, kDusk}, .idleOf = isIdle ? std::optional(m_core->cpu) : std::nullopt});
+    const ThreadId thread = m_threads.add({.pid = pid,
+                                           .life = {birth, kMaxTime},
+                                           .idleOf = isIdle ? std::optional(m_core->cpu) : std::nullopt});
     return m_lives.emplace_back(Life{.history = &m_schedule->threads.emplace_back(),
                                      .since = std::max(birth, m_schedule->range.start),
                                      .thread = thread,
@@ -96,7 +97,7 @@ void Tracker::applyTag(Life& life, uint32_t tag, bool replacesName)
     if (takesName)
         setName(life, name, life.since);
     if (priority)
-        notePriority(life, *priority);
+        recordPriority(life, *priority);
     life.tag = takesName ? tag : kNoTag;
 }
 
@@ -105,7 +106,7 @@ void Tracker::setName(const Life& life, std::string_view name, Timestamp since)
     auto& names = m_threads[life.thread].names;
     if (name.empty() || name == "<...>" || (!names.empty() && names.back().text == name))
         return;
-    names.push_back({names.empty() ? kDawn : std::max(since, names.back().since), std::string(name)});
+    names.push_back({names.empty() ? kMinTime : std::max(since, names.back().since), std::string(name)});
 }
 
 void Tracker::rename(const Renaming& renaming)
@@ -116,7 +117,7 @@ void Tracker::rename(const Renaming& renaming)
     life.tag = kNoTag;
 }
 
-void Tracker::notePriority(Life& life, int priority)
+void Tracker::recordPriority(Life& life, int priority)
 {
     if (std::exchange(life.priority, priority) != priority)
         life.history->priorities.push_back({m_now, priority});
@@ -126,7 +127,7 @@ void Tracker::inheritPriority(const Inheritance& inheritance)
 {
     const auto [pid, from, to] = inheritance;
     Life& life = lifeOf(pid);
-    notePriority(life, from);
+    recordPriority(life, from);
     auto& priorities = life.history->priorities;
     const auto own =
         std::find_if(priorities.rbegin(), priorities.rend(), [](const auto& each) { return !each.isBoost; });
@@ -145,7 +146,7 @@ void Tracker::fork(const Birth& birth)
     const ThreadId parent = lifeOf(parentPid).thread;
     Life* child = holderOf(childPid);
     // task_newtask and sched_process_fork both tell of one birth. Any other holder of the pid died unseen.
-    if (!child || child->state != State::Absent || m_threads[child->thread].life.start == kDawn) {
+    if (!child || child->state != State::Absent || m_threads[child->thread].life.start == kMinTime) {
         if (child)
             die(*child);
         child = &add(childPid, m_now);
@@ -187,7 +188,7 @@ void Tracker::die(Life& life)
         endWait(life, m_now);
     }
     life.state = State::Absent;
-    life.history->known.end = life.history->known.start == kDusk ? kDusk : m_now;
+    life.history->known.end = life.history->known.start == kMaxTime ? kMaxTime : m_now;
     m_threads[life.thread].life.end = m_now;
     life.isDead = true;
     // Gives back its open pages now: a trace may see a million threads come and go.

@@ -76,10 +76,10 @@ void Tracker::adopt(Core& core, Life& life)
         dropRun(core);
     if (life.state == State::Running)
         return;
-    if (life.state == State::Woken && life.wakeupIsGuess && core.lastLoss == kDawn) {
+    if (life.state == State::Woken && life.wakeupIsGuess && core.lastLoss == kMinTime) {
         life.state = State::Absent;
         life.since = std::max(m_threads[life.thread].life.start, m_schedule->range.start);
-        life.history->known.start = kDusk;
+        life.history->known.start = kMaxTime;
         life.history->moves.clear();
     }
     life.crossesLoss = true;
@@ -122,7 +122,7 @@ void Tracker::writeRun(Core& core, const Life& life)
     const Timestamp start = std::exchange(core.since, m_now);
     const Duration length = m_now - start;
     core.current = nullptr;
-    core.blindUntil = kDusk;
+    core.blindUntil = kMaxTime;
     if (!life.isIdle) {
         m_log.append(spans, {start, length, raw(life.thread) + 1});
         m_log.append(life.history->runs, {start, length, static_cast<uint32_t>(core.cpu), core.detail});
@@ -144,7 +144,7 @@ void Tracker::dropRun(Core& core)
     Life& life = *std::exchange(core.current, nullptr);
     life.state = life.isIdle ? State::Absent : State::Unknown;
     life.wokenEarly = false;
-    core.blindUntil = kDusk;
+    core.blindUntil = kMaxTime;
 }
 
 /// On its CPU, during its current state.
@@ -259,7 +259,7 @@ std::shared_ptr<const Schedule> Tracker::finish(Timestamp end)
     for (Core& core : m_cores) {
         if (core.current)
             endRun(core);
-        else if (core.since < end && (core.spans || core.lastLoss != kDawn) && hasSwitches)
+        else if (core.since < end && (core.spans || core.lastLoss != kMinTime) && hasSwitches)
             m_log.append(spansOf(core), {core.since, end - core.since, Schedule::kUnknownRunner});
         if (core.spans)
             lists.push_back(core.spans);
@@ -271,7 +271,7 @@ std::shared_ptr<const Schedule> Tracker::finish(Timestamp end)
         // Wake-ups alone say nothing of how long anyone waited.
         if (!hasSwitches) {
             history.waits = {};
-            history.known = {kDusk, kDusk};
+            history.known = {kMaxTime, kMaxTime};
         }
         if (!life.isDead)
             lists.insert(lists.end(), {&history.runs, &history.waits});

@@ -1,8 +1,8 @@
 // The lines of a text trace that are not events, as a table: a tab in the window, and a command.
 
 #include "model/base/text.h"
+#include "model/document/document.h"
 #include "model/formats/text/text_recording.h"
-#include "model/plugin/document.h"
 
 namespace tracefin {
 namespace {

@@ -11,7 +11,7 @@ struct Step {
     /// Of the message or the transfer; 0 where the kernel hides it. Reused at once, so it is no identity.
     int64_t pointer = 0;
     /// When the latest loss of events ends.
-    Timestamp lostUntil = kDawn;
+    Timestamp lostUntil = kMinTime;
 };
 
 /// Pairs the events of one device into messages, transfers and selections.

@@ -118,7 +118,7 @@ private:
         for (const DeviceReading& other : m_all.devices) {
             const auto& transfers = other.device.transfers;
             auto [index, end] =
-                indicesIn(transfers, other.device.bus == m_device.bus ? wait : TimeRange{kDawn, kDawn});
+                indicesIn(transfers, other.device.bus == m_device.bus ? wait : TimeRange{kMinTime, kMinTime});
             Duration busy{};
             for (index -= index > 0 ? 1 : 0; index < end; ++index)
                 busy += transfers[index].range.clippedTo(wait).length();

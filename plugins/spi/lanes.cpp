@@ -3,7 +3,7 @@
 #include "plugins/spi/lanes.h"
 
 #include "model/base/text.h"
-#include "model/tracks/span_stack.h"
+#include "model/results/span_stack.h"
 #include "plugins/spi/details.h"
 
 #include <fmt/core.h>

@@ -149,7 +149,7 @@ private:
     std::shared_ptr<Traffic> m_traffic = std::make_shared<Traffic>();
     std::map<std::pair<int64_t, int64_t>, DeviceTracker> m_trackers;
     std::map<int64_t, Timestamp> m_busySince;
-    Timestamp m_lostUntil = kDawn;
+    Timestamp m_lostUntil = kMinTime;
 };
 
 } // namespace

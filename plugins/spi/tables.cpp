@@ -1,7 +1,7 @@
 #include "plugins/spi/tables.h"
 
 #include "model/base/statistics.h"
-#include "model/plugin/task_columns.h"
+#include "model/results/task_columns.h"
 
 #include <numeric>
 #include <queue>
@@ -76,7 +76,7 @@ struct Tally {
     int64_t txBytes = 0;
     int64_t rxBytes = 0;
     int64_t incomplete = 0;
-    TimeRange extent{kDusk, kDawn};
+    TimeRange extent{kMaxTime, kMinTime};
     Duration busy{};
     const Transfer* slowest = nullptr;
     std::vector<Duration> durations;

@@ -3,8 +3,8 @@
 // What went over the SPI buses. Other plugins get it with Document::shared<spi::Traffic>().
 
 #include "model/base/bytes.h"
+#include "model/results/span_list.h"
 #include "model/store/threads.h"
-#include "model/tracks/span_list.h"
 
 #include <map>
 

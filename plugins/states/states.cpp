@@ -1,7 +1,7 @@
 // The schedule as two plain tables, mostly for SQL.
 
-#include "model/plugin/document.h"
-#include "plugins/sched/schedule.h"
+#include "model/document/document.h"
+#include "plugins/shared/schedule.h"
 
 namespace tracefin {
 namespace {

@@ -69,14 +69,14 @@ void Layout::Rows::append(size_t row, const Span& span)
 Span& Layout::add(const Span& slice)
 {
     constexpr size_t kDealtAtOnce = 64;
-    if (m_held.size() >= m_nextDeal) {
-        dealBefore(slice.start, false);
-        m_nextDeal = 2 * m_held.size() + kDealtAtOnce;
+    if (m_held.size() >= m_nextCheck) {
+        placeBefore(slice.start, false);
+        m_nextCheck = 2 * m_held.size() + kDealtAtOnce;
     }
     return m_held.emplace_back(slice);
 }
 
-void Layout::dealBefore(Timestamp time, bool evenOpenOnes)
+void Layout::placeBefore(Timestamp time, bool evenOpenOnes)
 {
     auto first = m_held.begin();
     while (first != m_held.end() && first->start < time) {
@@ -98,38 +98,38 @@ void Layout::dealBefore(Timestamp time, bool evenOpenOnes)
     m_held.erase(m_held.begin(), first);
 }
 
-void Layout::finish(Timestamp end, Track& track, TrackBook& book)
+void Layout::finish(Timestamp end, Track& track, TrackData& data)
 {
     end = std::max(end, m_lastEnd);
     for (const Span& slice : m_held)
         end = std::max(end, slice.end());
     for (Span& slice : m_held) {
-        book.neverEnded += isOpen(slice) ? 1 : 0;
+        data.neverEnded += isOpen(slice) ? 1 : 0;
         slice.duration = isOpen(slice) ? end - slice.start : slice.duration;
     }
-    dealBefore(Timestamp::max(), true);
+    placeBefore(Timestamp::max(), true);
     m_nested.giveTo(track);
     track.nestedRows = track.rows.size();
     m_loose.giveTo(track);
     m_instants.giveTo(track);
-    book.tooDeep += m_leftOut;
+    data.tooDeep += m_leftOut;
 }
 
-void joinFlows(std::vector<FlowPoint> points, TrackBook& book)
+void joinFlows(std::vector<FlowPoint> points, TrackData& data)
 {
     std::ranges::stable_sort(points, {}, &FlowPoint::flow);
     std::optional<SliceKey> last;
     for (uint64_t flow = 0; const FlowPoint& point : points) {
         if (std::exchange(flow, point.flow) != point.flow || point.role == FlowPoint::Starts)
             last.reset();
-        const SliceKey slice = sliceAt(point, book.tracks[point.track]);
+        const SliceKey slice = sliceAt(point, data.tracks[point.track]);
         if (last && last != slice)
-            book.flowsOut.push_back({*last, slice});
+            data.flowsOut.push_back({*last, slice});
         last = point.role == FlowPoint::Ends ? std::nullopt : std::optional(slice);
     }
-    book.flowsIn = book.flowsOut;
-    std::ranges::stable_sort(book.flowsOut, {}, &Flow::from);
-    std::ranges::stable_sort(book.flowsIn, {}, &Flow::to);
+    data.flowsIn = data.flowsOut;
+    std::ranges::stable_sort(data.flowsOut, {}, &Flow::from);
+    std::ranges::stable_sort(data.flowsIn, {}, &Flow::to);
 }
 
 } // namespace tracefin::trackevent

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plugins/track_events/track_book.h"
+#include "plugins/track_events/track_data.h"
 
 #include <deque>
 
@@ -18,8 +18,8 @@ public:
     /// The slice stays where it is for as long as its detail is NeverEnds.
     Span& add(const Span& slice);
     void addInstant(const Span& instant) { m_instants.fit(instant); }
-    /// What has not ended lasts until `end`, or until the last slice ends. Adds to the book's counts.
-    void finish(Timestamp end, Track& track, TrackBook& book);
+    /// What has not ended lasts until `end`, or until the last slice ends. Adds to the data's counts.
+    void finish(Timestamp end, Track& track, TrackData& data);
 
 private:
     class Rows {
@@ -41,12 +41,12 @@ private:
         size_t m_depth = 0;
     };
 
-    void dealBefore(Timestamp time, bool evenOpenOnes);
+    void placeBefore(Timestamp time, bool evenOpenOnes);
 
     bool m_nests;
     std::deque<Span> m_held;
-    size_t m_nextDeal = 0;
-    Timestamp m_lastEnd = kDawn;
+    size_t m_nextCheck = 0;
+    Timestamp m_lastEnd = kMinTime;
     int64_t m_leftOut = 0;
     Rows m_nested;
     Rows m_loose;
@@ -67,7 +67,7 @@ struct FlowPoint {
     Binding binding = Around;
 };
 
-/// Joins the points of each flow, which must be in time order, and gives the flows to the book.
-void joinFlows(std::vector<FlowPoint> points, TrackBook& book);
+/// Joins the points of each flow, which must be in time order, and gives the flows to the data.
+void joinFlows(std::vector<FlowPoint> points, TrackData& data);
 
 } // namespace tracefin::trackevent

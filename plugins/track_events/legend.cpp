@@ -1,19 +1,19 @@
 #include "plugins/track_events/legend.h"
 
-#include "model/trackevent/track_event.h"
+#include "model/formats/common/track_event.h"
 
 namespace tracefin::trackevent {
 namespace {
 
 class TrackLegend final : public SpanLegend {
 public:
-    TrackLegend(std::shared_ptr<const Atlas> atlas, uint32_t track, const Trace& trace)
-        : m_atlas(std::move(atlas)), m_book(*m_atlas->book), m_track(track), m_trace(trace)
+    TrackLegend(std::shared_ptr<const TrackPlacement> placement, uint32_t track, const Trace& trace)
+        : m_placement(std::move(placement)), m_data(*m_placement->data), m_track(track), m_trace(trace)
     {
     }
 
-    Look look(uint32_t label) const override { return {Ink::Keyed, m_atlas->colours[label]}; }
-    std::string caption(const Span& span) const override { return m_book.slices.names[span.label]; }
+    Look look(uint32_t label) const override { return {Ink::Keyed, m_placement->colours[label]}; }
+    std::string caption(const Span& span) const override { return m_data.slices.names[span.label]; }
 
     Details details(const Span& span) const override
     {
@@ -30,15 +30,15 @@ public:
             details.facts.push_back({"Caution", "It never ends, so its length is not known."});
 
         const SliceKey key{m_track, span.start, span.duration, span.label};
-        for (const Flow& flow : std::ranges::equal_range(m_book.flowsIn, key, {}, &Flow::to)) {
-            details.links.push_back({m_atlas->placeOf(flow.from), m_atlas->placeOf(flow.to)});
+        for (const Flow& flow : std::ranges::equal_range(m_data.flowsIn, key, {}, &Flow::to)) {
+            details.links.push_back({m_placement->placeOf(flow.from), m_placement->placeOf(flow.to)});
             details.cause = details.previous = details.links.back().from;
         }
-        for (const Flow& flow : std::ranges::equal_range(m_book.flowsOut, key, {}, &Flow::from)) {
-            details.links.push_back({m_atlas->placeOf(flow.from), m_atlas->placeOf(flow.to)});
+        for (const Flow& flow : std::ranges::equal_range(m_data.flowsOut, key, {}, &Flow::from)) {
+            details.links.push_back({m_placement->placeOf(flow.from), m_placement->placeOf(flow.to)});
             details.next = details.links.back().to;
         }
-        if (const auto thread = m_atlas->places[m_track].thread; thread && m_trace.has("sched_switch"))
+        if (const auto thread = m_placement->places[m_track].thread; thread && m_trace.has("sched_switch"))
             details.subject = Place{span.range(), thread};
         return details;
     }
@@ -47,7 +47,7 @@ private:
     /// The event that began the slice. Track events are in the last stream.
     EventHandle eventOf(const Span& span) const
     {
-        const Track& track = m_book.tracks[m_track];
+        const Track& track = m_data.tracks[m_track];
         const Stream& stream = m_trace.streams().back();
         const auto id = static_cast<StreamId>(m_trace.streams().size() - 1);
         for (size_t next = stream.blockFrom(span.start);
@@ -60,7 +60,7 @@ private:
                     type.name() == kTypeNames[slot(Phase::End)])
                     continue;
                 EventHandle event = m_trace.event(id, block, index);
-                if (type.field("name").text(*event) == m_book.slices.names[span.label] &&
+                if (type.field("name").text(*event) == m_data.slices.names[span.label] &&
                     type.field("id").isIn(*event) != track.isThread)
                     return event;
             }
@@ -68,18 +68,18 @@ private:
         return nullptr;
     }
 
-    std::shared_ptr<const Atlas> m_atlas;
-    const TrackBook& m_book;
+    std::shared_ptr<const TrackPlacement> m_placement;
+    const TrackData& m_data;
     uint32_t m_track;
     const Trace& m_trace;
 };
 
 } // namespace
 
-std::shared_ptr<const SpanLegend> legendOf(std::shared_ptr<const Atlas> atlas, uint32_t track,
+std::shared_ptr<const SpanLegend> legendOf(std::shared_ptr<const TrackPlacement> placement, uint32_t track,
                                            const Trace& trace)
 {
-    return std::make_shared<TrackLegend>(std::move(atlas), track, trace);
+    return std::make_shared<TrackLegend>(std::move(placement), track, trace);
 }
 
 } // namespace tracefin::trackevent

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "model/plugin/document.h"
-#include "plugins/track_events/track_book.h"
+#include "model/document/document.h"
+#include "plugins/track_events/track_data.h"
 
 namespace tracefin::trackevent {
 
-/// A book, with where each of its tracks is shown.
-struct Atlas {
-    std::shared_ptr<const TrackBook> book;
+/// A data, with where each of its tracks is shown.
+struct TrackPlacement {
+    std::shared_ptr<const TrackData> data;
     /// By track, without a range.
     std::vector<Place> places;
     /// By label.
@@ -22,7 +22,7 @@ struct Atlas {
 };
 
 /// Arguments stay in the file until a slice is selected.
-std::shared_ptr<const SpanLegend> legendOf(std::shared_ptr<const Atlas> atlas, uint32_t track,
+std::shared_ptr<const SpanLegend> legendOf(std::shared_ptr<const TrackPlacement> placement, uint32_t track,
                                            const Trace& trace);
 
 } // namespace tracefin::trackevent

@@ -8,16 +8,16 @@ class Decoders::Taker final : public NoteTaker {
 public:
     explicit Taker(Decoders& decoders) : m_decoders(decoders) {}
 
-    void take(const Dictation& dictation) override
+    void take(const NoteBatch& batch) override
     {
-        dictation.forEach([&](const Event& event, Note& note) {
+        batch.forEach([&](const Event& event, Note& note) {
             const Decoder& decoder = m_decoders[event.type];
             const Phase phase = decoder.phase;
             const bool isSlice = phase == Phase::Begin || phase == Phase::End || phase == Phase::Complete ||
                                  phase == Phase::Instant;
             if (!isSlice || decoder.id.isIn(event) || decoder.series.isIn(event) ||
                 decoder.flows.isIn(event) || decoder.endedFlows.isIn(event))
-                return dictation.keepWhole(event, note);
+                return batch.keepWhole(event, note);
             const uint32_t name = phase == Phase::End ? 0 : keyOf(decoder.name.text(event));
             note.write(PlainSlice::kKind, PlainSlice{event.pid, name, decoder.duration.integer(event, -1)});
             note.detail = raw(phase);

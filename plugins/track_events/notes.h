@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/base/interner.h"
+#include "model/formats/common/track_event.h"
 #include "model/plugin/notes.h"
-#include "model/trackevent/track_event.h"
 
 namespace tracefin::trackevent {
 

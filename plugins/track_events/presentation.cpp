@@ -1,8 +1,8 @@
 #include "plugins/track_events/presentation.h"
 
 #include "model/base/text.h"
-#include "model/plugin/counter_table.h"
-#include "model/trackevent/track_event.h"
+#include "model/formats/common/track_event.h"
+#include "model/results/counter_table.h"
 #include "plugins/track_events/layout.h"
 #include "plugins/track_events/legend.h"
 
@@ -21,7 +21,7 @@ public:
     {
         return m_users.at(name).size() == 1
                    ? name
-                   : fmt::format("{} ({}-{})", name, m_document.taskName(process, kDusk), raw(process));
+                   : fmt::format("{} ({}-{})", name, m_document.taskName(process, kMaxTime), raw(process));
     }
     std::string newLaneId(std::string_view kind, const std::string& title)
     {
@@ -36,11 +36,12 @@ private:
     std::map<std::string, int> m_uses;
 };
 
-std::vector<SpanLayer> layersOf(const std::shared_ptr<const Atlas>& atlas, uint32_t track, const Trace& trace)
+std::vector<SpanLayer> layersOf(const std::shared_ptr<const TrackPlacement>& placement, uint32_t track,
+                                const Trace& trace)
 {
-    const auto legend = legendOf(atlas, track, trace);
+    const auto legend = legendOf(placement, track, trace);
     std::vector<SpanLayer> layers;
-    for (const auto& row : atlas->book->tracks[track].rows)
+    for (const auto& row : placement->data->tracks[track].rows)
         layers.push_back({row, legend, static_cast<int>(layers.size())});
     return layers;
 }
@@ -53,37 +54,37 @@ void showIfFew(std::vector<Lane>& lanes)
         lane.shownAtFirst = lanes.size() <= kFewLanes;
 }
 
-std::vector<Lane> namedLanes(const std::shared_ptr<Atlas>& atlas, const Document& document)
+std::vector<Lane> namedLanes(const std::shared_ptr<TrackPlacement>& placement, const Document& document)
 {
-    const TrackBook& book = *atlas->book;
+    const TrackData& data = *placement->data;
     Titles titles(document);
-    for (const Track& track : book.tracks) {
+    for (const Track& track : data.tracks) {
         if (!track.isThread)
-            titles.add(book.slices.names[track.name], track.pid);
+            titles.add(data.slices.names[track.name], track.pid);
     }
     std::vector<Lane> lanes;
-    for (uint32_t index = 0; index < book.tracks.size(); ++index) {
-        const Track& track = book.tracks[index];
+    for (uint32_t index = 0; index < data.tracks.size(); ++index) {
+        const Track& track = data.tracks[index];
         if (track.isThread)
             continue;
-        const std::string title = titles.titleOf(book.slices.names[track.name], track.pid);
-        atlas->places[index].lane = titles.newLaneId("slices", title);
-        lanes.push_back({.id = atlas->places[index].lane,
+        const std::string title = titles.titleOf(data.slices.names[track.name], track.pid);
+        placement->places[index].lane = titles.newLaneId("slices", title);
+        lanes.push_back({.id = placement->places[index].lane,
                          .title = title,
                          .group = "Tracks",
-                         .layers = layersOf(atlas, index, document.trace())});
+                         .layers = layersOf(placement, index, document.trace())});
     }
     showIfFew(lanes);
     return lanes;
 }
 
-std::vector<Lane> counterLanes(TrackBook& book, const Document& document)
+std::vector<Lane> counterLanes(TrackData& data, const Document& document)
 {
     Titles titles(document);
-    for (const Counter& counter : book.counters)
+    for (const Counter& counter : data.counters)
         titles.add(counter.series->name, counter.process);
     std::vector<Lane> lanes;
-    for (const Counter& counter : book.counters) {
+    for (const Counter& counter : data.counters) {
         std::string& name = counter.series->name;
         name = titles.titleOf(name, counter.process);
         lanes.push_back({.id = titles.newLaneId("counter", name),
@@ -98,33 +99,34 @@ std::vector<Lane> counterLanes(TrackBook& book, const Document& document)
         const auto extent = series.extent(0, series.size());
         return extent.low < extent.high;
     };
-    const bool isBlank = book.tracks.empty() && document.trace().cpus().empty();
+    const bool isBlank = data.tracks.empty() && document.trace().cpus().empty();
     for (size_t shown = 0; Lane & lane : lanes)
         lane.shownAtFirst |= isBlank && changes(*lane.counters.front()) && shown++ < kShownAnyway;
     return lanes;
 }
 
 /// Returns the track of each thread.
-std::map<ThreadId, uint32_t> placeThreads(TrackBook& book, Atlas& atlas, const ThreadTable& threads)
+std::map<ThreadId, uint32_t> placeThreads(TrackData& data, TrackPlacement& placement,
+                                          const ThreadTable& threads)
 {
     std::map<ThreadId, uint32_t> tracks;
-    for (uint32_t index = 0; index < book.tracks.size(); ++index) {
-        const Track& track = book.tracks[index];
+    for (uint32_t index = 0; index < data.tracks.size(); ++index) {
+        const Track& track = data.tracks[index];
         if (!track.isThread)
             continue;
-        const auto thread =
-            threads.find(track.pid, track.rows.empty() ? kDusk : track.rows.front()->from(kDawn)->start);
-        atlas.places[index].thread = thread;
+        const auto thread = threads.find(
+            track.pid, track.rows.empty() ? kMaxTime : track.rows.front()->from(kMinTime)->start);
+        placement.places[index].thread = thread;
         if (!track.rows.empty())
             tracks[*thread] = index;
         if (track.nestedRows > 0)
-            book.slices.byThread[*thread].assign(
+            data.slices.byThread[*thread].assign(
                 track.rows.begin(), track.rows.begin() + static_cast<ptrdiff_t>(track.nestedRows));
     }
     return tracks;
 }
 
-std::vector<ThreadId> busiestThreads(const TrackBook& book, const std::map<ThreadId, uint32_t>& tracks)
+std::vector<ThreadId> busiestThreads(const TrackData& data, const std::map<ThreadId, uint32_t>& tracks)
 {
     constexpr size_t kFewThreads = 8;
     std::vector<ThreadId> threads;
@@ -132,40 +134,40 @@ std::vector<ThreadId> busiestThreads(const TrackBook& book, const std::map<Threa
     for (const auto& [thread, track] : tracks)
         threads.push_back(thread);
     std::ranges::stable_sort(threads, std::greater(), [&](ThreadId thread) {
-        return book.tracks[tracks.at(thread)].rows.front()->size();
+        return data.tracks[tracks.at(thread)].rows.front()->size();
     });
     threads.resize(std::min(threads.size(), kFewThreads));
     std::ranges::sort(threads);
     return threads;
 }
 
-void listFlows(const Atlas& atlas, const Scope& scope, const TableSource::RowSink& sink)
+void listFlows(const TrackPlacement& placement, const Scope& scope, const TableSource::RowSink& sink)
 {
-    const TrackBook& book = *atlas.book;
+    const TrackData& data = *placement.data;
     std::vector<Flow> flows;
-    std::ranges::copy_if(book.flowsOut, std::back_inserter(flows),
-                         [&](const Flow& flow) { return scope.has(atlas.placeOf(flow.from)); });
+    std::ranges::copy_if(data.flowsOut, std::back_inserter(flows),
+                         [&](const Flow& flow) { return scope.has(placement.placeOf(flow.from)); });
     std::ranges::stable_sort(flows, {}, [](const Flow& flow) { return flow.from.start; });
     for (const auto& [from, to] : flows) {
-        sink({{nanos(from.start), nanos(to.start - from.start), book.slices.names[from.label],
-               int64_t{raw(book.tracks[from.track].pid)}, book.slices.names[to.label],
-               int64_t{raw(book.tracks[to.track].pid)}},
-              atlas.placeOf(from)});
+        sink({{nanos(from.start), nanos(to.start - from.start), data.slices.names[from.label],
+               int64_t{raw(data.tracks[from.track].pid)}, data.slices.names[to.label],
+               int64_t{raw(data.tracks[to.track].pid)}},
+              placement.placeOf(from)});
     }
 }
 
-std::vector<std::string> warningsOf(const TrackBook& book)
+std::vector<std::string> warningsOf(const TrackData& data)
 {
     std::vector<std::string> warnings;
-    if (book.endsWithoutBegin > 0)
+    if (data.endsWithoutBegin > 0)
         warnings.push_back(fmt::format("Left out {} of a slice whose begin is not in the trace.",
-                                       counted(book.endsWithoutBegin, "end")));
-    if (book.neverEnded > 0)
+                                       counted(data.endsWithoutBegin, "end")));
+    if (data.neverEnded > 0)
         warnings.push_back(fmt::format("Drew {} without an end up to where the trace ends.",
-                                       counted(book.neverEnded, "slice")));
-    if (book.tooDeep > 0)
+                                       counted(data.neverEnded, "slice")));
+    if (data.tooDeep > 0)
         warnings.push_back(fmt::format("Left out {} that began while over {} others of the track were open.",
-                                       counted(book.tooDeep, "slice"), kMostRows));
+                                       counted(data.tooDeep, "slice"), kMostRows));
     return warnings;
 }
 
@@ -184,34 +186,36 @@ TableInfo flowsTable()
              {"to_pid", "To PID", Column::Id}}};
 }
 
-Results present(const std::shared_ptr<TrackBook>& book, const Document& document)
+Results present(const std::shared_ptr<TrackData>& data, const Document& document)
 {
-    if (book->tracks.empty() && book->counters.empty())
-        return {.warnings = warningsOf(*book)};
-    const auto atlas = std::make_shared<Atlas>(Atlas{book, std::vector<Place>(book->tracks.size())});
-    for (std::string name : book->slices.names) {
+    if (data->tracks.empty() && data->counters.empty())
+        return {.warnings = warningsOf(*data)};
+    const auto placement =
+        std::make_shared<TrackPlacement>(TrackPlacement{data, std::vector<Place>(data->tracks.size())});
+    for (std::string name : data->slices.names) {
         std::erase_if(name, isDigit); // So that "Frame 12" and "Frame 13" look alike.
-        atlas->colours.push_back(static_cast<uint32_t>(mixed(0, name) >> 16));
+        placement->colours.push_back(static_cast<uint32_t>(mixed(0, name) >> 16));
     }
-    const auto tracks = placeThreads(*book, *atlas, document.threads());
+    const auto tracks = placeThreads(*data, *placement, document.threads());
 
-    Results results{.lanes = counterLanes(*book, document),
-                    .threadsShownAtFirst = busiestThreads(*book, tracks),
-                    .warnings = warningsOf(*book),
-                    .shared = std::shared_ptr<const TrackSlices>(book, &book->slices)};
-    if (!book->counters.empty())
+    Results results{.lanes = counterLanes(*data, document),
+                    .threadsShownAtFirst = busiestThreads(*data, tracks),
+                    .warnings = warningsOf(*data),
+                    .shared = std::shared_ptr<const TrackSlices>(data, &data->slices)};
+    if (!data->counters.empty())
         results.tables["counters"] = counterRows(results.lanes);
-    std::ranges::move(namedLanes(atlas, document), std::back_inserter(results.lanes));
-    if (!book->flowsOut.empty())
-        results.tables["flows"].rows = [atlas](const Scope& scope, const TableSource::RowSink& sink) {
-            listFlows(*atlas, scope, sink);
+    std::ranges::move(namedLanes(placement, document), std::back_inserter(results.lanes));
+    if (!data->flowsOut.empty())
+        results.tables["flows"].rows = [placement](const Scope& scope, const TableSource::RowSink& sink) {
+            listFlows(*placement, scope, sink);
         };
-    results.threadLanes = [atlas, tracks, &trace = document.trace()](ThreadId thread) -> std::vector<Lane> {
+    results.threadLanes = [placement, tracks,
+                           &trace = document.trace()](ThreadId thread) -> std::vector<Lane> {
         if (!tracks.contains(thread))
             return {};
         return {{.id = std::string(kLanePrefix) + "slices",
                  .title = "slices",
-                 .layers = layersOf(atlas, tracks.at(thread), trace)}};
+                 .layers = layersOf(placement, tracks.at(thread), trace)}};
     };
     return results;
 }

@@ -1,7 +1,7 @@
 // Perfetto's track events and Chrome's JSON entries, as nested slices, counters and flows.
 
 #include "model/base/text.h"
-#include "model/plugin/counter_table.h"
+#include "model/results/counter_table.h"
 #include "plugins/track_events/layout.h"
 #include "plugins/track_events/notes.h"
 #include "plugins/track_events/presentation.h"
@@ -36,10 +36,10 @@ public:
     Results finish(const Document& document) override
     {
         for (size_t track = 0; track < m_layouts.size(); ++track)
-            m_layouts[track].finish(document.trace().range().end, m_book->tracks[track], *m_book);
+            m_layouts[track].finish(document.trace().range().end, m_data->tracks[track], *m_data);
         m_layouts.clear();
-        joinFlows(std::move(m_flowPoints), *m_book);
-        return present(m_book, document);
+        joinFlows(std::move(m_flowPoints), *m_data);
+        return present(m_data, document);
     }
 
 private:
@@ -107,7 +107,7 @@ private:
     {
         if (const auto found = m_labels.find(name); found != m_labels.end())
             return found->second;
-        m_book->slices.names.emplace_back(name);
+        m_data->slices.names.emplace_back(name);
         return m_labels.emplace(name, static_cast<uint32_t>(m_labels.size())).first->second;
     }
 
@@ -119,8 +119,8 @@ private:
 
     uint32_t addTrack(Track track)
     {
-        m_layouts.emplace_back(m_book->arena, track.isThread);
-        m_book->tracks.push_back(std::move(track));
+        m_layouts.emplace_back(m_data->arena, track.isThread);
+        m_data->tracks.push_back(std::move(track));
         return static_cast<uint32_t>(m_layouts.size() - 1);
     }
 
@@ -149,7 +149,7 @@ private:
     Span beginSpan(Stack& stack, Phase phase, Timestamp time, int64_t duration, uint32_t label)
     {
         const int64_t length = phase == Phase::Instant ? 0 : duration;
-        const Span span{time, std::clamp(Duration(length), 0ns, kDusk - time), label,
+        const Span span{time, std::clamp(Duration(length), 0ns, kMaxTime - time), label,
                         length < 0 || phase == Phase::Begin ? TrackSlices::NeverEnds : 0U};
         if (phase == Phase::Instant)
             m_layouts[stack.track].addInstant(span);
@@ -162,7 +162,7 @@ private:
     const Span* endSpan(Stack& stack, std::vector<Span*>::reverse_iterator ended, Timestamp time)
     {
         if (ended == stack.open.rend()) {
-            ++m_book->endsWithoutBegin;
+            ++m_data->endsWithoutBegin;
             return nullptr;
         }
         Span* span = *ended;
@@ -224,7 +224,7 @@ private:
         const Pid process = processOf(event.pid);
         CounterSeries*& series = m_counters[{process, labelOf(name), id}];
         if (!series) {
-            series = m_book->counters.emplace_back(Counter{process, std::make_shared<CounterSeries>()})
+            series = m_data->counters.emplace_back(Counter{process, std::make_shared<CounterSeries>()})
                          .series.get();
             series->name = name;
             series->unit = unit;
@@ -235,7 +235,7 @@ private:
     const Recording& m_recording;
     Decoders m_decoders;
 
-    std::shared_ptr<TrackBook> m_book = std::make_shared<TrackBook>();
+    std::shared_ptr<TrackData> m_data = std::make_shared<TrackData>();
     /// By track. Open slices are pointed to, so nothing here may move.
     std::deque<Layout> m_layouts;
     /// By PlainSlice::name.

@@ -84,7 +84,7 @@ private slots:
     void aFaultyPluginGivesAMessageAndTheRestGoesOn()
     {
         for (const auto& [fault, message] : std::map<std::string, std::string>{
-                 {"version", "it is for version 2 of the plugin API, and this is version 1"},
+                 {"version", "it is for version 3 of the plugin API, and this is version 2"},
                  {"layout", "other headers"},
                  {"describe", "broken at describe"},
                  {"int", "it threw an exception"},

@@ -20,11 +20,11 @@ std::string programs()
 }
 
 /// Makes a folder with the files that the page speaks of.
-std::string deskFor(const fs::path& page)
+std::string folderFor(const fs::path& page)
 {
-    const std::string name = "desk-" + page.stem().string();
-    const fs::path desk = scratchFile(name);
-    fs::create_directories(desk / "bin");
+    const std::string name = "folder-" + page.stem().string();
+    const fs::path folder = scratchFile(name);
+    fs::create_directories(folder / "bin");
     const std::map<std::string, std::string> subjects{{"spi", dataFile("spi/sabrelite-spi.dat")},
                                                       {"calls", dataFile("text/stacks.txt.zst")}};
     const std::string example = sourceFile("resources/example.dat");
@@ -38,15 +38,15 @@ std::string deskFor(const fs::path& page)
              {"chrome.json.gz", dataFile("perfetto/sample.json")},
              {"uftrace.data", uftraceSample("allocate.data")},
              {"uftrace.data.old", uftraceSample("allocate-exit.data")}})
-        fs::create_symlink(file, desk / link);
+        fs::create_symlink(file, folder / link);
     runTracefin(
-        {"export", dataFile("dat/inversion.dat"), "--as", "perfetto", "-o", desk / "trace.perfetto-trace"});
+        {"export", dataFile("dat/inversion.dat"), "--as", "perfetto", "-o", folder / "trace.perfetto-trace"});
     const std::string text = readFile(page);
     const std::string_view rules = after(text, "```toml\n");
     writeScratch(name + "/mine.toml", std::string(rules.substr(0, rules.find("```"))));
     fs::permissions(writeScratch(name + "/bin/ssh", "#!/bin/sh\nexec cat ftrace.log\n"),
                     fs::perms::owner_all);
-    return desk;
+    return folder;
 }
 
 Outcome runInShell(const std::string& command, const std::string& folder, const std::string& programFolder)
@@ -75,12 +75,12 @@ private slots:
             // The suite "extensions" builds and runs the plugin; the benchmark makes its own files.
             if (page.stem() == "plugins" || page.stem() == "performance")
                 continue;
-            std::string desk;
+            std::string folder;
             for (const auto& match : shown.globalMatch(QString::fromStdString(readFile(page)))) {
-                desk = desk.empty() ? deskFor(page) : desk;
+                folder = folder.empty() ? folderFor(page) : folder;
                 const std::string command =
                     (match.captured("prompted") + match.captured("bare")).toStdString();
-                const Outcome outcome = runInShell(command, desk, programs());
+                const Outcome outcome = runInShell(command, folder, programs());
                 QVERIFY2(outcome.status == (contains(command, "--budget") ? 3 : 0),
                          (page.filename().string() + ": " + command + '\n' + outcome.err).c_str());
                 VERIFY_CONTAINS(QString::fromStdString(outcome.out).simplified().toStdString(),

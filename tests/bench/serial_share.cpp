@@ -2,8 +2,8 @@
 // which takes its notes in order. The other analyses, the merge and the packing of spans run beside that one.
 
 #include "model/base/parallel.h"
+#include "model/document/document.h"
 #include "model/formats/format.h"
-#include "model/plugin/document.h"
 #include "model/plugin/notes.h"
 #include "plugins/plugins.h"
 #include "tests/bench/bench.h"
@@ -76,7 +76,7 @@ int measureSerialShare(const std::string& path)
             plugins[index].start = [start = plugins[index].start,
                                     &own = spent[index]](const Recording& recording) {
                 auto analysis = start(recording);
-                if (analysis->subscription().order != Subscription::Order::Apart)
+                if (analysis->subscription().order != Subscription::Order::PerStream)
                     analysis = std::make_unique<TimedAnalysis>(std::move(analysis), own);
                 return analysis;
             };

@@ -2,7 +2,7 @@
 
 #include "app/window/main_window.h"
 #include "model/calls/call_tree.h"
-#include "model/rules/extensions.h"
+#include "model/open/extensions.h"
 #include "plugins/plugins.h"
 #include "tests/bench/bench.h"
 #include "widgets/panels/events/event_table.h"
@@ -208,7 +208,7 @@ void timeFlame(Session& session)
     for (const Duration skipped : {1ms, 2ms, 3ms}) {
         QElapsedTimer timer;
         timer.start();
-        callTree(calls, {.scope = {.range = {session.workspace().range().start + skipped, kDusk}}},
+        callTree(calls, {.scope = {.range = {session.workspace().range().start + skipped, kMaxTime}}},
                  Progress());
         best = std::min(best, since(timer));
     }

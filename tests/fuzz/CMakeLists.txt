@@ -4,7 +4,7 @@ tracefin_expose(fuzz-targets tests)
 set_property(SOURCE targets.cpp PROPERTY COMPILE_DEFINITIONS TRACEFIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(fuzz-targets PUBLIC model plugins)
 if(NOT TRACEFIN_SANITIZE)
-    target_compile_options(fuzz-targets PRIVATE -O0)
+    target_compile_options(fuzz-targets PRIVATE -Og)
 endif()
 
 if(TRACEFIN_FUZZ_FLAGS)

@@ -7,9 +7,9 @@
 #include "model/query/event_details.h"
 #include "model/query/summary.h"
 #include "model/query/table_query.h"
-#include "model/tracks/picking.h"
-#include "model/tracks/sketch.h"
 #include "model/view/overview.h"
+#include "model/view/picking.h"
+#include "model/view/sketch.h"
 
 #include <ranges>
 

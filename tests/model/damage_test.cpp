@@ -2,7 +2,7 @@
 
 #include "model/formats/format.h"
 #include "model/kernel/kernel_recording.h"
-#include "model/rules/extensions.h"
+#include "model/open/extensions.h"
 #include "plugins/plugins.h"
 #include "tests/fuzz/targets.h"
 #include "tests/fuzz/tour.h"

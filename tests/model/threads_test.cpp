@@ -5,7 +5,7 @@
 #include "model/formats/chrome/chrome.h"
 #include "model/formats/perfetto/perfetto.h"
 #include "model/formats/text/text.h"
-#include "model/rules/extensions.h"
+#include "model/open/extensions.h"
 #include "plugins/plugins.h"
 #include "tests/fuzz/tour.h"
 #include "tests/support/documents.h"

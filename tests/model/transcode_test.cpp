@@ -1,5 +1,5 @@
 #include "model/base/parallel.h"
-#include "model/transcode/transcoder.h"
+#include "model/formats/common/transcoder.h"
 #include "tests/model/text/listing.h"
 
 #include <rapidcheck.h>

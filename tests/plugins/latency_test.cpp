@@ -1,6 +1,6 @@
 #include "model/base/parallel.h"
-#include "model/tracks/sketch.h"
-#include "plugins/sched/schedule.h"
+#include "model/view/sketch.h"
+#include "plugins/shared/schedule.h"
 #include "tests/support/dat_builder.h"
 #include "tests/support/documents.h"
 #include "tests/support/testing.h"
@@ -90,7 +90,7 @@ void checkInvariants(const Document& document)
 {
     const auto schedule = document.shared<sched::Schedule>();
     for (const auto& spans : schedule->cpus) {
-        Timestamp end = kDawn;
+        Timestamp end = kMinTime;
         spans->forEach({}, [&](const Span& span) {
             QVERIFY(span.duration >= 0ns && span.start >= std::exchange(end, span.end()));
         });

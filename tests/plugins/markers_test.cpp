@@ -1,4 +1,4 @@
-#include "plugins/markers/marker_slices.h"
+#include "plugins/shared/marker_slices.h"
 #include "tests/model/text/listing.h"
 
 #include <fmt/core.h>

@@ -268,7 +268,7 @@ private slots:
                                         return row.text("status") != "no start";
                                     })));
             for (const SpanLayer& layer : laneNamed(document->lanes(), "spi/spi1.0").layers) {
-                Timestamp end = kDawn;
+                Timestamp end = kMinTime;
                 for (const Span& span : spansOf(layer)) {
                     RC_ASSERT(span.start >= std::exchange(end, span.end()));
                     RC_ASSERT(span.duration >= 0ns && !layer.legend->details(span).title.empty());

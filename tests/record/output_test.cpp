@@ -1,6 +1,6 @@
 #include "flight/chunk_ring.h"
 #include "output/bytes.h"
-#include "output/cpu_lane.h"
+#include "output/cpu_extent.h"
 #include "remote/stream.h"
 
 #include <QTemporaryDir>
@@ -70,10 +70,10 @@ private slots:
         QFETCH(const quint64, limit);
         const QTemporaryDir folder;
         const auto file = DraftFile::create(folder.filePath("lane").toStdString()).value();
-        CpuLane lane(*file, kPage, limit);
+        CpuExtent extent(*file, kPage, limit);
         Strings pages;
         const auto verify = [&]() -> Result<> {
-            pages = lane.contents().size ? pagesIn(*file, lane.contents()) : Strings();
+            pages = extent.contents().size ? pagesIn(*file, extent.contents()) : Strings();
             for (size_t i = 0; i < pages.size(); ++i) {
                 const uint64_t first = PageLayout::time(pages[0]);
                 if (PageLayout::time(pages[i]) != first + i ||
@@ -83,8 +83,8 @@ private slots:
             return {};
         };
         for (uint32_t number = 0; number < 300; ++number) {
-            QVERIFY(lane.append(chunkNumbered(number).pages, verify));
-            QVERIFY(PageLayout::time(pages.back()) == number && lane.contents().size <= limit);
+            QVERIFY(extent.append(chunkNumbered(number).pages, verify));
+            QVERIFY(PageLayout::time(pages.back()) == number && extent.contents().size <= limit);
         }
         QVERIFY(pages.size() >= std::min<quint64>(300, limit / 3 / kPage.size));
     }

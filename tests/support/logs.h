@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/formats/format.h"
-#include "model/rules/extensions.h"
+#include "model/open/extensions.h"
 #include "plugins/plugins.h"
 #include "tests/support/documents.h"
 #include "tests/support/testing.h"

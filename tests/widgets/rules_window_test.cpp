@@ -1,4 +1,4 @@
-#include "model/rules/extensions.h"
+#include "model/open/extensions.h"
 #include "tests/support/documents.h"
 #include "tests/widgets/window_driver.h"
 #include "widgets/panels/events/event_table.h"

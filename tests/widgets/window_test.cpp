@@ -172,7 +172,7 @@ private Q_SLOTS:
     void arrangesLanes()
     {
         Example ui;
-        const auto name = [&](const std::string& lane) { return QPoint(60, ui.at(lane, kDawn).y()); };
+        const auto name = [&](const std::string& lane) { return QPoint(60, ui.at(lane, kMinTime).y()); };
         ui.drag(ui.lanes, name("cpu/2"), name("cpu/0") - QPoint(0, 6));
         QCOMPARE(ui.session().lanes().front().lane.title, "CPU 2");
         ui.choose(ui.lanes, name("cpu/3"), "Pin");

@@ -1,8 +1,8 @@
 #include "widgets/calls/call_panel.h"
 
+#include "model/base/name_pattern.h"
 #include "model/calls/call_cursor.h"
 #include "model/calls/function_stats.h"
-#include "model/calls/name_pattern.h"
 #include "widgets/common/theme.h"
 
 #include <QApplication>

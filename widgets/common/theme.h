@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/tracks/lane.h"
+#include "model/results/lane.h"
 
 #include <QColor>
 #include <QFont>

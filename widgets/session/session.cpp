@@ -40,7 +40,7 @@ void Session::reset(Workspace workspace)
     // The old rows refer to the old traces, and filtering the new ones takes a moment.
     const QSignalBlocker quiet[]{QSignalBlocker(m_rows), QSignalBlocker(m_hits)};
     m_hits.clear();
-    m_rows.find(traces(), {}, kDawn);
+    m_rows.find(traces(), {}, kMinTime);
     refreshAll();
     reanalyse();
     disposal.start([old](Progress&, const Background::Deliver&) { *old = Workspace(); });

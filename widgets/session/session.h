@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/tracks/picking.h"
+#include "model/view/picking.h"
 #include "widgets/session/matches.h"
 
 #include <QElapsedTimer>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/plugin/table.h"
+#include "model/results/table.h"
 
 #include <QAbstractTableModel>
 

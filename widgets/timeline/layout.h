@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/tracks/sketch.h"
+#include "model/view/sketch.h"
 #include "model/view/workspace.h"
 
 #include <QRect>

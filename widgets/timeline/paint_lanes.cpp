@@ -2,7 +2,7 @@
 
 #include "model/base/parallel.h"
 #include "model/base/text.h"
-#include "model/tracks/picking.h"
+#include "model/view/picking.h"
 #include "widgets/common/theme.h"
 
 #include <QCoreApplication>
@@ -190,7 +190,7 @@ private:
     {
         const auto [top, bottom] = m_box.row(0);
         const Timestamp traceEnd = m_trace.document->trace().range().end;
-        if (m_lane.baseline.end != kDusk)
+        if (m_lane.baseline.end != kMaxTime)
             m_canvas.caption({baselineEnd(), top, 54, bottom - top}, tr("× dead"), m_theme.faintText);
 
         constexpr int kProbeStep = 120;

@@ -37,9 +37,9 @@ Result<> DatFile::begin(Machine machine)
     m_machine = std::move(machine);
     m_head.emplace(m_machine, "", kNamesCapacity);
     for (uint32_t cpu = 0; cpu < m_machine.cpuCount; ++cpu)
-        m_lanes.emplace_back(*m_file, m_machine.page,
-                             std::max(m_cpuLimit, kLeastPagesKept * m_machine.page.size));
-    m_dataOffset = m_head->tableOffset() + m_head->table(std::vector<CpuData>(m_lanes.size()), 0).size();
+        m_extents.emplace_back(*m_file, m_machine.page,
+                               std::max(m_cpuLimit, kLeastPagesKept * m_machine.page.size));
+    m_dataOffset = m_head->tableOffset() + m_head->table(std::vector<CpuData>(m_extents.size()), 0).size();
 
     TRY(m_file->write(0, m_head->takeMetadata()));
     TRY(m_file->reserve(m_dataOffset - m_file->size()));
@@ -53,7 +53,7 @@ Result<> DatFile::begin(Machine machine)
 
 Result<> DatFile::add(Chunk chunk)
 {
-    return m_lanes.at(chunk.cpu).append(chunk.pages, [this] { return updateTable(); });
+    return m_extents.at(chunk.cpu).append(chunk.pages, [this] { return updateTable(); });
 }
 
 Result<> DatFile::setTaskNames(const std::string& names)
@@ -72,8 +72,8 @@ void DatFile::close(Reporter& reporter)
 {
     if (!m_published)
         return;
-    for (CpuLane& lane : m_lanes)
-        lane.abandonMove();
+    for (CpuExtent& extent : m_extents)
+        extent.abandonMove();
     if (!compact()) {
         reporter.warning(fmt::format("there is no room to write {} again without its holes. "
                                      "It is valid, and takes less space than its length suggests.",
@@ -87,18 +87,18 @@ void DatFile::close(Reporter& reporter)
 Result<> DatFile::updateTable()
 {
     std::vector<CpuData> cpus;
-    cpus.reserve(m_lanes.size());
-    for (const CpuLane& lane : m_lanes)
-        cpus.push_back(placeOf(cpus.size(), lane.contents()));
+    cpus.reserve(m_extents.size());
+    for (const CpuExtent& extent : m_extents)
+        cpus.push_back(placeOf(cpus.size(), extent.contents()));
     return m_file->write(m_head->tableOffset(), m_head->table(cpus, m_file->size() - m_dataOffset));
 }
 
 Result<> DatFile::compact()
 {
     std::vector<CpuData> cpus;
-    for (size_t cpu = 0; cpu < m_lanes.size(); ++cpu)
-        if (m_lanes[cpu].contents().size)
-            cpus.push_back(placeOf(cpu, m_lanes[cpu].contents()));
+    for (size_t cpu = 0; cpu < m_extents.size(); ++cpu)
+        if (m_extents[cpu].contents().size)
+            cpus.push_back(placeOf(cpu, m_extents[cpu].contents()));
 
     auto tight = TRY(DraftFile::create(m_path));
     DatHead head(m_machine, m_taskNames, m_taskNames.size());
@@ -107,12 +107,12 @@ Result<> DatFile::compact()
     const uint64_t dataOffset = tight->size();
     for (CpuData& data : cpus) {
         data.offset = tight->size();
-        TRY(tight->copy(*m_file, m_lanes[data.cpu].contents(), data.offset));
+        TRY(tight->copy(*m_file, m_extents[data.cpu].contents(), data.offset));
     }
     TRY(tight->write(head.tableOffset(), head.table(cpus, tight->size() - dataOffset, m_statistics)));
     TRY(tight->sync());
     TRY(tight->publish());
-    m_lanes.clear();
+    m_extents.clear();
     m_file = std::move(tight);
     return {};
 }

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "base/reporter.h"
-#include "output/cpu_lane.h"
+#include "output/cpu_extent.h"
 #include "output/dat_head.h"
 
 namespace tracefin::record {
 
 // Writes a trace.dat that is valid after every call, so that a kill, a full disk or a broken link leaves a
-// file that any reader opens. While it grows it has holes (see CpuLane); close() writes it again without
+// file that any reader opens. While it grows it has holes (see CpuExtent); close() writes it again without
 // them.
 class DatFile : public Sink {
 public:
@@ -33,7 +33,7 @@ private:
     std::unique_ptr<DraftFile> m_file;
     Machine m_machine;
     std::optional<DatHead> m_head;
-    std::vector<CpuLane> m_lanes;
+    std::vector<CpuExtent> m_extents;
     uint64_t m_dataOffset = 0;
     std::string m_taskNames;
     Strings m_statistics;

@@ -2,8 +2,8 @@
 
 #include "model/base/text.h"
 #include "model/formats/chrome/entry_reader.h"
+#include "model/formats/common/transcoder.h"
 #include "model/formats/text/text.h"
-#include "model/transcode/transcoder.h"
 
 #include <fmt/core.h>
 
@@ -67,35 +67,35 @@ private:
     bool m_isExhausted = false;
 };
 
-std::vector<Notes> writeEntries(Splitter& splitter, TrackRecording& recording, Transcoder& transcoder)
+std::vector<ParseStats> writeEntries(Splitter& splitter, TrackRecording& recording, Transcoder& transcoder)
 {
     constexpr size_t kPiecesAtOnce = 128;
     PieceFeed feed(splitter);
-    std::vector<Notes> notes;
+    std::vector<ParseStats> stats;
     while (!feed.isExhausted()) {
-        const size_t first = notes.size();
-        notes.resize(first + kPiecesAtOnce);
+        const size_t first = stats.size();
+        stats.resize(first + kPiecesAtOnce);
         transcoder.write(kPiecesAtOnce, [&](size_t index, EventWriter& out) {
             Piece piece = feed.take(first + index);
             trackevent::TrackWriter writer(recording, out);
-            notes[first + index] = readEntries(piece, writer);
+            stats[first + index] = readEntries(piece, writer);
             feed.recycle(std::move(piece));
         });
     }
-    return notes;
+    return stats;
 }
 
-void adopt(const std::vector<Notes>& pieces, TrackRecording& recording)
+void adopt(const std::vector<ParseStats>& pieces, TrackRecording& recording)
 {
     int64_t unreadable = 0;
     int64_t disordered = 0;
-    for (const Notes& notes : pieces) {
-        for (const auto& [owner, name] : notes.threadNames)
+    for (const ParseStats& stats : pieces) {
+        for (const auto& [owner, name] : stats.threadNames)
             recording.nameThread(owner, name);
-        for (const auto& [process, name] : notes.processNames)
+        for (const auto& [process, name] : stats.processNames)
             recording.nameProcess(process, name);
-        unreadable += notes.unreadable;
-        disordered += notes.disordered;
+        unreadable += stats.unreadable;
+        disordered += stats.disordered;
     }
     if (unreadable > 0)
         recording.warnings.push_back(fmt::format(
@@ -173,9 +173,9 @@ std::shared_ptr<Recording> openChrome(const Input& input, Progress& progress, si
     recording->format = "Chrome JSON";
     Transcoder transcoder(*recording, Transcoder::Ties::ByStream);
     Splitter splitter(*input.file, progress, pieceSize);
-    const std::vector<Notes> notes = writeEntries(splitter, *recording, transcoder);
+    const std::vector<ParseStats> stats = writeEntries(splitter, *recording, transcoder);
     recording->warnings = splitter.warnings();
-    adopt(notes, *recording);
+    adopt(stats, *recording);
     if (splitter.systemTrace() && splitter.systemTrace()->size() > 0)
         addSystemTrace(input.unpackedTo(splitter.systemTrace()), *recording, transcoder, progress);
     transcoder.finish(progress);

@@ -38,7 +38,7 @@ std::optional<double> realIn(std::string_view text)
 std::optional<Duration> microsecondsIn(std::string_view text)
 {
     constexpr size_t kMostDigits = 16;
-    constexpr uint64_t kMost = nanos(kDusk) / 1000;
+    constexpr uint64_t kMost = nanos(kMaxTime) / 1000;
     size_t at = 0;
     uint64_t whole = 0;
     for (; at < std::min(text.size(), kMostDigits) && isDigit(text[at]); ++at)
@@ -116,13 +116,13 @@ public:
             if (!readPlainEntry(text, entry))
                 entry = parse(text);
             if (!add(entry) && text.find('"') != std::string_view::npos)
-                ++notes.unreadable;
+                ++stats.unreadable;
         } catch (const simdjson::simdjson_error&) {
-            ++notes.unreadable;
+            ++stats.unreadable;
         }
     }
 
-    Notes notes;
+    ParseStats stats;
 
 private:
     Entry parse(std::string_view text)
@@ -173,9 +173,9 @@ private:
         m_lastOwner = owner;
         if ((owner.process < 0 || owner.thread < 0) && m_named.insert(owner).second) [[unlikely]] {
             if (owner.process < 0)
-                notes.processNames.emplace(notes.processNames.begin(), owner.process, entry.pid);
+                stats.processNames.emplace(stats.processNames.begin(), owner.process, entry.pid);
             if (owner.thread < 0 && !entry.tid.empty())
-                notes.threadNames.emplace(notes.threadNames.begin(), owner, entry.tid);
+                stats.threadNames.emplace(stats.threadNames.begin(), owner, entry.tid);
         }
         return owner;
     }
@@ -228,16 +228,16 @@ private:
         const Owner owner = ownerOf(entry);
         forEachArgument(entry.args, [&](std::string_view key, std::string_view name) {
             if (key == "name" && entry.name == "thread_name")
-                notes.threadNames.emplace_back(owner, name);
+                stats.threadNames.emplace_back(owner, name);
             else if (key == "name" && entry.name == "process_name")
-                notes.processNames.emplace_back(owner.process, name);
+                stats.processNames.emplace_back(owner.process, name);
         });
     }
 
     void checkOrder(const TrackEvent& event)
     {
         Timestamp& latest = m_latest.try_emplace(event.owner, event.time).first->second;
-        notes.disordered += event.time < std::exchange(latest, event.time) ? 1 : 0;
+        stats.disordered += event.time < std::exchange(latest, event.time) ? 1 : 0;
     }
 
     /// Each argument is a counter of its own, named after the event and the key.
@@ -270,12 +270,12 @@ private:
 
 } // namespace
 
-Notes readEntries(const Piece& piece, TrackWriter& out)
+ParseStats readEntries(const Piece& piece, TrackWriter& out)
 {
     EntryReader reader(out);
     for (const Piece::Entry& entry : piece.entries)
         reader.read({piece.bytes.data() + entry.start, entry.size});
-    return std::move(reader.notes);
+    return std::move(reader.stats);
 }
 
 } // namespace tracefin::chrome

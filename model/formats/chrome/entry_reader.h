@@ -1,12 +1,12 @@
 #pragma once
 
 #include "model/formats/chrome/splitter.h"
-#include "model/trackevent/track_recording.h"
+#include "model/formats/common/track_recording.h"
 
 namespace tracefin::chrome {
 
 /// What a piece says besides its events.
-struct Notes {
+struct ParseStats {
     std::vector<std::pair<trackevent::Owner, std::string>> threadNames;
     std::vector<std::pair<int64_t, std::string>> processNames;
     /// Begins and ends that the file has after a later one of their thread.
@@ -14,6 +14,6 @@ struct Notes {
     int64_t unreadable = 0;
 };
 
-Notes readEntries(const Piece& piece, trackevent::TrackWriter& out);
+ParseStats readEntries(const Piece& piece, trackevent::TrackWriter& out);
 
 } // namespace tracefin::chrome

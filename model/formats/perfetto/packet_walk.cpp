@@ -1,7 +1,7 @@
 #include "model/formats/perfetto/packet_walk.h"
 
 #include "model/base/bytes.h"
-#include "model/formats/tracedat/compression.h"
+#include "model/formats/common/compression.h"
 
 namespace tracefin::perfetto {
 namespace {

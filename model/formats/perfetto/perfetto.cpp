@@ -1,10 +1,10 @@
 #include "model/formats/perfetto/perfetto.h"
 
 #include "model/base/text.h"
+#include "model/formats/common/transcoder.h"
 #include "model/formats/perfetto/ftrace_reader.h"
 #include "model/formats/perfetto/statistics.h"
 #include "model/formats/perfetto/track_reader.h"
-#include "model/transcode/transcoder.h"
 
 #include <fmt/format.h>
 

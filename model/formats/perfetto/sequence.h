@@ -4,8 +4,8 @@
 // side by side, a survey first runs through all of it and notes how each sequence stands where a piece
 // starts.
 
+#include "model/formats/common/track_event.h"
 #include "model/formats/perfetto/clocks.h"
-#include "model/trackevent/track_event.h"
 
 #include <unordered_map>
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/formats/common/track_recording.h"
 #include "model/formats/perfetto/wire.h"
-#include "model/trackevent/track_recording.h"
 
 namespace tracefin::perfetto {
 

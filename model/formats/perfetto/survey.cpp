@@ -166,7 +166,7 @@ private:
             runner = std::move(last);
     }
 
-    void noteTask(int64_t thread, int64_t process, Text name)
+    void recordTask(int64_t thread, int64_t process, Text name)
     {
         if (thread <= 0 || thread > INT32_MAX)
             return;
@@ -185,12 +185,12 @@ private:
             forEachMessage(process, TreeField::CommandLine,
                            [&](Text word) { program = program.value_or(word); });
             const Text name = program.value_or(Text());
-            noteTask(pid, pid, name.starts_with('/') ? name.substr(name.rfind('/') + 1) : name);
+            recordTask(pid, pid, name.starts_with('/') ? name.substr(name.rfind('/') + 1) : name);
         });
         forEachMessage(tree, TreeField::Thread, [&](Text thread) {
-            noteTask(fieldOf(thread, TreeField::Pid).integer(),
-                     fieldOf(thread, TreeField::ThreadProcess).integer(),
-                     fieldOf(thread, TreeField::ThreadName).bytes);
+            recordTask(fieldOf(thread, TreeField::Pid).integer(),
+                       fieldOf(thread, TreeField::ThreadProcess).integer(),
+                       fieldOf(thread, TreeField::ThreadName).bytes);
         });
     }
 
@@ -207,7 +207,7 @@ private:
                                       fieldOf(thread, ThreadField::Tid).integer()};
         const Text ownName = fieldOf(thread, ThreadField::Name).bytes;
         m_recording.nameThread(owner, ownName.empty() ? trackName : ownName);
-        noteTask(owner.thread, owner.process, ownName);
+        recordTask(owner.thread, owner.process, ownName);
     }
 
     void learnSystem(Text system)

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "model/formats/common/track_recording.h"
 #include "model/formats/format.h"
 #include "model/formats/perfetto/ftrace_types.h"
 #include "model/formats/perfetto/packet_walk.h"
 #include "model/formats/perfetto/tracks.h"
-#include "model/trackevent/track_recording.h"
 
 namespace tracefin::perfetto {
 

@@ -140,7 +140,7 @@ void CallGraph::write(LineHead head, const GraphStep& step, Text info)
     const bool leaves = step.kind == GraphStep::Kind::Leave;
     const int64_t depth = step.depth.value_or(stack.empty() ? 0 : stack.back().depth + (leaves ? 0 : 1));
     const bool wasForeseen = !stack.empty() && stack.back().depth == depth && stack.back().name.empty();
-    const Timestamp foreseenAt = wasForeseen ? stack.back().start : kDusk;
+    const Timestamp foreseenAt = wasForeseen ? stack.back().start : kMaxTime;
     // Calls that are still open here have lost their ends.
     while (!stack.empty() && (stack.back().depth >= depth + (leaves ? 1 : 0) || stack.size() > kMostDepth))
         stack.pop_back();
@@ -154,7 +154,7 @@ void CallGraph::write(LineHead head, const GraphStep& step, Text info)
         if (head.clock == LineHead::Clock::None && !stack.empty() && stack.back().depth == depth - 2)
             stack.push_back({"", depth - 1, head.time, head.time});
         stack.push_back({std::string(step.name), depth, head.time, std::min(head.time, foreseenAt)});
-        head.time = std::min(head.time + step.duration.value_or(0ns), kDusk);
+        head.time = std::min(head.time + step.duration.value_or(0ns), kMaxTime);
     }
     if (step.kind != GraphStep::Kind::Enter)
         leave(head, step, depth, info);
@@ -170,7 +170,7 @@ void CallGraph::leave(LineHead head, const GraphStep& step, int64_t depth, Text 
     if (call && step.duration) {
         const bool holdsInterrupt = *step.duration >= own.reached - call->earliestStart;
         const Timestamp byDuration = std::clamp(
-            (holdsInterrupt ? call->earliestStart : call->start) + *step.duration, own.reached, kDusk);
+            (holdsInterrupt ? call->earliestStart : call->start) + *step.duration, own.reached, kMaxTime);
         // An interrupt may come between a return and its line, so the line's time is only a limit.
         end = !hasTime || byDuration - head.time < kRounding ? byDuration : end;
         head.time = std::max(head.time, end);

@@ -111,7 +111,7 @@ bool EventText::salvage(const KnownEvent& known)
         return false;
     if (!m_fields.empty())
         m_fields.pop_back();
-    m_piece.noteDamagedEvent();
+    m_piece.recordDamagedEvent();
     m_entry = nullptr;
     return true;
 }
@@ -154,8 +154,8 @@ bool EventText::writeSwitch(LineHead head, const Piece::Type& type, Text info)
         else if (name && name->text.starts_with(head.task))
             head.task = name->text;
     }
-    if (!m_piece.notes.hasStateLetters)
-        m_piece.notes.hasStateLetters = contains(info, "==>");
+    if (!m_piece.stats.hasStateLetters)
+        m_piece.stats.hasStateLetters = contains(info, "==>");
     return write(head, type, info);
 }
 

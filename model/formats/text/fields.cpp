@@ -1,6 +1,6 @@
 #include "model/formats/text/fields.h"
 
-#include "model/transcode/event_writer.h"
+#include "model/formats/common/event_writer.h"
 
 #include <array>
 #include <charconv>

@@ -50,7 +50,7 @@ public:
             !m_events.writeKernelText(head))
             return true;
         if (const auto text = m_events.markerText(); text && !isStructuredMarker(*text))
-            m_marker = {std::string(*text), std::string(head.rest), m_piece.notes.strayLineCount};
+            m_marker = {std::string(*text), std::string(head.rest), m_piece.stats.strayLineCount};
         return true;
     }
 
@@ -118,13 +118,13 @@ private:
     void extendMarker()
     {
         constexpr int64_t kMostLines = 32;
-        PieceNotes& notes = m_piece.notes;
-        const int64_t count = notes.strayLineCount - m_marker->straysBefore;
-        if (count == 0 || count > kMostLines || notes.strayLineCount != std::ssize(notes.strayLines))
+        ParseStats& stats = m_piece.stats;
+        const int64_t count = stats.strayLineCount - m_marker->straysBefore;
+        if (count == 0 || count > kMostLines || stats.strayLineCount != std::ssize(stats.strayLines))
             return;
-        const auto first = notes.strayLines.end() - count;
+        const auto first = stats.strayLines.end() - count;
         std::string more;
-        for (auto line = first; line != notes.strayLines.end(); ++line) {
+        for (auto line = first; line != stats.strayLines.end(); ++line) {
             if (line->reason != StrayLine::Reason::NoEvent)
                 return;
             more += '\n' + line->text;
@@ -133,8 +133,8 @@ private:
         m_piece.out.putInfo(
             std::string(after(m_marker->info, m_marker->info.starts_with("print: ") ? "print: " : "")) +
             more);
-        notes.strayLines.erase(first, notes.strayLines.end());
-        notes.strayLineCount -= count;
+        stats.strayLines.erase(first, stats.strayLines.end());
+        stats.strayLineCount -= count;
     }
 
     Piece& m_piece;

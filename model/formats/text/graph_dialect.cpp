@@ -124,7 +124,7 @@ public:
         if (!line->hasTask)
             head.pid = runningOn(head.cpu.value_or(Cpu{}));
         if (head.clock == LineHead::Clock::None)
-            m_piece.notes.warnings.emplace(
+            m_piece.stats.warnings.emplace(
                 "The text has no times, so calls are laid out by their durations: each is as long as it was, "
                 "but when it ran is not known. Set the option funcgraph-abstime to record that.");
 
@@ -154,17 +154,17 @@ private:
         const auto banner = parseBanner(text);
         if (banner) {
             m_running[*banner->from.cpu] = banner->to.pid;
-            noteName(banner->from);
-            noteName(banner->to);
+            recordName(banner->from);
+            recordName(banner->to);
         }
         return banner || text.find_first_not_of('-') == Text::npos || text.starts_with("(Overruns: ");
     }
 
     /// Banners cut names short, so any other source is better.
-    void noteName(const LineHead& task)
+    void recordName(const LineHead& task)
     {
-        if (task.pid != kIdlePid && m_piece.notes.tasks[task.pid].name.empty())
-            m_piece.notes.noteTask(task.pid, task.task, std::nullopt);
+        if (task.pid != kIdlePid && m_piece.stats.tasks[task.pid].name.empty())
+            m_piece.stats.recordTask(task.pid, task.task, std::nullopt);
     }
 
     /// Who ran on a CPU at first is told only by its first banner. A CPU without one gets a task of its own.
@@ -179,7 +179,7 @@ private:
         }
         const auto [entry, isNew] = m_running.try_emplace(cpu, Pid{-1 - raw(cpu)});
         if (isNew)
-            m_piece.notes.noteTask(entry->second, fmt::format("task on CPU {}", raw(cpu)), std::nullopt);
+            m_piece.stats.recordTask(entry->second, fmt::format("task on CPU {}", raw(cpu)), std::nullopt);
         return entry->second;
     }
 

@@ -165,9 +165,9 @@ bool parsePerfColumns(Text columns, LineHead& head)
     if (takeLast(columns, "/"))
         head.process = takeLastPerfPid(columns);
     head.pid = pid.value_or(Pid{});
-    const bool isApart = skipLastBlanks(columns) > 0 || columns.empty();
+    const bool isPerStream = skipLastBlanks(columns) > 0 || columns.empty();
     head.task = columns;
-    return pid && isApart;
+    return pid && isPerStream;
 }
 
 /// Calls `parse` with what is left of each time that ends in a colon, until it is content.

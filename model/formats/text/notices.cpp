@@ -32,37 +32,37 @@ bool readLoss(Text line, Piece& piece)
     return true;
 }
 
-void noteCpuCount(Text number, PieceNotes& notes)
+void recordCpuCount(Text number, ParseStats& stats)
 {
     skipBlanks(number);
-    notes.cpuCount = std::max(notes.cpuCount, smallDecimalOf(takeDigits(number), kMostCpus + 1).value_or(0));
+    stats.cpuCount = std::max(stats.cpuCount, smallDecimalOf(takeDigits(number), kMostCpus + 1).value_or(0));
 }
 
 /// "3222/6248": how many events the buffers held, and how many were written to them.
-void noteEntries(Text counts, PieceNotes& notes)
+void recordEntries(Text counts, ParseStats& stats)
 {
     constexpr uint64_t kMostLost = uint64_t{1} << 40;
     const auto held = decimalOf(takeDigits(counts));
     const auto written = take(counts, "/") ? decimalOf(takeDigits(counts)) : std::nullopt;
     if (held && written > held)
-        notes.overwritten += static_cast<int64_t>(std::min(*written - *held, kMostLost));
+        stats.overwritten += static_cast<int64_t>(std::min(*written - *held, kMostLost));
 }
 
-void readComment(Text comment, PieceNotes& notes)
+void readComment(Text comment, ParseStats& stats)
 {
     constexpr size_t kMostFacts = 8;
     const auto addFact = [&](const char* name, Text value) {
-        if (!value.empty() && notes.facts.size() < kMostFacts)
-            notes.facts.push_back({name, std::string(value)});
+        if (!value.empty() && stats.facts.size() < kMostFacts)
+            stats.facts.push_back({name, std::string(value)});
     };
     skipBlanks(comment);
-    noteCpuCount(after(comment, "#P:"), notes);
+    recordCpuCount(after(comment, "#P:"), stats);
     if (take(comment, "tracer: ")) {
-        notes.tracer = comment;
+        stats.tracer = comment;
     } else if (take(comment, "entries-in-buffer/entries-written: ")) {
-        noteEntries(comment, notes);
+        recordEntries(comment, stats);
     } else if (take(comment, "latency: ")) {
-        noteEntries(after(comment, ", #"), notes);
+        recordEntries(after(comment, ", #"), stats);
         addFact("Latency", comment.starts_with("0 us") ? Text() : takeUntil(comment, ','));
     } else if (take(comment, "| task: ")) {
         addFact("Task", comment.starts_with("-0 ") ? Text() : comment);
@@ -71,24 +71,24 @@ void readComment(Text comment, PieceNotes& notes)
     } else if (take(comment, "=> ended at: ")) {
         addFact("Ended at", trimmed(comment));
     } else if (contains(comment, " latency trace v")) {
-        notes.kernel = after(comment, " on ");
+        stats.kernel = after(comment, " on ");
     } else if (take(comment, "os release : ")) {
-        notes.kernel = comment;
+        stats.kernel = comment;
     } else if (take(comment, "nrcpus avail :")) {
-        noteCpuCount(comment, notes);
+        recordCpuCount(comment, stats);
     } else if (take(comment, "cmdline : ")) {
         addFact("Command", comment);
     }
 }
 
 /// What trace-cmd and atrace print before the events.
-bool readPreamble(Text line, PieceNotes& notes)
+bool readPreamble(Text line, ParseStats& stats)
 {
     static const std::vector<Pattern> kLines{"version = {}", "CPU {} is empty",
                                              "TRACE:", "capturing trace... done", "\\"};
     if (take(line, "cpus=") && decimalOf(line) && std::ranges::all_of(line, isDigit)) {
-        noteCpuCount(line, notes);
-        return notes.isReport = true;
+        recordCpuCount(line, stats);
+        return stats.isReport = true;
     }
     Fields none;
     return std::ranges::any_of(kLines, [&](const Pattern& pattern) { return pattern.match(line, none); });
@@ -99,11 +99,11 @@ bool readPreamble(Text line, PieceNotes& notes)
 bool readNotice(Piece& piece)
 {
     Text line = piece.line().text;
-    if (readLoss(line, piece) || readPreamble(line, piece.notes))
+    if (readLoss(line, piece) || readPreamble(line, piece.stats))
         return true;
     if (!take(line, "#"))
         return false;
-    readComment(line, piece.notes);
+    readComment(line, piece.stats);
     return true;
 }
 

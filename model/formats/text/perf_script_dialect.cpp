@@ -64,7 +64,7 @@ public:
             return false;
         finish(true);
         if (isTimeless)
-            m_piece.notes.warnings.emplace("The samples have no times, so all stand at 0; their stacks and "
+            m_piece.stats.warnings.emplace("The samples have no times, so all stand at 0; their stacks and "
                                            "counts are whole. Record with perf record -T.");
 
         if (Text record = line->head.rest; take(record, "PERF_RECORD_"))

@@ -155,7 +155,7 @@ private:
             line.head.pid = static_cast<Pid>(previous->number);
         const auto cpu = m_cpus.follow(line.head.pid, m_fields);
         if (cpu)
-            m_piece.notes.warnings.emplace(
+            m_piece.stats.warnings.emplace(
                 "perf trace prints no CPUs, so they were worked out from the switches, where those tell. For "
                 "certainty, use perf record and perf script.");
         return cpu;

@@ -17,7 +17,7 @@ bool isNews(Text name, Text known)
 
 } // namespace
 
-void PieceNotes::noteTask(Pid pid, Text name, std::optional<Pid> process)
+void ParseStats::recordTask(Pid pid, Text name, std::optional<Pid> process)
 {
     RecordedTask& task = tasks[pid];
     if (isNews(name, task.name))
@@ -26,7 +26,7 @@ void PieceNotes::noteTask(Pid pid, Text name, std::optional<Pid> process)
         task.process = process;
 }
 
-void PieceNotes::append(PieceNotes&& later)
+void ParseStats::append(ParseStats&& later)
 {
     for (StrayLine& line : later.strayLines) {
         line.number += lineCount;
@@ -42,7 +42,7 @@ void PieceNotes::append(PieceNotes&& later)
     longLineCount += later.longLineCount;
     lastLineIsCut |= later.lastLineIsCut;
     for (const auto& [pid, task] : later.tasks)
-        noteTask(pid, task.name, task.process);
+        recordTask(pid, task.name, task.process);
     warnings.merge(later.warnings);
     std::ranges::transform(hasClock, later.hasClock, hasClock.begin(), std::logical_or());
     hasStateLetters |= later.hasStateLetters;
@@ -63,7 +63,7 @@ void PieceNotes::append(PieceNotes&& later)
 void Piece::enter(const Line& line)
 {
     m_line = &line;
-    ++notes.lineCount;
+    ++stats.lineCount;
 }
 
 Piece::Type& Piece::type(Text system, Text name)
@@ -97,14 +97,14 @@ StreamKey Piece::stream(Text instance, std::optional<Cpu> cpu)
     return *known;
 }
 
-void Piece::noteTask(const LineHead& head)
+void Piece::recordTask(const LineHead& head)
 {
     auto& recent = m_recentTasks[slot(head.pid) % m_recentTasks.size()];
     if (recent && recent->first == head.pid && !isNews(head.task, recent->second.name) &&
         (!head.process || head.process == recent->second.process))
         return;
-    notes.noteTask(head.pid, head.task, head.process);
-    recent = &*notes.tasks.find(head.pid);
+    stats.recordTask(head.pid, head.task, head.process);
+    recent = &*stats.tasks.find(head.pid);
 }
 
 void Piece::write(const LineHead& head, const Type& type, const Fields& fields, Text info)
@@ -117,14 +117,14 @@ void Piece::write(const LineHead& head, const Type& type, const Fields& fields, 
 void Piece::begin(const LineHead& head, TypeKey type)
 {
     // The kernel marks where each wrapped buffer starts, but for the one that comes first.
-    if (notes.overwritten > 0 && !notes.firstOverwrittenCpu && head.cpu) [[unlikely]] {
-        notes.firstOverwrittenCpu = head.cpu;
+    if (stats.overwritten > 0 && !stats.firstOverwrittenCpu && head.cpu) [[unlikely]] {
+        stats.firstOverwrittenCpu = head.cpu;
         lose(head.instance, head.cpu, std::nullopt);
     }
     if (head.pid != kIdlePid)
-        noteTask(head);
-    ++notes.eventCount;
-    notes.hasClock[slot(head.clock)] = true;
+        recordTask(head);
+    ++stats.eventCount;
+    stats.hasClock[slot(head.clock)] = true;
     m_lastTime = head.time;
 
     out.begin(stream(head.instance, head.cpu), type, head.time, head.pid, head.flags, head.preemptCount);
@@ -147,18 +147,18 @@ void Piece::lose(Text instance, std::optional<Cpu> cpu, std::optional<int64_t> c
 void Piece::skipLine(StrayLine::Reason reason)
 {
     constexpr size_t kShown = 500;
-    ++notes.strayLineCount;
-    notes.longLineCount += reason == StrayLine::Reason::TooLong ? 1 : 0;
-    notes.lastLineIsCut |= reason == StrayLine::Reason::Cut;
-    if (notes.strayLines.size() < TextRecording::kMostStrayLinesKept)
-        notes.strayLines.push_back(
-            {notes.lineCount, reason, std::string(m_line->text.substr(0, kShown)), m_lastTime});
+    ++stats.strayLineCount;
+    stats.longLineCount += reason == StrayLine::Reason::TooLong ? 1 : 0;
+    stats.lastLineIsCut |= reason == StrayLine::Reason::Cut;
+    if (stats.strayLines.size() < TextRecording::kMostStrayLinesKept)
+        stats.strayLines.push_back(
+            {stats.lineCount, reason, std::string(m_line->text.substr(0, kShown)), m_lastTime});
 }
 
-void Piece::noteDamagedEvent()
+void Piece::recordDamagedEvent()
 {
-    if (notes.damagedCount++ == 0)
-        notes.firstDamagedLine = notes.lineCount;
+    if (stats.damagedCount++ == 0)
+        stats.firstDamagedLine = stats.lineCount;
 }
 
 void Piece::skipShortLine()

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "model/formats/common/event_writer.h"
 #include "model/formats/text/known_events.h"
 #include "model/formats/text/line_head.h"
 #include "model/formats/text/line_reader.h"
 #include "model/formats/text/text_recording.h"
-#include "model/transcode/event_writer.h"
 
 #include <array>
 #include <set>
@@ -13,7 +13,7 @@ namespace tracefin::text {
 
 /// What a stretch of the file tells, besides its events. Neighbours are written by different cores, so they
 /// share no cache line.
-struct alignas(128) PieceNotes {
+struct alignas(128) ParseStats {
     int64_t lineCount = 0;
     int64_t eventCount = 0;
     std::vector<StrayLine> strayLines;
@@ -39,8 +39,8 @@ struct alignas(128) PieceNotes {
     /// Of the first event after a header that says so.
     std::optional<Cpu> firstOverwrittenCpu;
 
-    void noteTask(Pid pid, Text name, std::optional<Pid> process);
-    void append(PieceNotes&& later);
+    void recordTask(Pid pid, Text name, std::optional<Pid> process);
+    void append(ParseStats&& later);
 };
 
 /// Where the parser of a stretch of the file puts what it finds.
@@ -54,7 +54,7 @@ public:
         std::optional<size_t> fewestFields;
     };
 
-    Piece(EventWriter& writer, PieceNotes& pieceNotes) : out(writer), notes(pieceNotes) {}
+    Piece(EventWriter& writer, ParseStats& parseStats) : out(writer), stats(parseStats) {}
 
     /// Makes `line` the one that the other functions speak of.
     void enter(const Line& line);
@@ -73,14 +73,14 @@ public:
     void skipLine(StrayLine::Reason reason);
     /// For a line that starts like an event, but stops too soon.
     void skipShortLine();
-    void noteDamagedEvent();
+    void recordDamagedEvent();
 
     EventWriter& out;
-    PieceNotes& notes;
+    ParseStats& stats;
 
 private:
     StreamKey stream(Text instance, std::optional<Cpu> cpu);
-    void noteTask(const LineHead& head);
+    void recordTask(const LineHead& head);
 
     const Line* m_line = nullptr;
     std::optional<Timestamp> m_lastTime;

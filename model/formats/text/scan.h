@@ -178,7 +178,7 @@ constexpr std::optional<Duration> durationOf(Text whole, Text fraction, Duration
 {
     const auto count = decimalOf(whole);
     int64_t total = 0;
-    if (!count || __builtin_mul_overflow(*count, nanos(unit), &total) || total >= nanos(kDusk))
+    if (!count || __builtin_mul_overflow(*count, nanos(unit), &total) || total >= nanos(kMaxTime))
         return std::nullopt;
     int64_t part = 0;
     size_t place = 0;

@@ -3,9 +3,9 @@
 
 #include "model/formats/text/text.h"
 
+#include "model/formats/common/transcoder.h"
 #include "model/formats/text/survey.h"
 #include "model/formats/text/unwrap.h"
-#include "model/transcode/transcoder.h"
 
 #include <fmt/core.h>
 
@@ -40,7 +40,7 @@ void parsePiece(const Dialect& dialect, const Source& source, uint64_t from, uin
             piece.skipLine(StrayLine::Reason::TooLong);
         else if (!line->text.empty() && !parser->parse(line->text) && !readNotice(piece))
             piece.skipLine(StrayLine::Reason::NoEvent);
-        if (piece.notes.lineCount % kLinesPerReport == 0)
+        if (piece.stats.lineCount % kLinesPerReport == 0)
             advance(line->start - std::exchange(from, line->start));
     }
     parser->finish(line != nullptr);
@@ -65,55 +65,55 @@ std::string inQuotes(Text line)
         ". As text, Tracefin opens what ftrace, trace-cmd report, perf script, perf trace and atrace print.");
 }
 
-void warnOfSkippedLines(const PieceNotes& notes, std::vector<std::string>& warnings)
+void warnOfSkippedLines(const ParseStats& stats, std::vector<std::string>& warnings)
 {
-    const int64_t others = notes.strayLineCount - notes.longLineCount - (notes.lastLineIsCut ? 1 : 0);
+    const int64_t others = stats.strayLineCount - stats.longLineCount - (stats.lastLineIsCut ? 1 : 0);
     if (others > 0) {
-        const auto first = std::ranges::find_if(notes.strayLines, [](const StrayLine& line) {
+        const auto first = std::ranges::find_if(stats.strayLines, [](const StrayLine& line) {
             return line.reason <= StrayLine::Reason::Damaged;
         });
         warnings.push_back(
             fmt::format("{} skipped", others == 1 ? "1 line is not an event and was"
                                                   : counted(others, "line") + " are not events and were"));
-        if (first != notes.strayLines.end())
+        if (first != stats.strayLines.end())
             warnings.back() += fmt::format("{} line {}, {}", others == 1 ? ":" : "; the first is",
                                            first->number, inQuotes(first->text));
         warnings.back() += '.';
     }
-    if (notes.longLineCount > 0)
+    if (stats.longLineCount > 0)
         warnings.push_back(fmt::format("Skipped {} longer than the limit of {} bytes.",
-                                       counted(notes.longLineCount, "line"), withCommas(kMostLineLength)));
-    if (notes.damagedCount > 0)
+                                       counted(stats.longLineCount, "line"), withCommas(kMostLineLength)));
+    if (stats.damagedCount > 0)
         warnings.push_back(fmt::format("Fields are missing from {}, first on line {}.",
-                                       counted(notes.damagedCount, "event"), notes.firstDamagedLine));
-    if (notes.lastLineIsCut)
-        warnings.push_back(fmt::format("The last line, {}, is cut and was skipped.", notes.lineCount));
+                                       counted(stats.damagedCount, "event"), stats.firstDamagedLine));
+    if (stats.lastLineIsCut)
+        warnings.push_back(fmt::format("The last line, {}, is cut and was skipped.", stats.lineCount));
 }
 
 /// What the Transcoder needs to know before it finishes, and all that does not depend on it.
-void describe(TextRecording& recording, const Dialect& dialect, PieceNotes& notes)
+void describe(TextRecording& recording, const Dialect& dialect, ParseStats& stats)
 {
-    const auto has = [&](LineHead::Clock clock) { return notes.hasClock[slot(clock)]; };
-    recording.format = notes.isReport && &dialect == &kFtrace ? "trace-cmd report text" : dialect.name;
-    recording.kernel = notes.kernel;
-    recording.cpuCount = notes.cpuCount;
-    recording.facts = notes.facts;
-    if (!notes.tracer.empty() && notes.tracer != "nop")
-        recording.facts.insert(recording.facts.begin(), {"Tracer", notes.tracer});
-    if (notes.hasStateLetters)
+    const auto has = [&](LineHead::Clock clock) { return stats.hasClock[slot(clock)]; };
+    recording.format = stats.isReport && &dialect == &kFtrace ? "trace-cmd report text" : dialect.name;
+    recording.kernel = stats.kernel;
+    recording.cpuCount = stats.cpuCount;
+    recording.facts = stats.facts;
+    if (!stats.tracer.empty() && stats.tracer != "nop")
+        recording.facts.insert(recording.facts.begin(), {"Tracer", stats.tracer});
+    if (stats.hasStateLetters)
         recording.switchPrintFormat = kCurrentStates;
     recording.clockIsNanoseconds = !has(LineHead::Clock::Counts) || has(LineHead::Clock::Seconds);
     recording.clock = !recording.clockIsNanoseconds    ? "counting"
                       : has(LineHead::Clock::Relative) ? "relative"
                                                        : "";
-    recording.tasks = std::move(notes.tasks);
+    recording.tasks = std::move(stats.tasks);
     std::erase_if(recording.tasks,
                   [](const auto& task) { return task.second.name.empty() && !task.second.process; });
 
-    recording.warnings.insert(recording.warnings.end(), notes.warnings.begin(), notes.warnings.end());
-    warnOfSkippedLines(notes, recording.warnings);
-    recording.strayLines = std::move(notes.strayLines);
-    recording.strayLineCount = notes.strayLineCount;
+    recording.warnings.insert(recording.warnings.end(), stats.warnings.begin(), stats.warnings.end());
+    warnOfSkippedLines(stats, recording.warnings);
+    recording.strayLines = std::move(stats.strayLines);
+    recording.strayLineCount = stats.strayLineCount;
 }
 
 Format::Match recognise(const Input& input)
@@ -151,7 +151,7 @@ std::shared_ptr<TextRecording> openText(const Input& input, Progress& progress, 
         file, progress,
         std::min<uint64_t>(wholePieces, std::max<size_t>(input.mostChunks / kChunksPerPiece, 1)) * pieceSize};
     const uint64_t step = survey.needsHistory ? source.end : pieceSize;
-    std::vector<PieceNotes> pieces(source.end / step);
+    std::vector<ParseStats> pieces(source.end / step);
     std::atomic<uint64_t> done = 0;
     Transcoder transcoder(*recording, Transcoder::Ties::AsWritten);
     transcoder.write(pieces.size(), [&](size_t index, EventWriter& out) {
@@ -160,17 +160,17 @@ std::shared_ptr<TextRecording> openText(const Input& input, Progress& progress, 
                    [&](uint64_t bytes) { progress.report(std::min(done += bytes, source.end), source.end); });
     });
 
-    PieceNotes notes;
-    for (PieceNotes& piece : pieces)
-        notes.append(std::exchange(piece, {}));
-    if (notes.eventCount == 0 && pieces.size() * step >= size)
+    ParseStats stats;
+    for (ParseStats& piece : pieces)
+        stats.append(std::exchange(piece, {}));
+    if (stats.eventCount == 0 && pieces.size() * step >= size)
         refuse(survey);
-    describe(*recording, *survey.dialect, notes);
+    describe(*recording, *survey.dialect, stats);
     transcoder.finish(progress);
     // The header counts what was overwritten for all CPUs together.
-    const auto wrapped = std::ranges::find(recording->streams, notes.firstOverwrittenCpu, &StreamInfo::cpu);
+    const auto wrapped = std::ranges::find(recording->streams, stats.firstOverwrittenCpu, &StreamInfo::cpu);
     if (wrapped != recording->streams.end())
-        wrapped->reportedLoss = notes.overwritten;
+        wrapped->reportedLoss = stats.overwritten;
     return recording;
 }
 

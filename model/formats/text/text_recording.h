@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/transcode/transcoded_recording.h"
+#include "model/formats/common/transcoded_recording.h"
 
 namespace tracefin {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/formats/expansion.h"
-#include "model/formats/tracedat/compression.h"
+#include "model/formats/common/compression.h"
+#include "model/formats/common/expansion.h"
 #include "model/formats/tracedat/time_correction.h"
 #include "model/kernel/kernel_recording.h"
 

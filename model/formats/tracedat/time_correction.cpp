@@ -65,8 +65,8 @@ void TimeCorrection::apply(std::span<Event> events, Cpu cpu, bool isTopBuffer) c
             time = static_cast<int64_t>(shifted(static_cast<uint64_t>(time), m_samplesByCpu[slot(cpu)]));
         if (convertsCycles())
             time = time * m_multiplier >> m_shift;
-        event.time = timestamp(
-            static_cast<int64_t>(std::clamp<__int128>(time + m_offset, nanos(kDawn) + 1, nanos(kDusk) - 2)));
+        event.time = timestamp(static_cast<int64_t>(
+            std::clamp<__int128>(time + m_offset, nanos(kMinTime) + 1, nanos(kMaxTime) - 2)));
     }
 }
 

@@ -62,7 +62,7 @@ Processes::Processes(const Folder& folder, const Info& info, std::vector<std::st
         "dlopen.");
     const auto map = folder.names().lower_bound("sid-");
     const bool hasMap = map != folder.names().end() && map->starts_with("sid-");
-    addSession(hasMap ? map->substr(4, map->rfind('.') - 4) : "", std::string(info["exename:"]), kDawn);
+    addSession(hasMap ? map->substr(4, map->rfind('.') - 4) : "", std::string(info["exename:"]), kMinTime);
 }
 
 void Processes::parseLine(std::string_view line)
@@ -94,7 +94,7 @@ Session& Processes::addSession(const std::string& id, std::string program, Times
 {
     Session& session = m_sessions.emplace_back(Session{std::move(program), start});
     m_sessionsById[id] = &session;
-    addSpace(session, kDawn);
+    addSpace(session, kMinTime);
 
     const std::string map = m_folder.text("sid-" + id + ".map");
     if (map.empty())
@@ -123,7 +123,7 @@ Session& Processes::addSession(const std::string& id, std::string program, Times
 void Processes::addSpace(Session& session, Timestamp since)
 {
     static std::atomic<uint32_t> lastSerial;
-    since = std::max(since, session.spaces.empty() ? kDawn : session.spaces.back().since);
+    since = std::max(since, session.spaces.empty() ? kMinTime : session.spaces.back().since);
     session.spaces.push_back({&session, since, session.libraries.size(), ++lastSerial});
 }
 
@@ -143,7 +143,7 @@ std::pair<const Session*, Timestamp> Processes::sessionAt(Pid process, Timestamp
             if (step == 0 && next != own->second.end())
                 until = next->first;
             if (next != own->second.begin())
-                return {std::prev(next)->second, until.value_or(kDusk)};
+                return {std::prev(next)->second, until.value_or(kMaxTime)};
             fallback = next->second;
         }
         const auto fork = m_forks.find(process);
@@ -153,7 +153,7 @@ std::pair<const Session*, Timestamp> Processes::sessionAt(Pid process, Timestamp
         if (const auto owner = m_threads.find(process); owner != m_threads.end())
             process = owner->second;
     }
-    return {fallback ? fallback : &m_sessions.front(), until.value_or(kDusk)};
+    return {fallback ? fallback : &m_sessions.front(), until.value_or(kMaxTime)};
 }
 
 std::pair<const AddressSpace*, Timestamp> Processes::spaceAt(Pid thread, Timestamp time) const

@@ -19,7 +19,7 @@ struct AddressSpace {
     };
 
     const Session* session = nullptr;
-    Timestamp since = kDawn;
+    Timestamp since = kMinTime;
     /// How many of the session's libraries have been opened.
     size_t libraryCount = 0;
     /// Unlike that of any other, in any recording.
@@ -39,7 +39,7 @@ struct Session {
     };
 
     std::string program;
-    Timestamp start = kDawn;
+    Timestamp start = kMinTime;
     std::vector<Mapping> mappings;
     std::vector<Mapping> libraries;
     std::vector<AddressSpace> spaces;

@@ -6,7 +6,7 @@
 namespace tracefin::uftrace {
 namespace {
 
-constexpr size_t kChunkSize = 32 << 10;
+constexpr size_t kSideChunkSize = 32 << 10;
 
 // A perf record starts with type, flags and size, and ends with pid, tid and time.
 constexpr size_t kPerfHeadSize = 8;
@@ -55,7 +55,7 @@ size_t PerfFile::walk(StreamId stream, size_t size, size_t limit, Chunk& chunk) 
         const size_t length = at + kPerfHeadSize <= size ? load<uint16_t>(record + 6, m_bigEndian) : 0;
         const bool fits = length >= kPerfHeadSize + kPerfTailSize && length <= kLongestPerfRecord &&
                           length % 8 == 0 && at + length <= size;
-        const Timestamp time = fits ? timestamp(load<int64_t>(record + length - 8, m_bigEndian)) : kDusk;
+        const Timestamp time = fits ? timestamp(load<int64_t>(record + length - 8, m_bigEndian)) : kMaxTime;
         if (!m_plausibleTimes.contains(time)) {
             chunk.damagedBytes += std::min<size_t>(8, limit - at);
             chunk.losses.push_back({chunk.events.size()});
@@ -82,8 +82,8 @@ void PerfFile::findChunks(Names& names, const Progress& progress)
     for (uint64_t start = 0; start < size();) {
         progress.check();
         addChunk(start);
-        const size_t fetched = fetch(start, kChunkSize + kLongestPerfRecord, chunk);
-        start += walk({}, fetched, std::min<uint64_t>(kChunkSize, size() - start), chunk);
+        const size_t fetched = fetch(start, kSideChunkSize + kLongestPerfRecord, chunk);
+        start += walk({}, fetched, std::min<uint64_t>(kSideChunkSize, size() - start), chunk);
         for (const Event& event : chunk.events) {
             std::string_view name = asText({event.payload, event.size});
             if (event.type == typeId(Type::TaskName) && names[event.pid].first <= event.time)
@@ -100,7 +100,7 @@ void PerfFile::read(StreamId stream, size_t index, Chunk& into) const
 KernelFile::KernelFile(const Folder& folder, std::string name, const PageLayout& layout)
     : Source(folder, std::move(name)), m_layout(layout)
 {
-    addChunksOf(std::max<size_t>(kChunkSize / layout.pageSize, 1) * layout.pageSize);
+    addChunksOf(std::max<size_t>(kSideChunkSize / layout.pageSize, 1) * layout.pageSize);
 }
 
 void KernelFile::read(StreamId stream, size_t index, Chunk& into) const

@@ -260,7 +260,7 @@ private:
 
     Callees::Cache& m_cache = threadCache();
     const AddressSpace* m_space = nullptr;
-    TimeRange m_spaceTimes{kDawn, kDawn};
+    TimeRange m_spaceTimes{kMinTime, kMinTime};
     std::string m_texts;
     std::vector<std::pair<size_t, size_t>> m_textOffsets;
     std::optional<std::pair<size_t, std::string>> m_firstDamage;

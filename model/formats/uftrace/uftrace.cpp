@@ -35,11 +35,12 @@ TimeRange plausibleTimes(const Processes& processes, const Info& info)
 {
     const auto known = processes.timeRange();
     if (!known)
-        return {timestamp(1), kDusk - 1s};
+        return {timestamp(1), kMaxTime - 1s};
     std::string_view elapsed = info["elapsed_time:"];
     const Duration length =
         std::clamp<Duration>(parseDuration(takeUntil(elapsed, ' ')).value_or(1000h), 0s, 10000h);
-    return TimeRange{known->start - 1min, known->end + 2 * length + 1h}.clippedTo({timestamp(1), kDusk - 1s});
+    return TimeRange{known->start - 1min, known->end + 2 * length + 1h}.clippedTo(
+        {timestamp(1), kMaxTime - 1s});
 }
 
 class UftraceRecording final : public KernelRecording {
@@ -105,7 +106,7 @@ private:
 
     void addTask(Pid thread)
     {
-        const std::string& program = m_processes.spaceAt(thread, kDusk).first->session->program;
+        const std::string& program = m_processes.spaceAt(thread, kMaxTime).first->session->program;
         const auto process = m_processes.threads().find(thread);
         tasks[thread] = {program.substr(program.rfind('/') + 1), process == m_processes.threads().end()
                                                                      ? std::nullopt

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/calls/name_pattern.h"
+#include "model/base/name_pattern.h"
 
 #include <vector>
 

@@ -2,8 +2,8 @@
 
 // A trace as a plain list, for tests to compare.
 
+#include "model/formats/common/unpack.h"
 #include "model/formats/text/text.h"
-#include "model/formats/unpack.h"
 #include "tests/support/documents.h"
 #include "tests/support/testing.h"
 

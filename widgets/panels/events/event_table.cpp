@@ -156,7 +156,7 @@ void EventTable::scrollTo(int64_t top)
     m_isScrolling = false;
     fetch();
     if (!m_lines.empty())
-        m_anchor = m_top == 0 ? kDawn : m_session.rows().events().timeOf(m_lines.front().event);
+        m_anchor = m_top == 0 ? kMinTime : m_session.rows().events().timeOf(m_lines.front().event);
 }
 
 void EventTable::fetch()

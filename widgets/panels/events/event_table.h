@@ -59,7 +59,7 @@ private:
     std::vector<std::string> m_columns;
     int64_t m_top = 0;
     /// Where the user has scrolled to, which outlasts changes of the filter.
-    Timestamp m_anchor = kDawn;
+    Timestamp m_anchor = kMinTime;
     std::vector<Line> m_lines;
     int m_wheelRest = 0;
     bool m_isScrolling = false;

@@ -2,7 +2,7 @@
 
 #include "model/calls/call_text.h"
 #include "model/calls/callee_list.h"
-#include "model/plugin/document.h"
+#include "model/document/document.h"
 #include "widgets/calls/relatives_view.h"
 #include "widgets/common/theme.h"
 
@@ -110,7 +110,7 @@ void ReplayView::addPage(Item& parent, const Page& page)
     for (const auto& [entry, summary] : page.rows) {
         const Span& span = entry.call.span;
         auto* item = new Item(parent.thread, entry.call);
-        const bool isNote = entry.call.function() == FunctionId::Note;
+        const bool isNote = entry.call.function() == FunctionId::Event;
         const std::string doubt(isNote ? "" : doubtAbout(span));
         setCallRow(*item, summary,
                    {isNote ? "" : (doubt.empty() ? "" : "≈ ") + formatDuration(span.duration),

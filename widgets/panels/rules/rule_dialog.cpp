@@ -2,8 +2,8 @@
 
 #include "model/base/failure.h"
 #include "model/base/file.h"
+#include "model/open/extensions.h"
 #include "model/rules/draft.h"
-#include "model/rules/extensions.h"
 #include "model/rules/rule_plugin.h"
 #include "widgets/common/theme.h"
 

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "model/document/document.h"
+
+namespace tracefin {
+using Portion = ChunkSelection;
+}

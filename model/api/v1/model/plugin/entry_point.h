@@ -1,0 +1,4 @@
+#pragma once
+
+#include "model/api/entry_point.h"
+#include "model/plugin/document.h"

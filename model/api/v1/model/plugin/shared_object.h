@@ -1,0 +1,3 @@
+#pragma once
+
+#include "model/document/shared_object.h"

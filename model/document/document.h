@@ -1,0 +1,83 @@
+#pragma once
+
+#include "model/base/failure.h"
+#include "model/plugin/plugin.h"
+
+namespace tracefin {
+
+struct ChunkSelection;
+
+/// An open trace, with what its plugins have found. Commands and widgets both work from this. Thread-safe.
+class Document {
+public:
+    /// Indexes the recording or a selection of it, and runs the plugins that ask to run during the load.
+    Document(std::string path, std::shared_ptr<const Recording> recording, std::vector<Plugin> plugins,
+             Progress& progress, const ChunkSelection* selection = nullptr);
+
+    const std::string& path() const { return m_path; }
+    const Trace& trace() const { return *m_trace; }
+    const ThreadTable& threads() const { return m_threads; }
+    /// The name for an event's row: the one in the file's list of tasks, unless the pid has been reused.
+    std::string_view taskName(Pid pid, Timestamp time) const;
+    /// The trace's, then the plugins'.
+    std::vector<std::string> warnings() const;
+
+    /// Runs, in one replay, the enabled plugins that have not run yet. A plugin that throws becomes a
+    /// warning.
+    void analyse(Progress& progress);
+    /// The same for just what one table needs.
+    void analyseFor(std::string_view table, Progress& progress);
+    std::vector<Plugin> plugins() const;
+    /// Replaces any plugin of the same name. It runs at the next `analyse`.
+    void addPlugin(Plugin plugin);
+    /// A disabled plugin shows nothing, but still serves those that need it.
+    void setEnabled(std::string_view plugin, bool enabled);
+    bool isEnabled(std::string_view plugin) const;
+
+    /// What some plugin has put into Results::shared, or null.
+    template <typename T>
+    std::shared_ptr<const T> shared() const
+    {
+        for (const auto& each : results(true)) {
+            if (const auto* found = std::any_cast<std::shared_ptr<const T>>(&each->shared))
+                return *found;
+        }
+        return nullptr;
+    }
+
+    /// All but the threads' lanes; each parent comes right before its children.
+    std::vector<Lane> lanes() const;
+    /// The thread's main lane, then any others.
+    std::vector<Lane> threadLanes(ThreadId thread) const;
+    std::vector<ThreadId> threadsShownAtFirst() const;
+    /// Includes `spikes`. Plugins may share a table, and then each adds its rows. Empty if none has any.
+    std::optional<TableSource> table(const std::string& name) const;
+    /// The most important first.
+    std::vector<Finding> findings(const Scope& scope) const;
+    std::shared_ptr<const Explainer> explainer() const;
+
+private:
+    struct Entry {
+        Plugin plugin;
+        bool enabled = true;
+        std::shared_ptr<const Results> results;
+    };
+    class Run;
+
+    void analyseIf(const std::function<bool(const Plugin&)>& wanted, Progress& progress);
+    void adoptThreads(ThreadTable threads);
+    std::vector<std::shared_ptr<const Results>> results(bool includeDisabled = false) const;
+
+    std::string m_path;
+    std::shared_ptr<const Trace> m_trace;
+    ThreadTable m_threads;
+
+    std::mutex m_analysing;
+    mutable std::mutex m_mutex;
+    std::vector<Entry> m_entries;
+};
+
+/// The tables that these plugins can fill, and `spikes`.
+std::vector<TableInfo> tablesOf(const std::vector<Plugin>& plugins);
+
+} // namespace tracefin

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "model/base/file.h"
+#include "model/formats/common/record.h"
+#include "model/formats/common/spill.h"
+#include "model/store/recording.h"
+
+namespace tracefin {
+
+/// Serves what a Transcoder has written. The reader fills in the rest: format, clock, tasks and so on.
+class TranscodedRecording : public Recording {
+public:
+    void read(StreamId stream, size_t index, Chunk& into) const override;
+    /// What EventWriter::putInfo was given, or else the fields.
+    void print(const Event& event, std::string& out) const override;
+
+    /// The file that Excerpts are of, if there are any.
+    std::shared_ptr<File> source;
+
+private:
+    friend class Transcoder;
+
+    std::shared_ptr<const transcode::Spill> m_spill;
+    /// By stream.
+    std::vector<std::vector<transcode::ChunkPlace>> m_chunks;
+    /// By TypeKey.
+    std::vector<TypeId> m_typeIds;
+};
+
+} // namespace tracefin

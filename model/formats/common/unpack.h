@@ -1,0 +1,22 @@
+#pragma once
+
+#include "model/base/file.h"
+#include "model/base/progress.h"
+#include "model/formats/common/expansion.h"
+
+#include <vector>
+
+namespace tracefin {
+
+/// Copies a pipe to a temporary file.
+std::shared_ptr<File> spool(int descriptor, Progress& progress);
+
+/// Throws Failure if that many layers of compression, or archives within archives, are too many.
+void checkWrappings(int count);
+/// Whether a file starts like gzip, zstd, xz, bzip2 or zip.
+bool isPacked(std::string_view head);
+/// Unpacks it to a temporary file. If it is cut or damaged, what came before that is kept, with a warning.
+std::shared_ptr<File> unpack(const File& packed, Expansion outer, std::vector<std::string>& warnings,
+                             Progress& progress);
+
+} // namespace tracefin

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "model/store/recording.h"
+
+#include <set>
+
+namespace tracefin {
+
+/// The part of a recording to load: whole chunks, so a little more than was asked for.
+struct ChunkSelection {
+    struct Chunks {
+        size_t first = 0;
+        size_t end = 0;
+    };
+
+    /// By stream.
+    std::vector<Chunks> chunks;
+    /// Of the whole recording, which times such as +1.5ms go on counting from.
+    Timestamp start;
+    /// What to tell the user, if anything.
+    std::string warning;
+};
+
+/// What a user asks for of a trace that is too large.
+struct LoadLimits {
+    TimeRange range;
+    /// Empty for all.
+    std::optional<std::set<Cpu>> cpus;
+};
+
+/// Tells, from a few chunks, how much memory a recording or a part of it will take.
+class MemoryEstimate {
+public:
+    explicit MemoryEstimate(std::shared_ptr<const Recording> recording);
+
+    /// From the first event to the last.
+    TimeRange range() const { return m_range; }
+    uint64_t freeBytes() const { return m_free; }
+    /// Assumes that events are spread evenly over time.
+    uint64_t bytesFor(const LoadLimits& limits) const;
+    bool fits(const LoadLimits& limits = {}) const { return bytesFor(limits) <= m_free; }
+    /// How much time fits, with the request's CPUs.
+    Duration longestThatFits(const LoadLimits& limits) const;
+    /// "its 1,000,000,000 or so events need about 14 GB of memory, and 3.1 GB are free"
+    std::string shortfall(const LoadLimits& limits = {}) const;
+
+    ChunkSelection selection(const LoadLimits& limits) const;
+
+private:
+    double eventsIn(const LoadLimits& limits) const;
+
+    std::shared_ptr<const Recording> m_recording;
+    uint64_t m_free;
+    TimeRange m_range{kMaxTime, kMinTime};
+    /// By stream.
+    std::vector<double> m_events;
+};
+
+/// Empty if all of it fits.
+std::optional<MemoryEstimate> estimateIfTooLarge(const std::shared_ptr<const Recording>& recording);
+/// The first chunks, for a quick first picture. Empty if the whole would not keep anyone waiting.
+std::optional<ChunkSelection> openingOf(const Recording& recording);
+/// "14 GB", "350 MB"
+std::string formatBytes(uint64_t bytes);
+
+} // namespace tracefin
