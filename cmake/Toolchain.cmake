@@ -20,6 +20,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
     # GCC 12 sees overlapping copies in plain std::string concatenation (its bug 105329).
     add_compile_options(-Wno-restrict)
 endif()
+# At -Og, GCC takes every comparison of two std::optional for a read of uninitialised memory.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 if(TRACEFIN_WERROR)
     add_compile_options(-Werror)
 endif()

@@ -12,6 +12,8 @@ struct Scope {
     TimeRange range;
     std::optional<std::set<Cpu>> cpus;
     std::optional<std::set<ThreadId>> threads;
+    /// The user's own limits: a longer delay of such a thread is a finding, however usual it is.
+    std::map<ThreadId, Duration> limits;
 
     bool has(Cpu cpu) const { return !cpus || cpus->contains(cpu); }
     bool has(ThreadId thread) const { return !threads || threads->contains(thread); }

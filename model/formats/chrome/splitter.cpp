@@ -130,8 +130,10 @@ bool Splitter::takeString(const std::function<void(std::string_view)>& consume)
             appendEscape(text);
         else
             text += static_cast<char>(c);
-        if (text.size() >= kWindowSize)
-            consume(std::exchange(text, {}));
+        if (text.size() >= kWindowSize) {
+            consume(text);
+            text.clear();
+        }
     }
     consume(text);
     return c == '"';
