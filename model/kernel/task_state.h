@@ -28,7 +28,7 @@ public:
     static std::optional<int64_t> currentValueOf(std::string_view letters);
 
 private:
-    enum class Fault : uint8_t { None, IndexNotMask, ShiftedLeft };
+    enum class Fault : uint8_t { None, IndexNotMask, ShiftedLeft, RawState };
 
     int64_t repaired(int64_t value, std::string_view comm) const;
 

@@ -13,6 +13,7 @@ namespace tracefin {
 struct Event {
     enum Flag : uint8_t {
         IrqsOff = 0x01,
+        LazyResched = 0x02,
         NeedResched = 0x04,
         HardIrq = 0x08,
         SoftIrq = 0x10,

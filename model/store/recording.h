@@ -25,6 +25,8 @@ struct StreamInfo {
 struct RecordedTask {
     std::string name;
     std::optional<Pid> process;
+    /// When it was in a list of the machine's threads. Without that, this is the pid's last holder.
+    std::optional<Timestamp> listedAt;
 };
 
 /// Something to show, by name.
@@ -73,6 +75,10 @@ public:
     /// Events of equal time and tie come in the order of this list.
     std::vector<StreamInfo> streams;
     std::unordered_map<Pid, RecordedTask> tasks;
+    /// Those whose pids were listed again later, in another process.
+    std::vector<std::pair<Pid, RecordedTask>> earlierTasks;
+    /// The gaps are not the kernel's doing, and the warnings give their cause.
+    bool explainsGaps = false;
     /// If not empty, a summary counts only these as events, as the format's own tools do.
     std::vector<TypeId> countedTypes;
 };
