@@ -2,6 +2,7 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 
 add_executable(record_test record_test.cpp)
 target_link_libraries(record_test PRIVATE tracefin_record Qt6::Test)
+target_compile_definitions(record_test PRIVATE RELEASED_MESSAGES="${PROJECT_SOURCE_DIR}/tests/data/release-1/recorder.jsonl")
 set_target_properties(record_test PROPERTIES AUTOMOC ON)
 add_test(NAME record COMMAND record_test)
 

@@ -1,9 +1,13 @@
+#include "base/reporter.h"
 #include "counters/sample.h"
 #include "flight/delay_detector.h"
 #include "kernel/event_selection.h"
 #include "kernel/undo_log.h"
 
+#include <QJsonDocument>
+#include <QJsonObject>
 #include <QTemporaryDir>
+#include <QTemporaryFile>
 #include <QTest>
 
 #include <fstream>
@@ -105,6 +109,31 @@ private slots:
         QVERIFY(firstDelay(after(SchedChange::Blocks), {"7"}));
         QVERIFY(!firstDelay(after(SchedChange::Preempted), {"other"}));
         QVERIFY(!firstDelay(after(SchedChange::Preempted), {}, 20ms));
+    }
+
+    void keepsTheJsonOfRelease1()
+    {
+        QTemporaryFile said;
+        QFile released(RELEASED_MESSAGES);
+        QVERIFY(said.open() && released.open(QFile::ReadOnly));
+        Reporter reporter(ProgressStyle::Json, said.handle());
+        reporter.started(2, "function", 1, "Ctrl+C");
+        reporter.progress({1s, 10, 2, 4096});
+        reporter.triggered({7, "task", 2s, 3ms});
+        reporter.stopped({1s, 10, 2, 4096}, 4096, 64);
+        reporter.saved("trace.dat", 4096);
+        reporter.note("a note");
+        reporter.warning("a warning");
+        reporter.error("an error");
+        QFile heard(said.fileName());
+        QVERIFY(heard.open(QFile::ReadOnly) && !released.atEnd());
+        while (!released.atEnd()) {
+            const QJsonObject then = QJsonDocument::fromJson(released.readLine()).object();
+            const QJsonObject now = QJsonDocument::fromJson(heard.readLine()).object();
+            // The sentences may change.
+            for (const QString& key : then.keys())
+                QVERIFY2(key == "text" ? now[key].isString() : now[key] == then[key], qPrintable(key));
+        }
     }
 
     void undoesFromTheJournal()
