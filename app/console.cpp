@@ -6,21 +6,16 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cstring>
-
 namespace tracefin {
 
 void print(std::string_view text)
 {
-    while (!text.empty()) {
-        const ssize_t written = write(STDOUT_FILENO, text.data(), text.size());
-        if (written >= 0)
-            text.remove_prefix(static_cast<size_t>(written));
-        else if (errno == EPIPE)
-            throw ReaderLeft{};
-        else if (errno != EINTR && errno != EAGAIN)
-            throw Failure(fmt::format("standard output: cannot write: {}", std::strerror(errno)));
-    }
+    const auto written = attempt("standard output", [&] {
+        static const auto output = File::inherited(STDOUT_FILENO);
+        output->append(text);
+    });
+    if (!written)
+        throw Failure(written.error());
 }
 
 void complain(std::string_view message)

@@ -1,13 +1,10 @@
 #pragma once
 
-#include <string_view>
+#include "model/base/file.h"
 
 namespace tracefin {
 
-/// Thrown when standard output is a pipe that has been closed, as by `| head`.
-struct ReaderLeft {};
-
-/// To standard output, unbuffered. Throws Failure if that cannot be written.
+/// To standard output, unbuffered. Throws Failure if that cannot be written, or ReaderLeft.
 void print(std::string_view text);
 /// One line on standard error.
 void complain(std::string_view message);

@@ -110,6 +110,7 @@ int main(int argc, char** argv)
     using namespace tracefin;
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
+    ScratchFile::removeAllOnSignals();
     try {
         return run(argc, argv);
     } catch (const ReaderLeft&) {

@@ -1,12 +1,15 @@
 #include "model/base/file.h"
 
 #include "model/base/failure.h"
+#include "model/base/text.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <atomic>
+#include <array>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 
@@ -18,7 +21,48 @@ namespace {
     throw Failure(action + ": " + std::strerror(errno));
 }
 
+/// A signal handler can take no lock, so the paths are in slots, and none is freed once a handler has
+/// started.
+std::array<std::atomic<char*>, 64> scratchPaths;
+std::atomic<bool> isEndingBySignal;
+
+void removeScratchFiles(int signal)
+{
+    isEndingBySignal = true;
+    for (std::atomic<char*>& entry : scratchPaths) {
+        if (const char* path = entry.load())
+            unlink(path);
+    }
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+}
+
+/// The descriptor that a path such as /dev/stdout or /dev/fd/3 stands for.
+std::optional<int64_t> descriptorNamedBy(std::filesystem::path path)
+{
+    constexpr int kMostLinks = 8;
+    std::error_code noLink;
+    for (int links = 0; links < kMostLinks && !noLink; ++links) {
+        if (path.parent_path() == "/dev/fd" || path.parent_path() == "/proc/self/fd")
+            return parseInteger(path.filename().string());
+        path = path.parent_path() / std::filesystem::read_symlink(path, noLink);
+    }
+    return std::nullopt;
+}
+
 } // namespace
+
+std::string temporaryFolder()
+{
+    const char* chosen = std::getenv("TMPDIR");
+    return chosen && *chosen ? chosen : access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
+void failInTemporaryFolder(std::string_view cause)
+{
+    throw Failure("cannot write a temporary file in " + temporaryFolder() + ": " + std::string(cause) +
+                  ". Set TMPDIR to a folder that has room.");
+}
 
 std::shared_ptr<File> File::open(const std::string& path)
 {
@@ -34,17 +78,25 @@ std::shared_ptr<File> File::open(const std::string& path)
 
 std::shared_ptr<File> File::temporary()
 {
-    // /tmp is often memory, and these files can be as large as a trace.
-    const char* chosen = std::getenv("TMPDIR");
-    const std::string folder = chosen && *chosen               ? chosen
-                               : access("/var/tmp", W_OK) == 0 ? "/var/tmp"
-                                                               : "/tmp";
-    std::string path = folder + "/tracefin-XXXXXX";
+    std::string path = temporaryFolder() + "/tracefin-XXXXXX";
     const int descriptor = mkostemp(path.data(), O_CLOEXEC);
     if (descriptor < 0)
-        failWithErrno("cannot make a temporary file in " + folder + " (set TMPDIR)");
+        failInTemporaryFolder(std::strerror(errno));
     unlink(path.c_str());
-    return std::make_shared<File>(descriptor);
+    auto file = std::make_shared<File>(descriptor);
+    file->m_use = Use::Temporary;
+    return file;
+}
+
+std::shared_ptr<File> File::inherited(int descriptor)
+{
+    // Opening it again by name would lose its position and O_APPEND, and fails for a socket.
+    const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (copy < 0)
+        failWithErrno("cannot write");
+    auto file = std::make_shared<File>(copy);
+    file->m_use = Use::Inherited;
+    return file;
 }
 
 File::File(int descriptor) : m_descriptor(descriptor) {}
@@ -88,42 +140,92 @@ std::string File::read(uint64_t offset, size_t size) const
 uint64_t File::append(std::string_view bytes)
 {
     const std::scoped_lock lock(m_appending);
-    const off_t offset = lseek(m_descriptor, 0, SEEK_END);
+    const off_t offset = lseek(m_descriptor, 0, m_use == Use::Inherited ? SEEK_CUR : SEEK_END);
     while (!bytes.empty()) {
         const ssize_t put = write(m_descriptor, bytes.data(), bytes.size());
         if (put >= 0)
             bytes.remove_prefix(static_cast<size_t>(put));
-        else if (errno != EINTR)
+        else if (pollfd ready{m_descriptor, POLLOUT}; errno == EAGAIN || errno == EINTR)
+            poll(&ready, 1, -1);
+        else if (m_use == Use::Inherited && (errno == EPIPE || errno == ECONNRESET))
+            throw ReaderLeft{};
+        else if (m_use == Use::Temporary)
+            failInTemporaryFolder(std::strerror(errno));
+        else
             failWithErrno("cannot write");
     }
     return static_cast<uint64_t>(offset);
 }
 
-void replaceFile(const std::string& path, const std::function<void(File&)>& write)
+ScratchFile::ScratchFile(const std::string& folder, unsigned mode)
 {
-    namespace fs = std::filesystem;
     static std::atomic<int> serial;
-    std::error_code ignored;
-    // A device or a pipe must be written to, not replaced; a link keeps pointing at the new file.
-    const bool special = fs::is_other(path, ignored);
-    const std::string target = !special && fs::exists(path, ignored) ? fs::canonical(path).string() : path;
-    const std::string draft =
-        special ? path : target + ".part" + std::to_string(getpid()) + "-" + std::to_string(serial++);
-    const int descriptor =
-        ::open(draft.c_str(), O_CLOEXEC | (special ? O_WRONLY : O_RDWR | O_CREAT | O_EXCL), 0666);
+    int descriptor = -1;
+    do {
+        m_path = folder + "/.tracefin-" + std::to_string(getpid()) + "-" + std::to_string(serial++) + ".part";
+        descriptor = ::open(m_path.c_str(), O_CLOEXEC | O_RDWR | O_CREAT | O_EXCL, mode);
+    } while (descriptor < 0 && errno == EEXIST);
     if (descriptor < 0)
         failWithErrno("cannot create it");
-    File file(descriptor);
-    if (special)
-        return write(file);
-    try {
-        write(file);
-        if (fdatasync(descriptor) != 0 || rename(draft.c_str(), target.c_str()) != 0)
-            failWithErrno("cannot write it");
-    } catch (...) {
-        unlink(draft.c_str());
-        throw;
+    m_file = std::make_unique<File>(descriptor);
+    for (std::atomic<char*>& entry : scratchPaths) {
+        if (char* vacant = nullptr; !m_entry && entry.compare_exchange_strong(vacant, m_path.data()))
+            m_entry = &entry;
     }
+}
+
+ScratchFile::~ScratchFile()
+{
+    unlink(m_path.c_str());
+    if (m_entry)
+        *m_entry = nullptr;
+    while (isEndingBySignal)
+        pause();
+}
+
+void ScratchFile::removeAllOnSignals()
+{
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+        if (struct sigaction old{}; sigaction(signal, nullptr, &old) == 0 && old.sa_handler == SIG_DFL)
+            std::signal(signal, removeScratchFiles);
+    }
+}
+
+void refuseToOverwrite(const std::string& output, const std::string& input)
+{
+    namespace fs = std::filesystem;
+    std::error_code ignored;
+    if (fs::is_regular_file(output, ignored) &&
+        fs::equivalent(output, input == "-" ? "/dev/stdin" : input, ignored))
+        throw Failure("it is the file that is being read. Choose another name.");
+}
+
+void replaceFile(const std::string& path, const std::function<void(File&)>& write)
+{
+    if (const auto descriptor = descriptorNamedBy(path))
+        return write(*File::inherited(static_cast<int>(*descriptor)));
+    struct stat old{};
+    const bool exists = stat(path.c_str(), &old) == 0;
+    if (exists && !S_ISREG(old.st_mode)) {
+        File device(::open(path.c_str(), O_CLOEXEC | O_WRONLY));
+        if (device.descriptor() < 0)
+            failWithErrno("cannot write it");
+        return write(device);
+    }
+
+    // A link keeps pointing at the new file. Nobody else can read that before it has the old one's mode.
+    const auto target = exists ? std::filesystem::canonical(path) : std::filesystem::absolute(path);
+    const ScratchFile draft(target.parent_path(), exists ? 0600 : 0666);
+    const int descriptor = draft.file().descriptor();
+    write(draft.file());
+    if (exists) {
+        // Only root may give a file away. If the group cannot be kept, its rights must not pass to another.
+        const bool keepsGroup = fchown(descriptor, old.st_uid, old.st_gid) == 0 ||
+                                fchown(descriptor, static_cast<uid_t>(-1), old.st_gid) == 0;
+        fchmod(descriptor, old.st_mode & (keepsGroup ? 0777 : 0707));
+    }
+    if (fdatasync(descriptor) != 0 || rename(draft.path().c_str(), target.c_str()) != 0)
+        failWithErrno("cannot write it");
 }
 
 void replaceFile(const std::string& path, std::string_view content)
