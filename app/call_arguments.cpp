@@ -44,7 +44,7 @@ void CallArguments::apply(Document& document) const
     const CallFilter wanted = filter();
     if (wanted.isEmpty() && !m_source)
         return;
-    analyse(document, "functions");
+    analyse(document, kFunctionsTable);
     const auto found = document.shared<Calls>();
     if (!found)
         return;
@@ -60,7 +60,7 @@ void CallArguments::apply(Document& document) const
 
 std::shared_ptr<const Calls> CallArguments::calls(Document& document) const
 {
-    analyse(document, "functions");
+    analyse(document, kFunctionsTable);
     apply(document);
     if (auto found = document.shared<Calls>())
         return found;

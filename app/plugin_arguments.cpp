@@ -1,7 +1,6 @@
 #include "app/console.h"
 #include "app/trace_arguments.h"
-#include "model/formats/format.h"
-#include "model/load/chunk_selection.h"
+#include "model/open/open_document.h"
 #include "plugins/plugins.h"
 
 #include <fmt/core.h>
@@ -31,20 +30,17 @@ private:
 
 Problems problems;
 
-/// Throws Failure, with an offer, if what the selection asks for is too large too.
-ChunkSelection selectionFor(const SelectionArguments* selection, const MemoryEstimate& estimate)
+/// Says which flags would make the trace fit.
+std::string adviceFor(const TraceTooLarge& failure, bool canLoadPart)
 {
-    const LoadLimits limits = selection ? selection->limits(estimate.range().start) : LoadLimits();
-    if (estimate.fits(limits))
-        return estimate.selection(limits);
-    const Duration fitting = estimate.longestThatFits(limits);
+    const Duration fitting = failure.estimate.longestThatFits(failure.limits);
     if (fitting < 1ms)
-        throw Failure(estimate.shortfall(limits) + ". Close other programs, or use a larger machine.");
-    throw Failure(fmt::format(
-        "{}. {} with --from and --to, or fewer CPUs with --cpu: of its {}, about {} fit, as in --from +0s "
-        "--to +{}s.",
-        estimate.shortfall(limits), selection ? "Load a part" : "Have tracefin export cut out a part",
-        formatDuration(estimate.range().length()), formatDuration(fitting), formatSeconds(fitting, 3)));
+        return "Close other programs, or use a larger machine.";
+    return fmt::format("{} with --from and --to, or fewer CPUs with --cpu: of its {}, about {} fit, as in "
+                       "--from +0s --to +{}s.",
+                       canLoadPart ? "Load a part" : "Have tracefin export cut out a part",
+                       formatDuration(failure.estimate.range().length()), formatDuration(fitting),
+                       formatSeconds(fitting, 3));
 }
 
 } // namespace
@@ -64,24 +60,22 @@ std::vector<Plugin> PluginArguments::plugins() const
 std::shared_ptr<Document> PluginArguments::open(const std::string& path,
                                                 const SelectionArguments* selection) const
 {
-    Progress progress;
-    const std::vector<Plugin> all = plugins();
-    const std::string name = path == "-" ? "standard input" : path;
-    const auto document = attempt(name, [&] {
-        const auto recording = openRecording(path, progress);
-        const auto estimate = estimateIfTooLarge(recording);
-        const auto chunks = estimate ? std::optional(selectionFor(selection, *estimate)) : std::nullopt;
-        return std::make_shared<Document>(path, recording, all, progress, chunks ? &*chunks : nullptr);
-    });
-    if (!document)
-        throw Failure(document.error());
-    for (const std::string& warning : (*document)->warnings()) {
-        if (!problems.wasSaid(warning))
-            warn(name, warning);
-    }
     // A command ends when it is done with its traces, and freeing them piece by piece would only delay that.
     static auto& kept = *new std::vector<std::shared_ptr<Document>>;
-    return kept.emplace_back(*document);
+    DocumentRequest request{path, plugins()};
+    if (selection)
+        request.limits = std::bind_front(&SelectionArguments::limits, selection);
+    try {
+        Progress progress;
+        kept.push_back(openDocument(request, progress));
+    } catch (const TraceTooLarge& failure) {
+        throw Failure(fmt::format("{} {}", failure.what(), adviceFor(failure, selection != nullptr)));
+    }
+    for (const std::string& warning : kept.back()->warnings()) {
+        if (!problems.wasSaid(warning))
+            warn(nameOfInput(path), warning);
+    }
+    return kept.back();
 }
 
 } // namespace tracefin

@@ -45,6 +45,12 @@ Workspace openWorkspace(std::vector<std::string> paths, const PluginArguments& p
     }
     for (const std::string& problem : taken ? taken->view.applyTo(workspace) : std::vector<std::string>())
         warn(viewPath, problem);
+    Progress progress;
+    std::vector<OpenTrace> traces = workspace.traces();
+    for (OpenTrace& trace : traces)
+        trace.runLaneQueries(progress);
+    for (const std::string& problem : taken ? workspace.adoptQueryLanes(traces) : std::vector<std::string>())
+        warn(viewPath, problem);
     return workspace;
 }
 

@@ -1,12 +1,14 @@
-pkg_check_modules(ModelLibraries REQUIRED IMPORTED_TARGET libtraceevent libzstd zlib libarchive re2)
+pkg_check_modules(ModelLibraries REQUIRED IMPORTED_TARGET libtraceevent libzstd zlib libarchive re2 libseccomp)
 find_package(fmt REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(UTFCPP_HEADERS utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(model STATIC ${sources})
 tracefin_expose(model model)
 target_include_directories(model PUBLIC ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(model SYSTEM PRIVATE ${UTFCPP_HEADERS})
 target_link_libraries(model
     PUBLIC fmt::fmt tl::expected Threads::Threads
     PRIVATE PkgConfig::ModelLibraries nlohmann_json::nlohmann_json)

@@ -17,7 +17,7 @@ class Session;
 /// Each folder of widgets/panels defines `PanelType <folder>Panel()`; the build finds it.
 struct PanelType {
     QString title;
-    /// Tabs are in this order. Events is 0, plugins' tables are 10 to 20, and plain counts 60.
+    /// Tabs are in this order. Events is 0, and plugins' tables go by TableInfo::tabOrder.
     int order = 50;
     /// A tab appears only when the trace has something for it. Unset means always.
     std::function<bool(const Session&)> isRelevant;

@@ -11,8 +11,7 @@ namespace {
 /// The program, if the recording is of one.
 std::string rootName(const Recording& recording)
 {
-    const auto program = std::ranges::find(recording.facts, "exe image", &Fact::name);
-    return program == recording.facts.end() ? "all" : program->value.substr(program->value.rfind('/') + 1);
+    return recording.program.empty() ? "all" : recording.program.substr(recording.program.rfind('/') + 1);
 }
 
 void printGraph(const CallTree& tree, const std::string& root)
@@ -43,7 +42,7 @@ public:
         m_calls.filter();
         m_selection.filter();
         const auto document = m_plugins.open(m_path, &m_selection);
-        analyse(*document, "functions");
+        analyse(*document, kFunctionsTable);
         // The reader has said why a recording by uftrace is empty.
         if (!document->shared<Calls>() && document->trace().recording().format == "uftrace")
             return Done;

@@ -2,6 +2,9 @@
 #include "app/trace_arguments.h"
 #include "model/compare/compare.h"
 #include "model/query/table_query.h"
+#include "plugins/plugins.h"
+
+#include <fmt/format.h>
 
 namespace tracefin {
 namespace {
@@ -10,9 +13,11 @@ class Diff final : public Command {
 public:
     void declare(Arguments& arguments) override
     {
+        std::ranges::transform(comparedTables(builtInPlugins()), std::back_inserter(m_tables),
+                               &TableInfo::name);
         arguments.required("BEFORE", "", m_before, kFileHelp);
         arguments.required("AFTER", "", m_after, "The run to compare it with");
-        arguments.choice("--table", {"tasks", "irqs", "spi", "functions"}, m_table, "Only this table");
+        arguments.choice("--table", m_tables, m_table, "Only this table");
         arguments.optional("--limit", "N", m_limit, "At most this many rows");
         m_format.declare(arguments);
         m_plugins.declare(arguments);
@@ -28,8 +33,8 @@ public:
         Progress progress;
         std::vector<Change> changes = compareRuns(*before, *after, warnings, progress);
         if (changes.empty())
-            warnings.emplace_back(
-                "The traces have no tasks, interrupts, SPI devices or functions to compare.");
+            warnings.push_back(fmt::format("The traces have none of these tables in common to compare: {}.",
+                                           fmt::join(m_tables, ", ")));
         for (const std::string& warning : warnings)
             warn(m_after, warning);
 
@@ -46,6 +51,7 @@ public:
 private:
     std::string m_before;
     std::string m_after;
+    std::vector<std::string> m_tables;
     std::string m_table;
     std::optional<size_t> m_limit;
     FormatArgument m_format;

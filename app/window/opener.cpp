@@ -1,7 +1,7 @@
 #include "app/window/opener.h"
 
-#include "app/window/load.h"
 #include "app/window/load_limits_dialog.h"
+#include "model/open/open_document.h"
 #include "model/view/view_file.h"
 #include "widgets/common/files.h"
 #include "widgets/common/theme.h"
@@ -40,13 +40,15 @@ void recordRecent(const std::string& path)
 } // namespace
 
 Opener::Opener(Session& session, std::vector<Plugin> plugins, QWidget& window)
-    : m_session(session), m_plugins(std::move(plugins)), m_window(window), m_loading({})
+    : m_session(session),
+      m_plugins(std::move(plugins)),
+      m_window(window),
+      m_loading({}, [this](const QString& message) {
+          endPreview();
+          Q_EMIT failed(message);
+      })
 {
     connect(&m_loading, &Background::abandoned, this, &Opener::endPreview);
-    connect(&m_loading, &Background::failed, this, [this](const QString& message) {
-        endPreview();
-        Q_EMIT failed(message);
-    });
     connect(&m_watcher, &QFileSystemWatcher::fileChanged, this,
             [this](const QString& path) { Q_EMIT changedOnDisk(QFileInfo(path).fileName()); });
 }
@@ -107,17 +109,22 @@ void Opener::load(const OpenRequest& request, const std::optional<SavedView>& vi
     m_loading.start([this, request, view, plugins = m_plugins,
                      previews = m_remembers && !view &&
                                 !request.appends](Progress& progress, const Background::Deliver& deliver) {
-        const auto show = [&](const OpenTrace& trace) { deliver([this, trace] { showPreview(trace); }); };
         std::vector<OpenTrace> traces;
         for (const std::string& path : request.paths) {
-            LoadRequest one{path, request.pasted, request.limits};
+            DocumentRequest one{path, plugins, request.pasted, request.limits};
             if (previews && traces.empty())
-                one.showPreview = show;
-            const auto outcome = loadTrace(std::move(one), plugins, progress);
-            if (const auto* estimate = std::get_if<MemoryEstimate>(&outcome))
+                one.showPreview = [&](const std::shared_ptr<Document>& start) {
+                    deliver([this, start] { showPreview({.document = start, .isPreview = true}); });
+                };
+            try {
+                traces.push_back(
+                    {openDocument(one, progress), {}, request.pasted ? "" : fingerprintOf(path)});
+            } catch (const TraceTooLarge& failure) {
                 return deliver(
-                    [=, this, estimate = *estimate] { askForLimits(request, view, path, estimate); });
-            traces.push_back(std::get<OpenTrace>(outcome));
+                    [=, this, estimate = failure.estimate] { askForLimits(request, view, path, estimate); });
+            }
+            // This parses the symbols here, rather than at the first row that the window shows.
+            traces.back().document->trace().recording().symbol(0);
         }
         deliver([this, traces, request, view] { adopt(traces, request, view); });
     });

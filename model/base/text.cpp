@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <fnmatch.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <charconv>
@@ -27,23 +28,38 @@ size_t editDistance(std::string_view from, std::string_view to)
     return costs.back();
 }
 
-/// The length of the well-formed character that `text` starts with, or 0.
-size_t characterLength(std::string_view text)
-{
-    const auto lead = static_cast<uint8_t>(text[0]);
-    if (lead < 0x80)
-        return 1;
-    const size_t length = lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : 2;
-    if (lead < 0xc2 || lead > 0xf4 || text.size() < length)
-        return 0;
-    uint32_t code = lead & (0x7fU >> length);
-    for (const char next : text.substr(1, length - 1)) {
-        if ((next & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (next & 0x3f);
+struct Character {
+    uint32_t code = 0;
+    /// Those of U+FFFD for a byte that is not UTF-8.
+    std::string_view bytes;
+    bool isValid = true;
+
+    bool isControl() const
+    {
+        return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
+               code == 0x200f || (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||
+               code == 0xfffe || code == 0xffff;
     }
-    const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-    return overlong || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : length;
+    std::string escaped() const { return code < 0x80 ? fmt::format("\\x{:02x}", code) : escapedForJson(); }
+    std::string escapedForJson() const { return fmt::format("\\u{:04x}", code); }
+};
+
+/// Each bad byte is one character, so that what follows it is never swallowed.
+Character takeCharacter(std::string_view& text)
+{
+    const char* const start = text.data();
+    const char* end = start + 1;
+    uint32_t code = static_cast<uint8_t>(*start);
+    if (code >= 0x80) {
+        constexpr size_t kLongest = 4;
+        if (utf8::find_invalid(start, start + std::min(text.size(), kLongest)) == start) {
+            text.remove_prefix(1);
+            return {0xfffd, "\ufffd", false};
+        }
+        code = utf8::unchecked::next(end = start);
+    }
+    text.remove_prefix(static_cast<size_t>(end - start));
+    return {code, {start, end}};
 }
 
 } // namespace
@@ -125,22 +141,49 @@ std::string validUtf8(std::string_view text)
 {
     std::string out;
     out.reserve(text.size());
-    while (!text.empty()) {
-        const size_t length = characterLength(text);
-        out += length ? text.substr(0, length) : "\ufffd";
-        text.remove_prefix(std::max(length, size_t{1}));
-    }
+    while (!text.empty())
+        out += takeCharacter(text).bytes;
     return out;
 }
 
 std::string printable(std::string_view text)
 {
     std::string out;
-    for (const char c : validUtf8(text)) {
-        if (static_cast<uint8_t>(c) < 0x20 || c == 0x7f)
-            out += c == '\n' ? "\\n" : fmt::format("\\x{:02x}", static_cast<int>(c));
+    while (!text.empty()) {
+        const Character next = takeCharacter(text);
+        next.isControl() ? out += next.code == '\n' ? "\\n" : next.escaped() : out += next.bytes;
+    }
+    return out;
+}
+
+void maskControls(std::string& text, size_t start)
+{
+    const auto isPlain = [](char c) {
+        return static_cast<uint8_t>(c - ' ') < 0x7f - ' ' || c == '\n' || c == '\t';
+    };
+    const auto first = std::find_if_not(text.begin() + static_cast<ptrdiff_t>(start), text.end(), isPlain);
+    const std::string tail(first, text.end());
+    text.erase(first, text.end());
+    for (std::string_view rest = tail; !rest.empty();) {
+        const char byte = rest.front();
+        const Character next = takeCharacter(rest);
+        // A lone byte below 0xa0 is C1 in Latin-1. After another high byte, it is the end of a name that was
+        // cut.
+        const bool isLone = text.empty() || static_cast<uint8_t>(text.back()) < 0x80;
+        if (next.isValid ? next.isControl() && !isPlain(byte) : isLone && static_cast<uint8_t>(byte) < 0xa0)
+            text += '?';
         else
-            out += c;
+            text += next.isValid ? next.bytes : std::string_view(&byte, 1);
+    }
+}
+
+std::string printableJson(std::string_view json)
+{
+    std::string out;
+    while (!json.empty()) {
+        // Those below a blank are the layout, since JSON does not allow them in strings.
+        const Character next = takeCharacter(json);
+        next.code > ' ' && next.isControl() ? out += next.escapedForJson() : out += next.bytes;
     }
     return out;
 }
@@ -149,17 +192,13 @@ void appendJsonString(std::string& out, std::string_view text)
 {
     out += '"';
     while (!text.empty()) {
-        const size_t length = characterLength(text);
-        const char c = text[0];
-        if (length != 1)
-            out += length ? text.substr(0, length) : "\ufffd";
-        else if (c == '"' || c == '\\')
-            out += {'\\', c};
-        else if (c < 0x20)
-            out += fmt::format("\\u{:04x}", static_cast<int>(c));
+        const Character next = takeCharacter(text);
+        if (next.code == '"' || next.code == '\\')
+            out += '\\';
+        if (next.isControl())
+            out += next.escapedForJson();
         else
-            out += c;
-        text.remove_prefix(std::max(length, size_t{1}));
+            next.bytes.size() == 1 ? out += next.bytes.front() : out += next.bytes;
     }
     out += '"';
 }
@@ -171,8 +210,15 @@ void appendCsvText(std::string& out, std::string_view text)
     const bool quoted = text.find_first_of(",\"\r\n") != std::string_view::npos;
     out += quoted ? "\"" : "";
     out += formula ? "'" : "";
-    for (const char c : validUtf8(text))
-        out.append(c == '"' ? 2 : 1, c);
+    while (!text.empty()) {
+        const Character next = takeCharacter(text);
+        const bool isLayout =
+            next.code == '\t' || next.code == '\n' || (next.code == '\r' && text.starts_with('\n'));
+        if (next.isControl() && !isLayout)
+            out += next.escaped();
+        else
+            out += next.code == '"' ? "\"\"" : next.bytes;
+    }
     out += quoted ? "\"" : "";
 }
 

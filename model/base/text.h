@@ -39,10 +39,19 @@ std::string counted(int64_t number, std::string_view noun);
 
 /// Replaces bytes that are not UTF-8 with U+FFFD.
 std::string validUtf8(std::string_view text);
-/// Escapes control characters, so that a name cannot drive a terminal or break a row.
+
+// Text from a trace must not drive a terminal, reorder a line or break a file. The functions below see to
+// that. By *controls* they mean C0, DEL and C1, the marks of writing direction, U+2028, U+2029, U+FFFE and
+// U+FFFF.
+
+/// Valid UTF-8 on one line, with controls as \n, \x1b or \u202e.
 std::string printable(std::string_view text);
+/// Replaces the controls from `start` on with question marks, apart from tabs and line feeds. All else stays.
+void maskControls(std::string& text, size_t start);
+/// The same JSON, with the controls that its strings may hold as escapes.
+std::string printableJson(std::string_view json);
 void appendJsonString(std::string& out, std::string_view text);
-/// Also defuses what a spreadsheet would run as a formula.
+/// Escapes controls, but for tabs and line ends. It also defuses what a spreadsheet would run as a formula.
 void appendCsvText(std::string& out, std::string_view text);
 
 } // namespace tracefin

@@ -83,10 +83,11 @@ std::vector<std::string> unmatchedPatterns(const Functions& functions, const Cal
     return unmatched;
 }
 
-CallCursor::CallCursor(const ThreadCalls& calls, TimeRange range, const CallRules& rules, bool withAsides)
+CallCursor::CallCursor(const ThreadCalls& calls, TimeRange range, const CallRules& rules,
+                       bool withAnnotations)
     : m_rules(rules),
       m_showsAll(rules.showsAll() && calls.levels.size() < CallFilter::kUsualDepth),
-      m_nesting(calls, range, withAsides && !rules.filter().noEvents),
+      m_nesting(calls, range, withAnnotations && !rules.filter().noEvents),
       m_states(calls.levels.size() + 2, rules.outermost())
 {
     if (!rules.filter().callersOf.empty())
@@ -114,7 +115,7 @@ bool CallCursor::isRemoved(const Call& call) const
     if (m_rules.filter().callersOf.empty())
         return false;
     const auto target = std::ranges::lower_bound(m_targets, std::pair(call.span.start, call.level));
-    return call.isAside() || target == m_targets.end() ||
+    return call.isAnnotation() || target == m_targets.end() ||
            target->first >= std::max(call.span.end(), call.span.start + 1ns);
 }
 

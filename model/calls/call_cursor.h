@@ -48,7 +48,8 @@ std::vector<std::string> unmatchedPatterns(const Functions& functions, const Cal
 /// caller's own. The others only hide calls, so those still come where they count for a shown caller.
 class CallCursor {
 public:
-    CallCursor(const ThreadCalls& calls, TimeRange range, const CallRules& rules, bool withAsides = true);
+    CallCursor(const ThreadCalls& calls, TimeRange range, const CallRules& rules,
+               bool withAnnotations = true);
 
     bool next(Call& call)
     {

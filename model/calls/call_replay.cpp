@@ -108,8 +108,8 @@ public:
         out += ' ';
         appendCallTime(isLeaf || step.isExit ? call.span.duration : 0ns, out);
         out.append(thread.label).append(2 * size_t{call.depth}, ' ');
-        if (call.isAside())
-            writeAside(thread, step, isLeaf);
+        if (call.isAnnotation())
+            writeAnnotation(thread, step, isLeaf);
         else if (step.isExit)
             writeExit(thread, call);
         else
@@ -134,7 +134,7 @@ public:
     }
 
 private:
-    void writeAside(const Steps& thread, const Steps::Step& step, bool isLeaf)
+    void writeAnnotation(const Steps& thread, const Steps::Step& step, bool isLeaf)
     {
         if (isLeaf || step.call.function() == FunctionId::Event)
             out += thread.text.summary(step.call);

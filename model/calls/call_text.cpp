@@ -53,7 +53,7 @@ void CallText::appendCall(const Span& call, std::string& out) const
 
 std::string CallText::summary(const Call& call) const
 {
-    if (call.isAside()) {
+    if (call.isAnnotation()) {
         const bool isEvent = call.function() == FunctionId::Event;
         return "/* " +
                (isEvent ? m_calls.eventTexts[call.span.detail] : m_calls.functions[call.function()].name) +

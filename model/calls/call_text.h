@@ -16,7 +16,7 @@ public:
     std::string result(const Span& call) const;
     /// Appends "name(arguments)".
     void appendCall(const Span& call, std::string& out) const;
-    /// "name(arguments) = result", or the comment that stands for an aside.
+    /// "name(arguments) = result", or the comment that stands for an annotation.
     std::string summary(const Call& call) const;
 
 private:

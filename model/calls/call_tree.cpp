@@ -76,22 +76,22 @@ public:
     {
     }
 
-    void addCalls(bool withAsides)
+    void addCalls(bool withAnnotations)
     {
-        const auto& all = m_piece.thread->asides;
+        const auto& all = m_piece.thread->annotations;
         const auto first = std::ranges::partition_point(
-            all, [&](const Aside& each) { return each.span.end() <= m_piece.range.start; });
+            all, [&](const Annotation& each) { return each.span.end() <= m_piece.range.start; });
         const auto last = std::ranges::partition_point(
-            all, [&](const Aside& each) { return each.span.start < m_piece.range.end; });
-        std::vector<Aside> asides(first, withAsides ? std::max(first, last) : first);
-        std::ranges::stable_sort(asides, {}, &Aside::level);
+            all, [&](const Annotation& each) { return each.span.start < m_piece.range.end; });
+        std::vector<Annotation> annotations(first, withAnnotations ? std::max(first, last) : first);
+        std::ranges::stable_sort(annotations, {}, &Annotation::level);
 
-        auto aside = asides.begin();
+        auto annotation = annotations.begin();
         for (uint32_t level = 0; level == 0 || m_callers.size() > kLookedAtOnce; ++level) {
-            for (; aside != asides.end() && aside->level == level; ++aside) {
-                if (aside->span.label != raw(FunctionId::Event))
-                    add(aside->span,
-                        std::ranges::upper_bound(m_callers, aside->span.start, {}, &Caller::end)->path);
+            for (; annotation != annotations.end() && annotation->level == level; ++annotation) {
+                if (annotation->span.label != raw(FunctionId::Event))
+                    add(annotation->span,
+                        std::ranges::upper_bound(m_callers, annotation->span.start, {}, &Caller::end)->path);
             }
             if (level < m_piece.thread->levels.size())
                 addLevel(*m_piece.thread->levels[level]);
@@ -271,7 +271,7 @@ CallTree callTree(std::shared_ptr<const Calls> calls, const CallQuery& query, co
 
 std::shared_ptr<const Calls> callsOf(Document& document, Progress& progress)
 {
-    document.analyseFor("functions", progress);
+    document.analyseFor(kFunctionsTable, progress);
     return document.shared<Calls>();
 }
 

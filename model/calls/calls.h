@@ -11,6 +11,9 @@
 
 namespace tracefin {
 
+/// The plugin that fills this table shares the Calls.
+constexpr const char* kFunctionsTable = "functions";
+
 enum class FunctionId : uint32_t {
     /// A caller of which the trace has neither entry nor exit.
     Unknown,
@@ -89,7 +92,7 @@ struct CallBits {
 };
 
 /// What happens between two calls of a thread: a stretch off the CPU, or an event.
-struct Aside {
+struct Annotation {
     /// The detail of an Event is its index in Calls::eventTexts.
     Span span;
     uint32_t level = 0;
@@ -106,7 +109,7 @@ struct ThreadCalls {
     /// Outermost first. Each span lies within one of the level before.
     std::vector<std::shared_ptr<const SpanList>> levels;
     /// In time order, each within a call and between its callees.
-    std::vector<Aside> asides;
+    std::vector<Annotation> annotations;
     /// Where the events with the arguments and results are.
     StreamId valueStream{};
     /// Whether some call has LastCallees.
@@ -148,7 +151,7 @@ public:
     Arena arena;
     Functions functions;
     std::vector<ThreadCalls> threads;
-    /// If not empty: by function, the sums over all of `threads`, without their asides.
+    /// If not empty: by function, the sums over all of `threads`, without their annotations.
     std::vector<FunctionStats> totals;
     std::vector<std::string> eventTexts;
     std::vector<Stack> stacks{1};

@@ -78,9 +78,9 @@ std::vector<FunctionStats> statsFromTotals(const Calls& calls)
     for (size_t id = 0; id < calls.totals.size(); ++id)
         all[slot(calls.functions.namesakes()[id])].add(calls.totals[id]);
     for (const ThreadCalls& thread : calls.threads) {
-        for (const Aside& aside : thread.asides) {
-            all[aside.span.label].addCall(aside.span, thread.thread, true, true);
-            addUp(all[slot(calls.functions[aside.caller].namesake)].self, -aside.span.duration);
+        for (const Annotation& annotation : thread.annotations) {
+            all[annotation.span.label].addCall(annotation.span, thread.thread, true, true);
+            addUp(all[slot(calls.functions[annotation.caller].namesake)].self, -annotation.span.duration);
         }
     }
     return all;

@@ -14,7 +14,7 @@ bool isBefore(const Span& span, Timestamp time)
 
 } // namespace
 
-NestingCursor::NestingCursor(const ThreadCalls& calls, TimeRange range, bool withAsides)
+NestingCursor::NestingCursor(const ThreadCalls& calls, TimeRange range, bool withAnnotations)
     : m_range(range), m_levels(calls.levels.size() + 1), m_level(m_levels.data())
 {
     for (uint32_t number = 0; number < m_levels.size(); ++number) {
@@ -27,11 +27,12 @@ NestingCursor::NestingCursor(const ThreadCalls& calls, TimeRange range, bool wit
     m_level->limit = range.end;
     if (m_level->spans)
         seek(*m_level);
-    if (withAsides) {
-        m_asides = {std::ranges::partition_point(
-                        calls.asides, [&](const Aside& each) { return isBefore(each.span, range.start); }),
-                    calls.asides.end()};
-        m_asideStart = m_asides.empty() ? Timestamp::max() : m_asides.front().span.start;
+    if (withAnnotations) {
+        m_annotations = {
+            std::ranges::partition_point(
+                calls.annotations, [&](const Annotation& each) { return isBefore(each.span, range.start); }),
+            calls.annotations.end()};
+        m_annotationStart = m_annotations.empty() ? Timestamp::max() : m_annotations.front().span.start;
     }
 }
 
@@ -66,27 +67,27 @@ bool NestingCursor::isLastCallee(Level& level) const
     return level.next->range() == TimeRange{level.limit, level.limit} && level.limit < m_range.end;
 }
 
-void NestingCursor::passAside()
+void NestingCursor::passAnnotation()
 {
-    m_asides = m_asides.subspan(1);
-    m_asideStart = m_asides.empty() ? Timestamp::max() : m_asides.front().span.start;
+    m_annotations = m_annotations.subspan(1);
+    m_annotationStart = m_annotations.empty() ? Timestamp::max() : m_annotations.front().span.start;
 }
 
-bool NestingCursor::takeAside(Call& call)
+bool NestingCursor::takeAnnotation(Call& call)
 {
     const Timestamp until = std::min(m_level->next->start, m_level->limit);
-    for (; m_asideStart <= until && m_asideStart < m_range.end; passAside()) {
-        const Aside& aside = m_asides.front();
-        const bool callerWasSkipped =
-            isBefore(aside.span, m_level->floor) || (aside.level > m_level->number && m_asideStart < until);
+    for (; m_annotationStart <= until && m_annotationStart < m_range.end; passAnnotation()) {
+        const Annotation& annotation = m_annotations.front();
+        const bool callerWasSkipped = isBefore(annotation.span, m_level->floor) ||
+                                      (annotation.level > m_level->number && m_annotationStart < until);
         if (callerWasSkipped)
             continue;
-        const bool isInNextCaller = m_asideStart == m_level->limit && aside.span.duration > 0ns;
-        if (aside.level != m_level->number || isInNextCaller)
+        const bool isInNextCaller = m_annotationStart == m_level->limit && annotation.span.duration > 0ns;
+        if (annotation.level != m_level->number || isInNextCaller)
             return false;
-        call.span = aside.span;
-        call.level = aside.level;
-        passAside();
+        call.span = annotation.span;
+        call.level = annotation.level;
+        passAnnotation();
         return true;
     }
     return false;

@@ -13,21 +13,22 @@ struct Call {
     bool isShown = true;
 
     FunctionId function() const { return static_cast<FunctionId>(span.label); }
-    bool isAside() const { return function() != FunctionId::Unknown && function() <= FunctionId::Event; }
+    bool isAnnotation() const { return function() != FunctionId::Unknown && function() <= FunctionId::Event; }
     bool is(uint32_t bits) const { return (span.detail & bits) != 0 && function() != FunctionId::Event; }
 };
 
-/// Visits a thread's calls and asides that overlap a range, each before its callees.
+/// Visits a thread's calls and annotations that overlap a range, each before its callees.
 /// The levels are read side by side, so no call has to store a link to another.
 class NestingCursor {
 public:
-    NestingCursor(const ThreadCalls& calls, TimeRange range, bool withAsides);
+    NestingCursor(const ThreadCalls& calls, TimeRange range, bool withAnnotations);
 
     bool next(Call& call)
     {
         for (;; --m_level) {
             Level& level = *m_level;
-            if (m_asideStart <= std::min(level.next->start, level.limit) && takeAside(call)) [[unlikely]]
+            if (m_annotationStart <= std::min(level.next->start, level.limit) && takeAnnotation(call))
+                [[unlikely]]
                 return true;
             if (level.next->start < level.limit || (level.lastCallees > 0 && isLastCallee(level))) {
                 take(level, call);
@@ -70,8 +71,8 @@ private:
     }
 
     bool isLastCallee(Level& level) const;
-    bool takeAside(Call& call);
-    void passAside();
+    bool takeAnnotation(Call& call);
+    void passAnnotation();
     static void turnPage(Level& level);
     static void seek(Level& level);
 
@@ -79,8 +80,8 @@ private:
     /// One more than the thread has.
     std::vector<Level> m_levels;
     Level* m_level;
-    std::span<const Aside> m_asides;
-    Timestamp m_asideStart = Timestamp::max();
+    std::span<const Annotation> m_annotations;
+    Timestamp m_annotationStart = Timestamp::max();
 };
 
 } // namespace tracefin

@@ -7,30 +7,6 @@
 namespace tracefin {
 namespace {
 
-struct Measure {
-    const char* name;
-    const char* column;
-    bool isMaximum = false;
-};
-
-struct Recipe {
-    const char* table;
-    std::vector<const char*> nameColumns;
-    /// Each row counts as one if this is null.
-    const char* countColumn;
-    std::vector<Measure> measures;
-};
-
-const std::vector<Recipe> kRecipes{
-    {"tasks",
-     {"comm"},
-     "switches",
-     {{"run_ns", "run_ns"}, {"runnable_ns", "runnable_ns"}, {"max_latency_ns", "max_latency_ns", true}}},
-    {"irqs", {"kind", "name"}, "count", {{"total_ns", "total_ns"}, {"max_ns", "max_ns", true}}},
-    {"spi", {"device"}, nullptr, {{"total_ns", "duration_ns"}, {"max_ns", "duration_ns", true}}},
-    {"functions", {"name"}, "calls", {{"total_ns", "total_ns"}, {"self_ns", "self_ns"}}},
-};
-
 struct Tally {
     int64_t count = 0;
     /// By measure.
@@ -39,33 +15,32 @@ struct Tally {
 };
 using Tallies = std::map<std::string, Tally>;
 
-Tallies talliesOf(Document& document, const Recipe& recipe, Progress& progress)
+Tallies talliesOf(Document& document, const TableInfo& table, Progress& progress)
 {
-    document.analyseFor(recipe.table, progress);
-    const std::vector<TableInfo> tables = tablesOf(document.plugins());
-    const auto table = std::ranges::find(tables, recipe.table, &TableInfo::name);
-    const auto source = document.table(recipe.table);
+    document.analyseFor(table.name, progress);
+    const TableComparison& comparison = *table.comparison;
+    const auto source = document.table(table.name);
     Tallies tallies;
-    if (!source || table == tables.end())
+    if (!source)
         return tallies;
 
     source->rows({}, [&](TableRow&& row) {
         progress.check();
-        const auto cell = [&](const char* name) {
-            const auto column = static_cast<size_t>(std::ranges::find(table->columns, name, &Column::name) -
-                                                    table->columns.begin());
+        const auto cell = [&](const std::string& name) {
+            const auto column = static_cast<size_t>(std::ranges::find(table.columns, name, &Column::name) -
+                                                    table.columns.begin());
             return column < row.cells.size() ? row.cells[column] : Value();
         };
-        const auto number = [&](const char* name) {
+        const auto number = [&](const std::string& name) {
             return static_cast<int64_t>(numberIn(cell(name)).value_or(0));
         };
         std::string name;
-        for (const char* column : recipe.nameColumns)
+        for (const std::string& column : comparison.keys)
             name += (name.empty() ? "" : " ") + toText(cell(column));
         Tally& tally = tallies[name];
-        tally.count += recipe.countColumn ? number(recipe.countColumn) : 1;
-        tally.times.resize(recipe.measures.size());
-        for (auto time = tally.times.begin(); const Measure& measure : recipe.measures) {
+        tally.count += comparison.count.empty() ? 1 : number(comparison.count);
+        tally.times.resize(comparison.measures.size());
+        for (auto time = tally.times.begin(); const auto& measure : comparison.measures) {
             const Duration value(number(measure.column));
             if (!tally.place || (measure.isMaximum && value > *time))
                 tally.place = row.place;
@@ -76,36 +51,45 @@ Tallies talliesOf(Document& document, const Recipe& recipe, Progress& progress)
     return tallies;
 }
 
-void addChanges(const Recipe& recipe, Tallies before, Tallies after, std::vector<Change>& changes)
+void addChanges(const TableInfo& table, Tallies before, Tallies after, std::vector<Change>& changes)
 {
+    const TableComparison& comparison = *table.comparison;
     for (const auto& [name, tally] : before)
         after.try_emplace(name);
     for (const auto& [name, second] : after) {
         const Tally& first = before[name];
-        for (size_t index = 0; index < recipe.measures.size(); ++index) {
+        for (size_t index = 0; index < comparison.measures.size(); ++index) {
             const auto timeOf = [index](const Tally& tally) {
                 return tally.times.empty() ? std::nullopt : std::optional(tally.times[index]);
             };
-            changes.push_back({recipe.table, name, recipe.measures[index].name, timeOf(first), timeOf(second),
-                               first.count, second.count, second.place});
+            changes.push_back({table.name, name, comparison.measures[index].name, timeOf(first),
+                               timeOf(second), first.count, second.count, second.place});
         }
     }
 }
 
 } // namespace
 
+std::vector<TableInfo> comparedTables(const std::vector<Plugin>& plugins)
+{
+    std::vector<TableInfo> tables = tablesOf(plugins);
+    std::erase_if(tables, [](const TableInfo& table) { return !table.comparison; });
+    std::ranges::stable_sort(tables, {}, &TableInfo::tabOrder);
+    return tables;
+}
+
 std::vector<Change> compareRuns(Document& before, Document& after, std::vector<std::string>& warnings,
                                 Progress& progress)
 {
     std::vector<Change> changes;
-    for (const Recipe& recipe : kRecipes) {
-        Tallies first = talliesOf(before, recipe, progress);
-        Tallies second = talliesOf(after, recipe, progress);
+    for (const TableInfo& table : comparedTables(after.plugins())) {
+        Tallies first = talliesOf(before, table, progress);
+        Tallies second = talliesOf(after, table, progress);
         if (first.empty() == second.empty())
-            addChanges(recipe, std::move(first), std::move(second), changes);
+            addChanges(table, std::move(first), std::move(second), changes);
         else
             warnings.push_back(fmt::format("Only {} has the table {}, so that is not compared.",
-                                           (first.empty() ? after : before).path(), recipe.table));
+                                           (first.empty() ? after : before).path(), table.name));
     }
     std::ranges::stable_sort(changes, std::greater(),
                              [](const Change& change) { return std::chrono::abs(change.difference()); });

@@ -22,6 +22,9 @@ struct Change {
     Duration difference() const { return after.value_or(0ns) - before.value_or(0ns); }
 };
 
+/// Those that declare a comparison, in the order of their tabs.
+std::vector<TableInfo> comparedTables(const std::vector<Plugin>& plugins);
+
 /// Matches by name, since pids and numbers differ between runs; namesakes are added up. The largest change
 /// comes first. A table that only one of the traces has is left out, and named in `warnings`.
 std::vector<Change> compareRuns(Document& before, Document& after, std::vector<std::string>& warnings,

@@ -41,6 +41,8 @@ public:
         for (const Plugin& plugin : plugins) {
             guarded(plugin.name, [&] {
                 auto analysis = plugin.start(recording);
+                if (document.m_trace)
+                    analysis->attach(document);
                 m_subscribers.emplace_back(*analysis, recording, m_subscribers.size());
                 m_analyses.emplace_back(plugin.name, std::move(analysis));
             });
@@ -96,7 +98,7 @@ private:
 };
 
 Document::Document(std::string path, std::shared_ptr<const Recording> recording, std::vector<Plugin> plugins,
-                   Progress& progress, const ChunkSelection* selection)
+                   Progress& progress, const ChunkSelection* part)
     : m_path(std::move(path))
 {
     const auto early = withNeeds(plugins, [&](const Plugin& plugin) {
@@ -106,7 +108,7 @@ Document::Document(std::string path, std::shared_ptr<const Recording> recording,
     for (Plugin& plugin : plugins)
         addPlugin(std::move(plugin));
     Run run(*this, *recording, early);
-    m_trace = buildTrace(std::move(recording), selection, run.subscribers(), progress);
+    m_trace = buildTrace(std::move(recording), part, run.subscribers(), progress);
     adoptThreads(run.takeThreads());
     run.finish();
 }
@@ -158,7 +160,7 @@ void Document::analyseFor(std::string_view table, Progress& progress)
 {
     analyseIf(
         [&](const Plugin& plugin) {
-            return table == "spikes" || std::ranges::count(plugin.tables, table, &TableInfo::name) > 0;
+            return table == kSpikesTable || std::ranges::count(plugin.tables, table, &TableInfo::name) > 0;
         },
         progress);
 }

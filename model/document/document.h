@@ -1,5 +1,15 @@
 #pragma once
 
+// An open trace with its analyses: the one object that commands, SQL and the window ask.
+//
+// Constructing it is the load. That builds the index and, in the same pass, runs the plugins that nearly
+// every use needs. The others run at `analyse`, on a reread of just the chunks that hold their events. Each
+// plugin runs once, after those that it needs, and its results never change.
+//
+// The trace and the threads are fixed after the load. The list of results grows under a lock, so any thread
+// may ask while another analyses; it gets what has finished so far. Use openDocument, in model/open, to make
+// one from a path.
+
 #include "model/base/failure.h"
 #include "model/plugin/plugin.h"
 
@@ -10,9 +20,9 @@ struct ChunkSelection;
 /// An open trace, with what its plugins have found. Commands and widgets both work from this. Thread-safe.
 class Document {
 public:
-    /// Indexes the recording or a selection of it, and runs the plugins that ask to run during the load.
+    /// Indexes the recording or a part of it, and runs the plugins that ask to run during the load.
     Document(std::string path, std::shared_ptr<const Recording> recording, std::vector<Plugin> plugins,
-             Progress& progress, const ChunkSelection* selection = nullptr);
+             Progress& progress, const ChunkSelection* part = nullptr);
 
     const std::string& path() const { return m_path; }
     const Trace& trace() const { return *m_trace; }
@@ -22,7 +32,7 @@ public:
     /// The trace's, then the plugins'.
     std::vector<std::string> warnings() const;
 
-    /// Runs, in one replay, the enabled plugins that have not run yet. A plugin that throws becomes a
+    /// Runs, in one reread, the enabled plugins that have not run yet. A plugin that throws becomes a
     /// warning.
     void analyse(Progress& progress);
     /// The same for just what one table needs.
@@ -76,6 +86,9 @@ private:
     mutable std::mutex m_mutex;
     std::vector<Entry> m_entries;
 };
+
+/// The findings of all plugins, as a table.
+constexpr const char* kSpikesTable = "spikes";
 
 /// The tables that these plugins can fill, and `spikes`.
 std::vector<TableInfo> tablesOf(const std::vector<Plugin>& plugins);

@@ -7,7 +7,7 @@ namespace {
 
 TableInfo spikesTable()
 {
-    return {"spikes",
+    return {kSpikesTable,
             "",
             "a finding, the most important first",
             {{"ts_ns", "Time", Column::Time},
@@ -17,7 +17,9 @@ TableInfo spikesTable()
              {"comm", "Task", Column::Text},
              {"cpu", "CPU", Column::Id},
              {"count", "Count", Column::Count},
-             {"summary", "Summary", Column::Text}}};
+             {"summary", "Summary", Column::Text}},
+            // Repeats are folded within the scope.
+            TableInfo::RowKind::Summary};
 }
 
 TableRow spikeRow(const Finding& finding, const ThreadTable& threads)
@@ -141,7 +143,7 @@ std::vector<ThreadId> Document::threadsShownAtFirst() const
 
 std::optional<TableSource> Document::table(const std::string& name) const
 {
-    if (name == "spikes") {
+    if (name == kSpikesTable) {
         return TableSource{[this](const Scope& scope, const TableSource::RowSink& sink) {
             for (const Finding& finding : findings(scope))
                 sink(spikeRow(finding, m_threads));

@@ -84,11 +84,24 @@ public:
     {
         return m_guard([&] { return m_legend->details(span); });
     }
+    SpanAttributes attributes(const Span& span) const override
+    {
+        return m_guard([&] { return m_legend->attributes(span); });
+    }
 
 private:
     Guard m_guard;
     std::shared_ptr<const SpanLegend> m_legend;
 };
+
+/// Version 1 of the API had no kinds, and told a thread's states from its slices by their colour.
+SpanLayer::Kind inferredKind(const Lane& lane, const SpanLayer& layer)
+{
+    const auto first = layer.spans->from(kMinTime);
+    const bool isState =
+        lane.id == kThreadLaneId && (!first || layer.legend->look(first->label).ink != Ink::Keyed);
+    return isState ? SpanLayer::Kind::State : SpanLayer::Kind::Slice;
+}
 
 std::vector<Lane> guarded(const Guard& guard, std::vector<Lane> lanes)
 {
@@ -97,6 +110,8 @@ std::vector<Lane> guarded(const Guard& guard, std::vector<Lane> lanes)
             if (!layer.spans || !layer.legend)
                 throw Failure("a layer of its lane " + lane.id + " lacks spans or a legend");
             layer.legend = std::make_shared<GuardedLegend>(guard, layer.legend);
+            if (layer.kind == SpanLayer::Kind::Unset)
+                layer.kind = inferredKind(lane, layer);
         }
         if (lane.baselineLegend)
             lane.baselineLegend = std::make_shared<GuardedLegend>(guard, lane.baselineLegend);
@@ -138,6 +153,7 @@ public:
     }
 
     Subscription subscription() const override { return m_analysis->subscription(); }
+    void attach(const Document& document) override { m_analysis->attach(document); }
     void begin(Timestamp start) override { m_analysis->begin(start); }
     void consume(std::span<const Event* const> events) override { m_analysis->consume(events); }
 

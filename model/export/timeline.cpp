@@ -4,7 +4,6 @@
 #include "model/query/slices.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 namespace tracefin::exporting {
 namespace {
@@ -19,22 +18,12 @@ uint64_t idOf(const Link& link)
     return id;
 }
 
-/// What Perfetto or Chrome had said of the slice.
-void addDetails(const Lane& lane, const Slice& slice, TimelineSlice& into)
+void addAttributes(const Lane& lane, const Slice& slice, TimelineSlice& into)
 {
-    const Details details = slice.layer->legend->details(slice.span);
-    for (const Fact& fact : details.facts) {
-        if (fact.name == "Category")
-            into.category = fact.value;
-        if (fact.name != "Arguments")
-            continue;
-        constexpr int kMostDepth = 64;
-        const auto isShallow = [](int depth, auto /*event*/, auto& /*parsed*/) { return depth < kMostDepth; };
-        const auto args = nlohmann::ordered_json::parse(fact.value, isShallow, false);
-        for (auto member = args.begin(); args.is_object() && member != args.end(); ++member)
-            into.args.emplace_back(member.key(), member->dump());
-    }
-    for (const Link& link : details.links)
+    SpanAttributes attributes = slice.layer->legend->attributes(slice.span);
+    into.category = std::move(attributes.category);
+    into.args = std::move(attributes.arguments);
+    for (const Link& link : attributes.flows)
         (link.from.range == into.range && link.from.thread == lane.thread ? into.flowsOut : into.flowsIn)
             .push_back(idOf(link));
 }
@@ -52,8 +41,7 @@ public:
             TimelineSlice made{slice.span.range(),
                                slice.span.duration == 0ns && slice.layer == &lane.layers.back(),
                                slice.name()};
-            if (lane.id.starts_with(trackevent::kLanePrefix))
-                addDetails(lane, slice, made);
+            addAttributes(lane, slice, made);
             m_writer.addSlice(trackFor(lane, made.range), made);
         });
         for (const Nest& nest : std::exchange(m_nests, {}))

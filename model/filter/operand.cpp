@@ -4,12 +4,31 @@
 
 #include <array>
 
-namespace tracefin::rules {
+namespace tracefin {
 namespace {
 
-/// In the order of their sources. Where a type has no such field, they also go without "common_".
-constexpr std::array<std::string_view, 4> kCommonNames{"common_cpu", "common_pid", "common_comm",
-                                                       "common_event"};
+struct CommonField {
+    std::string_view name;
+    Operand::Source source;
+    /// The kernel's spellings, and one that rules have always taken, are understood but never suggested.
+    bool isSuggested = true;
+};
+
+/// An event's own field of the same name comes first.
+constexpr std::array<CommonField, 12> kCommonFields{{
+    {"common_cpu", Operand::Source::Cpu},
+    {"common_pid", Operand::Source::Pid},
+    {"common_comm", Operand::Source::Comm},
+    {"common_flags", Operand::Source::Flags},
+    {"common_preempt_count", Operand::Source::PreemptCount},
+    {"ts_ns", Operand::Source::Time},
+    {"event", Operand::Source::Event},
+    {"cpu", Operand::Source::Cpu},
+    {"comm", Operand::Source::Comm},
+    {"CPU", Operand::Source::Cpu, false},
+    {"COMM", Operand::Source::Comm, false},
+    {"common_event", Operand::Source::Event, false},
+}};
 
 uint64_t digestOf(std::string_view text)
 {
@@ -25,35 +44,67 @@ uint64_t digestOf(std::string_view text)
 
 } // namespace
 
-Operand::Operand(const Recording& recording, const EventType& type, const std::string& name)
-    : m_recording(&recording), m_field(type.find(name))
+Operand::Operand(const FieldContext& context, Source source, const Field* field, size_t element)
+    : m_taskName(context.taskName),
+      m_recording(&context.recording),
+      m_field(field),
+      m_source(source),
+      m_element(element)
 {
-    if (m_field) {
-        m_source =
-            m_field->kind == Field::Kind::Integer && !m_field->pointee ? Source::Integer : Source::Other;
-        return;
-    }
-    for (size_t index = 0; index < kCommonNames.size(); ++index) {
-        if (name == kCommonNames[index] || (name != "pid" && "common_" + name == kCommonNames[index])) {
-            m_source = static_cast<Source>(index);
-            return;
-        }
-    }
+}
+
+Operand::Operand(const FieldContext& context, const EventType& type, const std::string& name)
+    : Operand([&] {
+          auto found = find(context, type, name);
+          return found ? std::move(*found) : throw MissingField{name};
+      }())
+{
+}
+
+std::optional<Operand> Operand::find(const FieldContext& context, const EventType& type,
+                                     const std::string& name)
+{
+    if (const Field* own = type.find(name))
+        return Operand(context,
+                       own->kind == Field::Kind::Integer && !own->pointee ? Source::Integer : Source::Other,
+                       own);
+    if (const auto* common = std::ranges::find(kCommonFields, name, &CommonField::name);
+        common != kCommonFields.end())
+        return Operand(context, common->source, nullptr);
     std::string_view rest = name;
-    m_field = type.find(takeUntil(rest, '['));
+    const Field* array = type.find(takeUntil(rest, '['));
     const auto element = parseInteger(takeUntil(rest, ']'));
-    if (!m_field || !element || !rest.empty())
-        throw MissingField{name};
-    m_source = Source::Element;
-    m_element = static_cast<size_t>(*element);
+    if (!array || !element || !rest.empty())
+        return std::nullopt;
+    return Operand(context, Source::Element, array, static_cast<size_t>(*element));
+}
+
+std::vector<std::string> Operand::commonNames()
+{
+    std::vector<std::string> names;
+    for (const CommonField& field : kCommonFields) {
+        if (field.isSuggested)
+            names.emplace_back(field.name);
+    }
+    return names;
 }
 
 std::vector<std::string> Operand::namesFor(const EventType& type)
 {
     std::vector<std::string> names;
     std::ranges::transform(type.fields(), std::back_inserter(names), &Field::name);
-    names.insert(names.end(), kCommonNames.begin(), kCommonNames.end() - 1);
+    std::ranges::move(commonNames(), std::back_inserter(names));
     return names;
+}
+
+std::string_view Operand::taskName(const Event& event) const
+{
+    if (m_taskName)
+        return m_taskName(event.pid, event.time);
+    const auto task = m_recording->tasks.find(event.pid);
+    return event.pid == kIdlePid              ? "<idle>"
+           : task == m_recording->tasks.end() ? "<...>"
+                                              : std::string_view(task->second.name);
 }
 
 uint64_t Operand::anyIdentity(const Event& event) const
@@ -65,6 +116,14 @@ uint64_t Operand::anyIdentity(const Event& event) const
         return slot(event.pid);
     case Source::Event:
         return slot(event.type);
+    case Source::Time:
+        return static_cast<uint64_t>(nanos(event.time));
+    case Source::Flags:
+        return event.flags;
+    case Source::PreemptCount:
+        return event.preemptCount;
+    case Source::Comm:
+        return digestOf(taskName(event));
     default:
         break;
     }
@@ -77,8 +136,7 @@ uint64_t Operand::anyIdentity(const Event& event) const
         return static_cast<uint64_t>(*number);
     if (const auto* number = std::get_if<uint64_t>(&found))
         return *number;
-    // perf leaves out fields that are 0.
-    return found.index() == 0 ? 0 : digestOf(toText(found));
+    return found.index() == 0 ? static_cast<uint64_t>(kAbsent) : digestOf(toText(found));
 }
 
 Value Operand::value(const Event& event) const
@@ -86,13 +144,12 @@ Value Operand::value(const Event& event) const
     switch (m_source) {
     case Source::Cpu:
     case Source::Pid:
+    case Source::Time:
+    case Source::Flags:
+    case Source::PreemptCount:
         return static_cast<int64_t>(anyIdentity(event));
-    case Source::Comm: {
-        const auto task = m_recording->tasks.find(event.pid);
-        return event.pid == kIdlePid              ? "<idle>"
-               : task == m_recording->tasks.end() ? "<...>"
-                                                  : task->second.name;
-    }
+    case Source::Comm:
+        return std::string(taskName(event));
     case Source::Event:
         return m_recording->schema[event.type].name();
     case Source::Element: {
@@ -117,4 +174,4 @@ double Operand::number(const Event& event) const
     return found ? static_cast<double>(*found) : std::numeric_limits<double>::quiet_NaN();
 }
 
-} // namespace tracefin::rules
+} // namespace tracefin

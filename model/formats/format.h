@@ -1,5 +1,12 @@
 #pragma once
 
+// The way from a path to a Recording, and what a reader of a format has to supply.
+//
+// Input is first made seekable and unpacked. Each reader then judges its first bytes, and the surest one
+// opens it. A reader must assume that the file is cut, damaged or hostile: it bounds every size that the file
+// states, loads what survives, and says in the warnings what did not. docs/contributing.md lists the steps
+// for a new one.
+
 #include "model/base/failure.h"
 #include "model/base/file.h"
 #include "model/base/progress.h"

@@ -18,7 +18,7 @@ public:
         uint8_t index = 0;
         bool used = false;
         // The user's.
-        uint16_t remark = 0;
+        uint16_t namedOffset = 0;
         [[no_unique_address]] Count count{};
     };
 
@@ -160,14 +160,14 @@ size_t BlockBuilder::fill(Columns& columns, std::span<const Event> events) const
         auto* type = &columns.types.firstGuess(event->type);
         if (type->key != event->type) [[unlikely]] {
             auto& added = columns.types.findOrAdd(event->type);
-            added.remark = plainOffset(m_namingFields[slot(event->type)]);
+            added.namedOffset = plainOffset(m_namingFields[slot(event->type)]);
             size = columns.types.keys().size() == kPaletteSize ? index + 1 : size;
             type = &added;
         }
         const Pid pid = event->pid;
         Pid named = pid;
         if constexpr (namesTasks) {
-            if (const size_t offset = type->remark; offset + 4 <= event->size) [[likely]] {
+            if (const size_t offset = type->namedOffset; offset + 4 <= event->size) [[likely]] {
                 const int32_t mask = -static_cast<int32_t>(offset == kNamesNone);
                 const auto found = load<int32_t>(event->payload + offset);
                 named = Pid{((found ^ raw(pid)) & mask) ^ found};

@@ -110,14 +110,14 @@ std::string MemoryEstimate::shortfall(const LoadLimits& limits) const
                        formatBytes(bytesFor(limits)), formatBytes(m_free));
 }
 
-ChunkSelection MemoryEstimate::selection(const LoadLimits& limits) const
+ChunkSelection MemoryEstimate::chunksFor(const LoadLimits& limits) const
 {
-    ChunkSelection selection{.start = m_range.start,
-                             .warning = "Only a part is loaded, since " + shortfall() +
-                                        ". A delay that reaches outside that part is not a finding."};
+    ChunkSelection part{.start = m_range.start,
+                        .warning = "Only a part is loaded, since " + shortfall() +
+                                   ". A delay that reaches outside that part is not a finding."};
     for (size_t index = 0; index < m_recording->streams.size(); ++index) {
         const auto stream = static_cast<StreamId>(index);
-        ChunkSelection::Chunks& chunks = selection.chunks.emplace_back();
+        ChunkSelection::Chunks& chunks = part.chunks.emplace_back();
         if (!isWanted(m_recording->streams[index], limits))
             continue;
         // One more at each end, which tells what was running when the range began and how that ended.
@@ -130,7 +130,7 @@ ChunkSelection MemoryEstimate::selection(const LoadLimits& limits) const
         chunks.first = first - std::min<size_t>(first, 1);
         chunks.end = std::min(std::max(end, first) + 1, m_recording->streams[index].chunkCount);
     }
-    return selection;
+    return part;
 }
 
 std::optional<MemoryEstimate> estimateIfTooLarge(const std::shared_ptr<const Recording>& recording)
@@ -140,20 +140,6 @@ std::optional<MemoryEstimate> estimateIfTooLarge(const std::shared_ptr<const Rec
         return std::nullopt;
     MemoryEstimate estimate(recording);
     return estimate.fits() ? std::nullopt : std::optional(std::move(estimate));
-}
-
-std::optional<ChunkSelection> openingOf(const Recording& recording)
-{
-    constexpr size_t kWorthShowing = 2048;
-    constexpr size_t kShown = 256;
-    const size_t total = chunksIn(recording);
-    if (total < kWorthShowing)
-        return std::nullopt;
-    ChunkSelection selection{.start = kMaxTime};
-    // The same share of each stream is about the same time.
-    for (const StreamInfo& stream : recording.streams)
-        selection.chunks.push_back({0, (stream.chunkCount * kShown + total - 1) / total});
-    return selection;
 }
 
 std::string formatBytes(uint64_t bytes)

@@ -39,12 +39,12 @@ public:
     /// Assumes that events are spread evenly over time.
     uint64_t bytesFor(const LoadLimits& limits) const;
     bool fits(const LoadLimits& limits = {}) const { return bytesFor(limits) <= m_free; }
-    /// How much time fits, with the request's CPUs.
+    /// How much time fits, on the CPUs of `limits`.
     Duration longestThatFits(const LoadLimits& limits) const;
     /// "its 1,000,000,000 or so events need about 14 GB of memory, and 3.1 GB are free"
     std::string shortfall(const LoadLimits& limits = {}) const;
 
-    ChunkSelection selection(const LoadLimits& limits) const;
+    ChunkSelection chunksFor(const LoadLimits& limits) const;
 
 private:
     double eventsIn(const LoadLimits& limits) const;
@@ -58,8 +58,6 @@ private:
 
 /// Empty if all of it fits.
 std::optional<MemoryEstimate> estimateIfTooLarge(const std::shared_ptr<const Recording>& recording);
-/// The first chunks, for a quick first picture. Empty if the whole would not keep anyone waiting.
-std::optional<ChunkSelection> openingOf(const Recording& recording);
 /// "14 GB", "350 MB"
 std::string formatBytes(uint64_t bytes);
 

@@ -13,9 +13,9 @@ namespace tracefin {
 
 class Indexer final : public ChunkHandler {
 public:
-    Indexer(Trace& trace, const ChunkSelection* selection)
+    Indexer(Trace& trace, const ChunkSelection* part)
         : m_trace(trace),
-          m_chunkSelection(selection),
+          m_part(part),
           m_builder(trace.schema(), trace.m_arena),
           m_pendingLosses(trace.streams().size())
     {
@@ -43,12 +43,17 @@ public:
         Stream& stream = m_trace.m_streams[slot(decoded.stream)];
         const Timestamp reached = stream.blocks.empty() ? kMinTime : stream.blocks.back().last;
         findGaps(decoded, chunk, reached);
-        if (m_chunkSelection)
+        if (m_part)
             markUnloaded(decoded, reached);
+        assert(std::ranges::all_of(decoded.gaps,
+                                   [](const Gap& gap) { return gap.range.start <= gap.range.end; }));
+        assert(std::ranges::is_sorted(decoded.gaps, {}, &Gap::event));
         stream.gaps.insert(stream.gaps.end(), decoded.gaps.begin(), decoded.gaps.end());
         for (Block& block : decoded.blocks) {
             assert(block.size() > 0 && block.size() <= Block::kMostEvents);
             assert(block.first == block.time(0) && block.last == block.time(block.size() - 1));
+            assert(block.indexInChunk + block.size() <= chunk.events.size());
+            assert(block.types().size() <= 256 && block.pids().size() <= 256);
             assert(stream.blocks.empty() || stream.blocks.back().last <= block.first);
             block.position = stream.size();
             block.chunk = static_cast<uint32_t>(decoded.chunkIndex);
@@ -77,8 +82,8 @@ public:
     void finish()
     {
         m_trace.m_range = range();
-        if (m_chunkSelection && !m_chunkSelection->warning.empty())
-            warn(m_chunkSelection->warning);
+        if (m_part && !m_part->warning.empty())
+            warn(m_part->warning);
         for (size_t type = 0; type < m_typeCounts.size(); ++type) {
             if (m_typeCounts[type] > 0)
                 m_trace.m_typeCounts[static_cast<TypeId>(type)] = m_typeCounts[type];
@@ -93,7 +98,7 @@ public:
 private:
     TimeRange range() const
     {
-        TimeRange range{m_chunkSelection ? m_chunkSelection->start : kMaxTime, kMinTime};
+        TimeRange range{m_part ? m_part->start : kMaxTime, kMinTime};
         for (const Stream& stream : m_trace.streams()) {
             if (!stream.blocks.empty())
                 range = {std::min(range.start, stream.blocks.front().first),
@@ -103,15 +108,12 @@ private:
                                        : TimeRange{range.start, std::max(range.start, range.end)};
     }
 
-    bool isLeftOut(StreamId stream) const
-    {
-        return m_chunkSelection && m_chunkSelection->chunks[slot(stream)].end == 0;
-    }
+    bool isLeftOut(StreamId stream) const { return m_part && m_part->chunks[slot(stream)].end == 0; }
 
-    /// What lies outside the selection is a gap too, so that no analysis takes it for silence.
+    /// What lies outside the loaded part is a gap too, so that no analysis takes it for silence.
     void markUnloaded(DecodedChunk& decoded, Timestamp reached) const
     {
-        const auto [first, end] = m_chunkSelection->chunks[slot(decoded.stream)];
+        const auto [first, end] = m_part->chunks[slot(decoded.stream)];
         const auto gapOver = [&](TimeRange range, size_t event) {
             return Gap{decoded.stream, range, std::nullopt, decoded.chunkIndex, event, true};
         };
@@ -207,7 +209,7 @@ private:
     void warn(std::string text) { m_trace.m_warnings.push_back(std::move(text)); }
 
     Trace& m_trace;
-    const ChunkSelection* m_chunkSelection;
+    const ChunkSelection* m_part;
     BlockBuilder m_builder;
     std::vector<std::optional<Chunk::Loss>> m_pendingLosses;
     std::vector<int64_t> m_typeCounts;
@@ -218,19 +220,19 @@ private:
 };
 
 std::shared_ptr<const Trace> buildTrace(std::shared_ptr<const Recording> recording,
-                                        const ChunkSelection* selection, std::span<Subscriber> subscribers,
+                                        const ChunkSelection* part, std::span<Subscriber> subscribers,
                                         Progress& progress)
 {
     auto trace = std::make_shared<Trace>(std::move(recording));
     std::vector<std::vector<uint32_t>> chunks;
     for (const StreamInfo& stream : trace->recording().streams) {
         const auto [first, end] =
-            selection ? selection->chunks[chunks.size()] : ChunkSelection::Chunks{0, stream.chunkCount};
+            part ? part->chunks[chunks.size()] : ChunkSelection::Chunks{0, stream.chunkCount};
         // A stream that is left out still needs a chunk, to carry its gap.
         auto& list = chunks.emplace_back(std::max(end - first, std::min<size_t>(stream.chunkCount, 1)));
         std::iota(list.begin(), list.end(), static_cast<uint32_t>(first));
     }
-    Indexer indexer(*trace, selection);
+    Indexer indexer(*trace, part);
     Loader(trace->recording(), chunks, indexer, subscribers).run(progress);
     indexer.finish();
     return trace;

@@ -5,10 +5,10 @@
 
 namespace tracefin {
 
-/// Reads a recording once, or only a `selection` that is not null: builds its index, and feeds the analyses
+/// Reads a recording once, or only a `part` that is not null: builds its index, and feeds the analyses
 /// on the way.
 std::shared_ptr<const Trace> buildTrace(std::shared_ptr<const Recording> recording,
-                                        const ChunkSelection* selection, std::span<Subscriber> subscribers,
+                                        const ChunkSelection* part, std::span<Subscriber> subscribers,
                                         Progress& progress);
 
 } // namespace tracefin

@@ -113,9 +113,9 @@ void Subscriber::takeNotes(WorkerState& state, std::span<const Event> events, De
     // The next chunk may have a few more, but doubling would waste fresh memory.
     if (picked.size() > buffer.capacity())
         buffer.reserve(picked.size() + picked.size() / 8);
-    const auto noteEvents = [&](std::span<const Event* const> part) { writeNotes(state, part, decoded); };
-    const auto noteGap = [&](const Event& gap) { buffer.push_back(noteOfGap(gap)); };
-    guarded([&] { alternate(picked, events, decoded, noteEvents, noteGap); });
+    const auto recordEvents = [&](std::span<const Event* const> part) { writeNotes(state, part, decoded); };
+    const auto recordGap = [&](const Event& gap) { buffer.push_back(noteOfGap(gap)); };
+    guarded([&] { alternate(picked, events, decoded, recordEvents, recordGap); });
 }
 
 std::span<const Event* const> Subscriber::pick(WorkerState& state, std::span<const Event> events,

@@ -1,7 +1,13 @@
 #pragma once
 
 // For analyses of events that come by the million. A plain Analysis reads its events on one core, long after
-// another core has unpacked them. These have each event boiled down to a note at once, on every core.
+// another core has unpacked them, and so misses the cache at each. A NoteAnalysis works in two steps instead:
+//
+//   1. On the core that has just decoded a chunk, a NoteTaker copies the few fields that matter into a Note.
+//      This runs on every core, in no order, so it must keep no state that depends on earlier events.
+//   2. On one core at a time, `follow` gets the notes in the order that was asked for, and keeps the state.
+//
+// Notes are all that passes between cores, and the chunk's buffer can be used again at once.
 
 #include "model/base/cpu_hints.h"
 #include "model/plugin/plugin.h"
@@ -71,7 +77,7 @@ struct NoteBatch {
         }
     }
 
-    /// For events that do not boil down. Their chunk then has to be kept, which costs more.
+    /// For events that do not fit in a note. Their chunk then has to be kept, which costs more.
     void keepWhole(const Event& event, Note& note) const
     {
         *keepsEvents = true;

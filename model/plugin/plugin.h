@@ -2,6 +2,18 @@
 
 // The plugin API. A plugin turns events into data (lanes, tables, findings), never into pixels, which is why
 // each one works in the window and on the command line, for every format.
+//
+// For each trace, Plugin::start makes an Analysis, which is then called in this order:
+//
+//   subscription   which event types it wants, and in what order
+//   attach         only if it runs after the load
+//   begin          with the time at which the trace starts
+//   consume        many times, with events and gaps
+//   finish         which returns the Results; the analysis is then destroyed
+//
+// An analysis may assume that it sees each event once, in the order that it asked for, whatever the number of
+// cores. It must not assume that the trace is whole: after a gap, any state that it keeps for that CPU is
+// unknown. If it throws, it gets no more calls, its results are a warning, and the other plugins go on.
 
 #include "model/results/finding.h"
 #include "model/store/threads.h"
@@ -46,7 +58,7 @@ struct Subscription {
     Order order = Order::Global;
     /// If buffer instances record the same type on the same CPU, take it from the first only.
     bool dropsRepeats = true;
-    /// Those of `types` that matter only beside the others. If the trace has none of the others, a replay
+    /// Those of `types` that matter only beside the others. If the trace has none of the others, a reread
     /// reads nothing.
     std::vector<TypeId> sideTypes;
 };
@@ -66,6 +78,8 @@ public:
     virtual std::optional<ThreadTable> takeThreads(const Trace& /*trace*/) { return std::nullopt; }
     /// The document outlives the results, and already has those of the plugins that this one needs.
     virtual Results finish(const Document& document) = 0;
+    /// Before any events, if it runs after the load. The document already has its trace and its threads.
+    virtual void attach(const Document& /*document*/) {}
 };
 
 struct Plugin {
@@ -74,7 +88,7 @@ struct Plugin {
     /// The names of the plugins whose results it reads.
     std::vector<std::string> needs;
     std::vector<TableInfo> tables;
-    /// For what nearly every use needs. Other plugins run when first asked, on a replay of their events.
+    /// For what nearly every use needs. Other plugins run when first asked, on a reread of their events.
     bool runsDuringLoad = false;
     /// The same for just one format, whose events are mostly for this plugin.
     std::string runsDuringLoadOf;

@@ -1,8 +1,7 @@
 #include "model/query/predicate.h"
 
 #include "model/base/text.h"
-#include "model/filter/comparison.h"
-#include "model/kernel/task_state.h"
+#include "model/filter/field_binder.h"
 #include "model/query/row_text.h"
 
 namespace tracefin {
@@ -25,9 +24,9 @@ Predicate negation(const Predicate& operand)
 {
     if (operand.fixed != Verdict::Some)
         return constant(operand.fixed == Verdict::None);
-    return {
-        .test = [test = operand.test](Candidate& candidate) { return !test(candidate); },
-        .judgeBlock = [operand](const Candidate& candidate) { return opposite(operand.judge(candidate)); }};
+    return {.test = [test = operand.test](Candidate& candidate) { return !test(candidate); },
+            .testBlock =
+                [operand](const Candidate& candidate) { return opposite(operand.verdictOn(candidate)); }};
 }
 
 /// *Or* if `decisive` is All, *and* if it is None.
@@ -46,11 +45,11 @@ Predicate junction(std::vector<Predicate> operands, Verdict decisive)
                                return each.test(candidate) == stopsAt;
                            }) == stopsAt;
                 },
-            .judgeBlock =
+            .testBlock =
                 [all, decisive](const Candidate& candidate) {
                     Verdict result = opposite(decisive);
                     for (const Predicate& each : *all) {
-                        const Verdict verdict = each.judge(candidate);
+                        const Verdict verdict = each.verdictOn(candidate);
                         result = verdict == decisive || result == opposite(decisive) ? verdict : result;
                     }
                     return result;
@@ -59,7 +58,7 @@ Predicate junction(std::vector<Predicate> operands, Verdict decisive)
 
 Predicate perStream(const std::function<bool(const Candidate&)>& holds)
 {
-    return {.test = holds, .judgeBlock = [holds](const Candidate& candidate) {
+    return {.test = holds, .testBlock = [holds](const Candidate& candidate) {
                 return holds(candidate) ? Verdict::All : Verdict::None;
             }};
 }
@@ -69,7 +68,7 @@ Predicate within(TimeRange range)
     return {
         .test =
             [range](Candidate& candidate) { return range.contains(candidate.block.time(candidate.index)); },
-        .judgeBlock =
+        .testBlock =
             [range](const Candidate& candidate) {
                 const TimeRange span{candidate.block.first, candidate.block.last + 1ns};
                 return !span.overlaps(range)           ? Verdict::None
@@ -115,7 +114,7 @@ Predicate involving(const std::shared_ptr<const TaskSet>& tasks)
                     return tasks->has(candidate.block.pid(candidate.index), candidate) ||
                            tasks->has(candidate.block.namedPid(candidate.index), candidate);
                 },
-            .judgeBlock =
+            .testBlock =
                 [tasks](const Candidate& candidate) {
                     return std::ranges::any_of(candidate.block.pids(),
                                                [&](Pid pid) { return tasks->mayHave(pid); })
@@ -140,6 +139,22 @@ Predicate containing(const Document& document, const std::string& needle)
                 run[at] = static_cast<char>(run[at] | (isUpper(run[at]) ? 0x20 : 0));
         }
         return text.find(needle) != std::string::npos;
+    }};
+}
+
+/// Gives a test no more of the event than it reads.
+Predicate predicateOf(Reads reads, const auto& test)
+{
+    if (reads == Reads::Nothing)
+        return constant(test(Event()));
+    if (reads == Reads::Stream)
+        return perStream(
+            [test](const Candidate& candidate) { return test(Event{.stream = candidate.stream}); });
+    if (reads == Reads::Payload)
+        return {.test = [test](Candidate& candidate) { return test(candidate.event()); }};
+    return {.test = [test](Candidate& candidate) {
+        return test(Event{.time = candidate.block.time(candidate.index),
+                          .pid = candidate.block.pid(candidate.index)});
     }};
 }
 
@@ -177,83 +192,13 @@ public:
         case Kind::Compare:
             break;
         }
-        const Field* field = type.find(expression.field);
-        return field ? compareOwn(expression, type, *field) : compareCommon(expression, type);
+        return bindComparison(expression, m_context, type,
+                              [](Reads reads, const auto& test) { return predicateOf(reads, test); });
     }
 
 private:
-    Predicate compareOwn(const Expression& expression, const EventType& type, const Field& field)
-    {
-        const Comparison comparison(expression);
-        const Recording& recording = m_document.trace().recording();
-        if (const Field* other = expression.isQuoted ? nullptr : type.find(expression.literal)) {
-            return {.test = [=, &field](Candidate& candidate) {
-                const Value left = field.value(candidate.event());
-                const Value right = other->value(candidate.event());
-                return comparison.holds(isLess(right, left), isLess(left, right), true);
-            }};
-        }
-        if (field.kind == Field::Kind::Text)
-            return {.test = [=, &field](Candidate& candidate) {
-                return comparison.holds(field.text(candidate.event()));
-            }};
-        if (comparison.wantsText() && field.name == "prev_state") {
-            return {
-                .test = [=, &field, code = std::make_shared<TaskStateCode>(recording)](Candidate& candidate) {
-                    return comparison.holds(code->letters(field.integer(candidate.event())));
-                }};
-        }
-        if (field.kind == Field::Kind::Integer && !comparison.wantsText() && comparison.integer()) {
-            return {.test = [=, &field, right = *comparison.integer(),
-                             isSigned = field.isSigned || field.size < 8](Candidate& candidate) {
-                const Event& event = candidate.event();
-                return field.offset + field.size <= event.size &&
-                       comparison.holds(field.integer(event), right, isSigned);
-            }};
-        }
-        return {.test = [=, &field, &recording](Candidate& candidate) {
-            const Event& event = candidate.event();
-            // An address is compared with text by its symbol.
-            const bool bySymbol = field.isAddress && comparison.wantsText() && field.text(event).empty();
-            return bySymbol ? comparison.holds(recording.symbol(static_cast<uint64_t>(field.integer(event))))
-                            : comparison.holdsOf(field.value(event));
-        }};
-    }
-
-    Predicate compareCommon(const Expression& expression, const EventType& type) const
-    {
-        const Comparison comparison(expression);
-        const std::string& name = expression.field;
-        const auto number = [&](auto read) -> Predicate {
-            if (!comparison.integer())
-                return constant(false);
-            return {.test = [=](Candidate& candidate) {
-                return comparison.holds(read(candidate), *comparison.integer(), true);
-            }};
-        };
-        if (name == "event")
-            return constant(comparison.holds(type.name()));
-        if (name == "common_cpu" || name == "cpu" || name == "CPU")
-            return perStream([=](const Candidate& candidate) {
-                return candidate.cpu && comparison.holdsOf(int64_t{raw(*candidate.cpu)});
-            });
-        if (name == "common_pid")
-            return number([](Candidate& candidate) { return raw(candidate.block.pid(candidate.index)); });
-        if (name == "ts_ns")
-            return number([](Candidate& candidate) { return nanos(candidate.block.time(candidate.index)); });
-        if (name == "common_flags")
-            return number([](Candidate& candidate) { return candidate.event().flags; });
-        if (name == "common_preempt_count")
-            return number([](Candidate& candidate) { return candidate.event().preemptCount; });
-        if (name != "comm" && name != "common_comm" && name != "COMM")
-            return constant(false);
-        return {.test = [=, &document = m_document](Candidate& candidate) {
-            return comparison.holds(document.taskName(candidate.block.pid(candidate.index),
-                                                      candidate.block.time(candidate.index)));
-        }};
-    }
-
     const Document& m_document;
+    FieldContext m_context{m_document.trace().recording(), std::bind_front(&Document::taskName, &m_document)};
     std::map<std::string, std::shared_ptr<const TaskSet>> m_tasks;
 };
 

@@ -35,10 +35,10 @@ struct Predicate {
     /// Some, unless the type decides.
     Verdict fixed = Verdict::Some;
     std::function<bool(Candidate&)> test;
-    /// Optional: judges the candidate's whole block from its summary.
-    std::function<Verdict(const Candidate&)> judgeBlock;
+    /// Optional: decides for the candidate's whole block from its summary.
+    std::function<Verdict(const Candidate&)> testBlock;
 
-    Verdict judge(const Candidate& candidate) const { return judgeBlock ? judgeBlock(candidate) : fixed; }
+    Verdict verdictOn(const Candidate& candidate) const { return testBlock ? testBlock(candidate) : fixed; }
 };
 
 /// By type id, for the types that occur. They refer to `document`, and are thread-safe.

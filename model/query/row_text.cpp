@@ -13,13 +13,6 @@ void appendDecimal(std::string& out, int64_t number)
     out.append(digits.data(), digits.size());
 }
 
-/// Keeps a trace's text from driving the terminal. Tabs and line breaks are part of some events' layout.
-void defuse(std::string& out, size_t start)
-{
-    for (char& c : std::span(out).subspan(start))
-        c = static_cast<uint8_t>(c) < ' ' && c != '\n' && c != '\t' ? '?' : c;
-}
-
 void appendFields(const EventType& type, const Event& event, std::string& out)
 {
     out += '{';
@@ -88,7 +81,7 @@ void RowWriter::appendText(const Event& event, std::string& out) const
     (out += name) += ": ";
     padTo(name.size(), 20);
     recording.print(event, out);
-    defuse(out, start);
+    maskControls(out, start);
 }
 
 void RowWriter::appendRecord(const Event& event, std::string& out) const

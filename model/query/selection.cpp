@@ -119,7 +119,7 @@ Scan::Outcome Scan::scanBlock(StreamId stream, const Block& block) const
     bool none = true;
     bool all = true;
     for (const TypeId type : block.types()) {
-        const Verdict verdict = verdicts[slot(type)] = m_predicates[slot(type)].judge(candidate);
+        const Verdict verdict = verdicts[slot(type)] = m_predicates[slot(type)].verdictOn(candidate);
         none &= verdict == Verdict::None;
         all &= verdict == Verdict::All;
     }

@@ -5,13 +5,6 @@
 namespace tracefin {
 namespace {
 
-/// The scheduler inks a thread's states by their meaning; anything with a name is Keyed.
-bool showsStates(const SpanLayer& layer)
-{
-    const auto first = layer.spans->from(kMinTime);
-    return !first || layer.legend->look(first->label).ink != Ink::Keyed;
-}
-
 /// Reads a layer a stretch at a time, since a SpanList pushes its spans and a merge has to pull them.
 class LayerReader {
 public:
@@ -76,16 +69,14 @@ std::vector<Lane> lanesIn(const Document& document, const Scope& scope)
         if (scope.has(thread))
             std::ranges::move(document.threadLanes(thread), std::back_inserter(lanes));
     }
-    for (Lane& lane : lanes) {
-        if (lane.id == kThreadLaneId)
-            std::erase_if(lane.layers, showsStates);
-    }
+    for (Lane& lane : lanes)
+        std::erase_if(lane.layers,
+                      [](const SpanLayer& layer) { return layer.kind == SpanLayer::Kind::State; });
     std::erase_if(lanes, [&](const Lane& lane) {
         const bool isOutside = lane.thread ? !scope.has(*lane.thread)
                                : lane.cpu  ? !scope.has(*lane.cpu) || scope.threads
                                            : false;
-        return isOutside || (lane.layers.empty() && lane.counters.empty()) ||
-               lane.id.starts_with(kResultLanePrefix);
+        return isOutside || (lane.layers.empty() && lane.counters.empty());
     });
     return lanes;
 }
@@ -130,7 +121,8 @@ TableInfo slicesTable()
              {"track", "", Column::Text},
              {"pid", "", Column::Id},
              {"comm", "", Column::Text},
-             {"cpu", "", Column::Id}}};
+             {"cpu", "", Column::Id}},
+            TableInfo::RowKind::ThreadOccurrence};
 }
 
 TableSource sliceRows(const Document& document)

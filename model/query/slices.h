@@ -7,8 +7,6 @@
 
 namespace tracefin {
 
-constexpr std::string_view kResultLanePrefix = "sql/";
-
 struct Slice {
     Span span;
     const SpanLayer* layer = nullptr;

@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/filter/comparison.h"
+#include "model/filter/operand.h"
 
 #include <fmt/core.h>
 
@@ -22,9 +23,8 @@ void forEachLeaf(const Expression& expression, const std::function<void(const Ex
 
 std::vector<std::string> fieldNames(const Trace& trace)
 {
-    std::set<std::string> names{"event",       "cpu",          "comm",
-                                "ts_ns",       "common_cpu",   "common_pid",
-                                "common_comm", "common_flags", "common_preempt_count"};
+    const std::vector<std::string> common = Operand::commonNames();
+    std::set<std::string> names(common.begin(), common.end());
     for (const auto& [type, count] : trace.typeCounts()) {
         for (const Field& field : trace.schema()[type].fields())
             names.insert(field.name);

@@ -1,5 +1,11 @@
 #pragma once
 
+// A value over time, such as a CPU's frequency or a temperature.
+//
+// Samples must be appended in time order. Above them lies a tree of minima and maxima, so that drawing a
+// pixel that covers a million samples takes a few steps and misses no peak. Once filled, any thread may read
+// it.
+
 #include "model/base/time.h"
 
 #include <limits>

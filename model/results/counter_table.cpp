@@ -43,12 +43,13 @@ void mergeSamples(const std::vector<Source>& sources, const Scope& scope, const 
 
 TableInfo countersTable()
 {
-    return {"counters",
-            "Counters",
-            "a sample of a counter",
-            {{"ts_ns", "Time", Column::Time},
-             {"name", "Counter", Column::Text},
-             {"value", "Value", Column::Real}}};
+    return {.name = kCountersTable,
+            .title = "Counters",
+            .description = "a sample of a counter",
+            .columns = {{"ts_ns", "Time", Column::Time},
+                        {"name", "Counter", Column::Text},
+                        {"value", "Value", Column::Real}},
+            .tabOrder = TableInfo::kLateTabOrder};
 }
 
 TableSource counterRows(const std::vector<Lane>& lanes)

@@ -4,6 +4,8 @@
 
 namespace tracefin {
 
+constexpr const char* kCountersTable = "counters";
+
 /// The table `counters`, which every plugin that has counter tracks declares and adds its samples to.
 TableInfo countersTable();
 /// The samples of these lanes' counters, in time order.

@@ -1,5 +1,14 @@
 #pragma once
 
+// What a plugin puts on the timeline.
+//
+// A lane is one strip of the screen. It holds layers of spans, and counters. Spans are only numbers, which
+// keeps a hundred million of them small; a legend turns those into colours, captions and details when they
+// are asked for. Nothing here knows of pixels, so the window, `render`, SQL and the exporters all read the
+// same lanes.
+//
+// Lanes are copied freely and read from any thread. What they point to is shared, and must not change.
+
 #include "model/results/counter_series.h"
 #include "model/results/span_list.h"
 #include "model/store/recording.h"
@@ -67,6 +76,15 @@ struct Look {
     uint32_t key = 0;
 };
 
+/// What exporters keep of a span besides its name. Unlike Details, it is not worded for people.
+struct SpanAttributes {
+    std::string category;
+    /// By name, in their order. Each value is JSON, so that a number stays a number and a list a list.
+    std::vector<std::pair<std::string, std::string>> arguments;
+    /// The arrows that the traced program drew to or from the span.
+    std::vector<Link> flows;
+};
+
 /// Gives meaning to the numbers in a SpanList. Called from any thread.
 class SpanLegend {
 public:
@@ -77,13 +95,25 @@ public:
     virtual std::string caption(const Span& span) const = 0;
     /// The window adds the start and the duration.
     virtual Details details(const Span& span) const { return {.title = caption(span)}; }
+    virtual SpanAttributes attributes(const Span& /*span*/) const { return {}; }
 };
 
 /// Layers of equal depth share a row of their lane, later ones on top. Instants are spans of no length.
 struct SpanLayer {
+    enum class Kind : uint8_t {
+        /// A slice, unless a shared object draws it into a thread's main lane in the colours of states.
+        Unset,
+        /// What the scheduler made of a thread: running, runnable, blocked.
+        State,
+        /// Something that was done: a call, a handler, a transfer. SQL's `slices` and the exporters list
+        /// these.
+        Slice,
+    };
+
     std::shared_ptr<const SpanList> spans;
     std::shared_ptr<const SpanLegend> legend;
     int depth = 0;
+    Kind kind = Kind::Unset;
 };
 
 /// One labelled strip of the timeline. Lanes with equal ids are merged, which is how a plugin draws into the

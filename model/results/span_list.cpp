@@ -48,6 +48,8 @@ void SpanList::closePage(Arena& arena)
 {
     const std::span spans(m_open);
     const Timestamp start = spans.front().start;
+    assert(m_size % kPageSize == 0); // Or it has been appended to after sealing.
+    assert(m_pages.empty() || m_pages.back().summary.range.end <= start);
     std::array<uint64_t, kPageSize> gaps;
     uint64_t gapBits = 0;
     uint64_t labelAndDetailBits = 0;
@@ -118,6 +120,7 @@ void SpanList::seal(Arena& arena)
 
 size_t SpanList::pageFrom(Timestamp time) const
 {
+    assert(m_open.empty()); // Or it has not been sealed.
     const auto found =
         std::ranges::lower_bound(m_pages, time, {}, [](const Page& page) { return page.summary.range.end; });
     return static_cast<size_t>(found - m_pages.begin());

@@ -1,5 +1,14 @@
 #pragma once
 
+// The container for everything that lasts: a task's turns on a CPU, interrupt handlers, calls.
+//
+// It assumes that spans arrive in time order and do not overlap; SpanStack sorts those that do into rows. A
+// list is appended to by one thread, sealed, and from then on read by any.
+//
+// Each page of 64 spans stores gaps, durations, labels and details in as few bytes as its largest needs. Each
+// run of eight pages, and of eight such runs, has a summary. Drawing descends that tree only until a summary
+// is a few pixels wide.
+
 #include "model/base/arena.h"
 #include "model/base/raw_vector.h"
 #include "model/base/time.h"
@@ -24,7 +33,6 @@ struct Span {
 };
 
 /// Spans in time order that do not overlap, in about 8 bytes each.
-/// They are packed into pages of 64. A tree of summaries over the pages lets drawing cost pixels, not spans.
 class SpanList {
 public:
     struct Summary {

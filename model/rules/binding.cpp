@@ -47,10 +47,7 @@ const BoundType& Binding::bind(const EventType& type) const
                 if (const std::string* pattern = patternFor(trigger, type))
                     (isStart ? uses.starts : uses.ends).push_back(bind(trigger, type, *pattern, isStart));
             } catch (const MissingField& missing) {
-                m_misfits[type.id()] =
-                    complaint(fmt::format("{} has no field \"{}\"{}", type.name(), missing.name,
-                                          suggestion(missing.name, Operand::namesFor(type))),
-                              trigger.line);
+                recordMissing(missing.name, trigger, type);
             }
         }
     }
@@ -58,19 +55,29 @@ const BoundType& Binding::bind(const EventType& type) const
     return uses;
 }
 
+void Binding::recordMissing(const std::string& field, const Trigger& trigger, const EventType& type) const
+{
+    m_missingFields[type.id()] = complaint(fmt::format("{} has no field \"{}\"{}", type.name(), field,
+                                                       suggestion(field, Operand::namesFor(type))),
+                                           trigger.line);
+}
+
 BoundTrigger Binding::bind(const Trigger& trigger, const EventType& type, const std::string& pattern,
                            bool isStart) const
 {
     const bool isCounter = rule.kind == Rule::Kind::Counter;
     BoundTrigger bound;
+    std::string missing;
     if (!trigger.filter.empty())
-        bound.condition = bindCondition(parseCondition(trigger.filter).value(), recording, type);
+        bound.condition = bindCondition(parseCondition(trigger.filter).value(), m_context, type, missing);
+    if (!missing.empty())
+        recordMissing(missing, trigger, type);
     for (const std::string& field : trigger.key)
-        bound.key.emplace_back(recording, type, field);
+        bound.key.emplace_back(m_context, type, field);
     if (isStart) {
-        bound.subject.emplace(recording, type, isCounter ? rule.value : rule.task);
-        bound.track.emplace(rule.track, recording, type, pattern);
-        bound.label.emplace(isCounter ? rule.lane : rule.label, recording, type, pattern);
+        bound.subject.emplace(m_context, type, isCounter ? rule.value : rule.task);
+        bound.track.emplace(rule.track, m_context, type, pattern);
+        bound.label.emplace(isCounter ? rule.lane : rule.label, m_context, type, pattern);
     }
     return bound;
 }
@@ -83,8 +90,8 @@ std::string Binding::complaint(const std::string& reason, unsigned line) const
 std::vector<std::string> Binding::complaints(const Trace& trace, bool ofEvents) const
 {
     std::vector<std::string> all;
-    if (!m_misfits.empty())
-        all.push_back(m_misfits.begin()->second);
+    if (!m_missingFields.empty())
+        all.push_back(m_missingFields.begin()->second);
     const auto occurs = [&](const Trigger& trigger) {
         return std::ranges::any_of(trace.typeCounts(), [&](const auto& entry) {
             return std::ranges::any_of(trigger.events, [&](const std::string& each) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/plugin/plugin.h"
+#include "model/document/document.h"
 #include "model/rules/condition.h"
 #include "model/rules/rule.h"
 #include "model/rules/text_template.h"
@@ -57,6 +57,12 @@ public:
     const Rule rule;
     const Recording& recording;
 
+    /// Before the first event. It lets `common_comm` mean what it does in a filter.
+    void attach(const Document& document)
+    {
+        m_context.taskName = std::bind_front(&Document::taskName, &document);
+    }
+
     /// Thread-safe. A type is bound at its first event: sys_enter_* alone names hundreds, whose formats take
     /// time to parse.
     const BoundType& operator[](TypeId type) const
@@ -77,12 +83,14 @@ private:
     const BoundType& bind(const EventType& type) const;
     BoundTrigger bind(const Trigger& trigger, const EventType& type, const std::string& pattern,
                       bool isStart) const;
+    void recordMissing(const std::string& field, const Trigger& trigger, const EventType& type) const;
 
+    FieldContext m_context{recording};
     std::vector<TypeId> m_wanted;
     mutable std::vector<std::atomic<const BoundType*>> m_byType;
     mutable std::mutex m_mutex;
     mutable std::map<TypeId, BoundType> m_bound;
-    mutable std::map<TypeId, std::string> m_misfits;
+    mutable std::map<TypeId, std::string> m_missingFields;
 };
 
 /// Numbers the texts that a template gives.

@@ -2,7 +2,7 @@
 
 #include "model/base/failure.h"
 #include "model/filter/expression.h"
-#include "model/store/recording.h"
+#include "model/filter/operand.h"
 
 namespace tracefin::rules {
 
@@ -10,7 +10,9 @@ namespace tracefin::rules {
 Result<Expression> parseCondition(const std::string& text);
 
 using Condition = std::function<bool(const Event&)>;
-/// Throws MissingField.
-Condition bindCondition(const Expression& expression, const Recording& recording, const EventType& type);
+/// Sets `missing` to a field that it compares and the type lacks. Such a comparison never holds, as in a
+/// filter.
+Condition bindCondition(const Expression& expression, const FieldContext& context, const EventType& type,
+                        std::string& missing);
 
 } // namespace tracefin::rules

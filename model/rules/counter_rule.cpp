@@ -2,8 +2,8 @@
 #include "model/document/document.h"
 #include "model/plugin/notes.h"
 #include "model/results/counter_table.h"
-#include "model/rules/opening.h"
 #include "model/rules/rule_plugin.h"
+#include "model/rules/start_texts.h"
 
 #include <fmt/core.h>
 
@@ -17,13 +17,13 @@ struct Sample {
     enum Kind : uint8_t { FilteredOut = kWholeEvent + 1, Taken };
 
     double value = 0;
-    uint32_t opening = 0;
+    uint32_t texts = 0;
 };
 
 class SampleTaker final : public NoteTaker {
 public:
-    SampleTaker(const Binding& binding, Openings& openings)
-        : m_binding(binding), m_openings(binding, openings)
+    SampleTaker(const Binding& binding, StartTextTable& table)
+        : m_binding(binding), m_startTexts(binding, table)
     {
     }
 
@@ -33,15 +33,15 @@ public:
             const BoundTrigger* trigger = m_binding[event.type].startFor(event);
             if (!trigger)
                 return note.write(Sample::FilteredOut, Sample());
-            const Sample sample{trigger->subject->number(event), m_openings.of(*trigger, event, {})};
-            sample.opening == OpeningCache::kTooMany ? batch.keepWhole(event, note)
+            const Sample sample{trigger->subject->number(event), m_startTexts.of(*trigger, event, {})};
+            sample.texts == StartTextCache::kTooMany ? batch.keepWhole(event, note)
                                                      : note.write(Sample::Taken, sample);
         });
     }
 
 private:
     const Binding& m_binding;
-    OpeningCache m_openings;
+    StartTextCache m_startTexts;
 };
 
 class CounterAnalysis final : public NoteAnalysis {
@@ -51,18 +51,19 @@ public:
     {
     }
 
+    void attach(const Document& document) override { m_binding.attach(document); }
     Subscription subscription() const override { return m_binding.subscription(); }
 
     std::unique_ptr<NoteTaker> makeNoteTaker() override
     {
-        return std::make_unique<SampleTaker>(m_binding, m_openings);
+        return std::make_unique<SampleTaker>(m_binding, m_startTexts);
     }
 
     void follow(std::span<const Note> notes) override
     {
         for (const Note& note : notes) {
             if (note.kind == Sample::Taken) [[likely]] {
-                add(note.time, note.as<Sample>().value, [&] { return seriesOf(note.as<Sample>().opening); });
+                add(note.time, note.as<Sample>().value, [&] { return seriesOf(note.as<Sample>().texts); });
             } else if (note.kind == kWholeEvent && note.type != kGapType) {
                 const Event& event = eventOf(note);
                 const BoundTrigger& trigger = *m_binding[event.type].startFor(event);
@@ -91,7 +92,7 @@ public:
             results.lanes[place->second].counters.push_back(track.series);
         }
         if (!results.lanes.empty())
-            results.tables["counters"] = counterRows(results.lanes);
+            results.tables[kCountersTable] = counterRows(results.lanes);
         if (m_strictness != Strictness::Silent)
             results.warnings = m_binding.complaints(document.trace(), m_strictness == Strictness::Events);
         if (m_strictness != Strictness::Silent && m_sawText && m_tracks.empty())
@@ -118,18 +119,18 @@ private:
             series->append(time, m_divides ? value / m_divisor : value * m_binding.rule.scale);
     }
 
-    CounterSeries* seriesOf(uint32_t opening)
+    CounterSeries* seriesOf(uint32_t texts)
     {
-        m_byOpening.resize(std::max<size_t>(m_byOpening.size(), opening + 1));
-        auto& known = m_byOpening[opening];
-        return known ? *known : known.emplace(seriesOf(m_openings[opening]));
+        m_byStartTexts.resize(std::max<size_t>(m_byStartTexts.size(), texts + 1));
+        auto& known = m_byStartTexts[texts];
+        return known ? *known : known.emplace(seriesOf(m_startTexts[texts]));
     }
 
     /// Null once there are too many.
-    CounterSeries* seriesOf(const Opening& opening)
+    CounterSeries* seriesOf(const StartTexts& texts)
     {
         const Rule& rule = m_binding.rule;
-        const auto& [name, lane, task, ownCpu] = opening;
+        const auto& [name, lane, task, ownCpu] = texts;
         const uint32_t number = m_names.numberOf(name);
         if (m_names.isOverflow(number))
             return nullptr;
@@ -161,8 +162,8 @@ private:
     std::vector<Track> m_tracks;
     /// By CPU and name.
     std::map<std::pair<std::optional<Cpu>, uint32_t>, CounterSeries*> m_series;
-    Openings m_openings;
-    std::vector<std::optional<CounterSeries*>> m_byOpening;
+    StartTextTable m_startTexts;
+    std::vector<std::optional<CounterSeries*>> m_byStartTexts;
     bool m_sawText = false;
 };
 

@@ -3,8 +3,8 @@
 #include "model/document/document.h"
 #include "model/plugin/notes.h"
 #include "model/rules/found_spans.h"
-#include "model/rules/opening.h"
 #include "model/rules/rule_plugin.h"
+#include "model/rules/start_texts.h"
 
 namespace tracefin::rules {
 namespace {
@@ -14,12 +14,13 @@ struct Edge {
     enum SpanKind : uint8_t { Neither = kWholeEvent + 1, Start, End, EndAndStart };
 
     uint64_t key = 0;
-    uint32_t opening = 0;
+    uint32_t texts = 0;
 };
 
 class EdgeTaker final : public NoteTaker {
 public:
-    EdgeTaker(const Binding& binding, Openings& openings) : m_binding(binding), m_openings(binding, openings)
+    EdgeTaker(const Binding& binding, StartTextTable& table)
+        : m_binding(binding), m_startTexts(binding, table)
     {
     }
 
@@ -31,9 +32,10 @@ public:
             const BoundTrigger* start = type.startFor(event);
             if (!start)
                 return note.write(end ? Edge::End : Edge::Neither, Edge{end ? end->keyOf(event) : 0});
-            const Edge edge{start->keyOf(event),
-                            m_openings.of(*start, event, static_cast<Pid>(start->subject->identity(event)))};
-            if (edge.opening == OpeningCache::kTooMany || (end && end->keyOf(event) != edge.key))
+            const Edge edge{
+                start->keyOf(event),
+                m_startTexts.of(*start, event, static_cast<Pid>(start->subject->identity(event)))};
+            if (edge.texts == StartTextCache::kTooMany || (end && end->keyOf(event) != edge.key))
                 return batch.keepWhole(event, note);
             note.write(end ? Edge::EndAndStart : Edge::Start, edge);
         });
@@ -41,10 +43,10 @@ public:
 
 private:
     const Binding& m_binding;
-    OpeningCache m_openings;
+    StartTextCache m_startTexts;
 };
 
-/// An Opening, with numbers for its texts.
+/// StartTexts, with numbers for its texts.
 struct SpanKind {
     uint32_t track = 0;
     uint32_t label = 0;
@@ -67,11 +69,12 @@ public:
     {
     }
 
+    void attach(const Document& document) override { m_found->binding.attach(document); }
     Subscription subscription() const override { return m_binding.subscription(); }
 
     std::unique_ptr<NoteTaker> makeNoteTaker() override
     {
-        return std::make_unique<EdgeTaker>(m_binding, m_openings);
+        return std::make_unique<EdgeTaker>(m_binding, m_startTexts);
     }
 
     void follow(std::span<const Note> notes) override
@@ -81,7 +84,7 @@ public:
             if (note.kind == Edge::End || note.kind == Edge::EndAndStart)
                 end(note, edge.key);
             if (note.kind == Edge::Start || note.kind == Edge::EndAndStart)
-                start(note, edge.key, kindOf(edge.opening));
+                start(note, edge.key, kindOf(edge.texts));
             else if (note.kind == kWholeEvent) [[unlikely]]
                 followWhole(note, eventOf(note));
         }
@@ -136,15 +139,15 @@ private:
         }
     }
 
-    const SpanKind& kindOf(uint32_t opening)
+    const SpanKind& kindOf(uint32_t texts)
     {
-        if (opening >= m_kinds.size() || !m_kinds[opening].spans) [[unlikely]] {
-            const auto& [track, label, pid, cpu] = m_openings[opening];
-            m_kinds.resize(std::max<size_t>(m_kinds.size(), opening + 1));
-            m_kinds[opening] =
+        if (texts >= m_kinds.size() || !m_kinds[texts].spans) [[unlikely]] {
+            const auto& [track, label, pid, cpu] = m_startTexts[texts];
+            m_kinds.resize(std::max<size_t>(m_kinds.size(), texts + 1));
+            m_kinds[texts] =
                 kindOf(m_found->trackNames.numberOf(track), m_found->labels.numberOf(label), {pid, cpu});
         }
-        return m_kinds[opening];
+        return m_kinds[texts];
     }
 
     SpanKind kindOf(uint32_t track, uint32_t label, Origin origin)
@@ -236,8 +239,8 @@ private:
     std::unordered_map<uint64_t, std::deque<Open>> m_waiting;
     tsl::robin_map<uint64_t, uint32_t> m_origins;
     std::unordered_map<uint64_t, SpanStack*> m_tracks;
-    Openings m_openings;
-    /// By the number of their Opening.
+    StartTextTable m_startTexts;
+    /// By the number of their StartTexts.
     std::vector<SpanKind> m_kinds;
     std::map<std::optional<Cpu>, Timestamp> m_lostUntil;
 };

@@ -124,7 +124,7 @@ struct Tables {
 std::vector<TableInfo> spanTableInfos(const Rule& rule)
 {
     const Column track{"track", "Track", Column::Text};
-    const Column label{"label", "Label", Column::Text};
+    const Column label{"label", "Label", Column::Text, Column::Role::Key};
     const bool isInstant = rule.kind == Rule::Kind::Instant;
     std::vector<TableInfo> tables{
         {rule.name, rule.isListed ? rule.title : "", rule.title + (isInstant ? ": an event" : ": a span"),

@@ -61,9 +61,9 @@ std::string literalTemplate(std::string_view text)
     return doubled;
 }
 
-TextTemplate::TextTemplate(std::string_view text, const Recording& recording, const EventType& type,
+TextTemplate::TextTemplate(std::string_view text, const FieldContext& context, const EventType& type,
                            std::string_view pattern)
-    : m_recording(&recording)
+    : m_recording(&context.recording)
 {
     const auto pieces = parseTemplate(text).value();
     for (const TemplatePiece& piece : pieces) {
@@ -73,9 +73,9 @@ TextTemplate::TextTemplate(std::string_view text, const Recording& recording, co
         else if (piece.field == "event")
             m_end += type.name();
         else if (!piece.field.empty())
-            m_slots.push_back({std::exchange(m_end, {}), Operand(recording, type, piece.field), piece.style});
+            m_slots.push_back({std::exchange(m_end, {}), Operand(context, type, piece.field), piece.style});
         if (piece.style == Style::Syscall)
-            m_syscalls = syscallNames(recording);
+            m_syscalls = syscallNames(context.recording);
     }
     m_seed = mixed(std::hash<std::string_view>()(pattern), slot(type.id()));
 }
@@ -92,7 +92,9 @@ std::string TextTemplate::fill(const Slot& slot, const Event& event) const
 {
     constexpr unsigned kMinorBits = 20;
     const Value value = slot.operand.value(event);
-    if (value.index() != 0 && !numberIn(value))
+    if (value.index() == 0)
+        return "?";
+    if (!numberIn(value))
         return std::string(trimmed(toText(value)));
     const uint64_t number = slot.operand.identity(event);
     switch (slot.style) {
@@ -109,7 +111,7 @@ std::string TextTemplate::fill(const Slot& slot, const Event& event) const
         break;
     }
     if (!slot.operand.field() || !slot.operand.field()->isAddress)
-        return value.index() == 0 ? "0" : toText(value);
+        return toText(value);
     const std::string_view symbol = m_recording->symbol(number);
     return symbol.empty() ? fmt::format("{:#x}", number) : std::string(symbol);
 }

@@ -23,7 +23,7 @@ std::string literalTemplate(std::string_view text);
 class TextTemplate {
 public:
     /// `pattern` is the glob that picked the type. Throws MissingField.
-    TextTemplate(std::string_view text, const Recording& recording, const EventType& type,
+    TextTemplate(std::string_view text, const FieldContext& context, const EventType& type,
                  std::string_view pattern);
 
     /// Events of the same identity have the same text, so that need be made only once.

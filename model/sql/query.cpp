@@ -128,7 +128,7 @@ std::string declarationOf(const std::vector<Relation::Column>& columns)
 }
 
 tl::expected<void, QueryError> runQuery(Document& document, const std::string& query, const ResultSink& sink,
-                                        Progress& progress)
+                                        Progress& progress, int64_t mostSteps)
 {
     constexpr int kStepsBetweenChecks = 10000;
     const std::vector<Relation> relations = relationsOf(document);
@@ -138,9 +138,10 @@ tl::expected<void, QueryError> runQuery(Document& document, const std::string& q
     sqlite3_enable_load_extension(database, 0);
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0, nullptr);
     sqlite3_set_authorizer(database, authorise, nullptr);
+    auto mustStop = [&] { return progress.isCancelled() || (mostSteps -= kStepsBetweenChecks) < 0; };
     sqlite3_progress_handler(
         database, kStepsBetweenChecks,
-        [](void* data) -> int { return static_cast<Progress*>(data)->isCancelled(); }, &progress);
+        [](void* data) -> int { return (*static_cast<decltype(mustStop)*>(data))(); }, &mustStop);
     addVirtualTables(database, relations, session);
     addFunctions(database, session);
 
@@ -163,7 +164,8 @@ tl::expected<void, QueryError> runQuery(Document& document, const std::string& q
     progress.check();
     if (session.failure)
         std::rethrow_exception(session.failure);
-    return tl::unexpected(QueryError{sqlite3_errmsg(database)});
+    return tl::unexpected(
+        QueryError{mostSteps < 0 ? "the query takes too many steps" : sqlite3_errmsg(database)});
 }
 
 std::vector<std::string> functionNames()

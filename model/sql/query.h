@@ -19,9 +19,9 @@ struct ResultSink {
 };
 
 /// Runs one statement, which cannot change anything. It runs the plugins whose tables it reads. Throws
-/// Cancelled, and whatever the sink throws.
+/// Cancelled, and whatever the sink throws. It is an error to take more than `mostSteps` of SQLite's machine.
 tl::expected<void, QueryError> runQuery(Document& document, const std::string& query, const ResultSink& sink,
-                                        Progress& progress);
+                                        Progress& progress, int64_t mostSteps = INT64_MAX);
 
 /// Tracefin's own, for completion.
 std::vector<std::string> functionNames();

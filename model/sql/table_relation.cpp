@@ -70,28 +70,14 @@ private:
     std::jthread m_thread;
 };
 
-/// A table of things that happen starts with their time, and a scope then only picks among its rows. It would
-/// change those of statistics, and findings fold their repeats within it.
-bool picksRows(const TableInfo& table)
-{
-    return !table.columns.empty() && table.columns.front().name == "ts_ns" && table.name != "spikes";
-}
-
-/// Those whose `pid` and `cpu` are known to be what a scope goes by.
-bool isOfThreads(const TableInfo& table)
-{
-    return table.name == "wakeups" || table.name == "cpu_slices" || table.name == "thread_states" ||
-           table.name == "slices";
-}
-
 std::vector<Relation::Column> columnsOf(const TableInfo& table)
 {
     std::vector<Relation::Column> columns;
     for (const Column& column : table.columns) {
-        const Role role = column.name == "ts_ns" ? Role::Time
-                          : column.name == "pid" ? Role::Pid
-                          : column.name == "cpu" ? Role::Cpu
-                                                 : Role::None;
+        const Role role = column.role == Column::Role::Time  ? Role::Time
+                          : column.role == Column::Role::Pid ? Role::Pid
+                          : column.role == Column::Role::Cpu ? Role::Cpu
+                                                             : Role::None;
         columns.push_back({column.name,
                            column.kind == Column::Text   ? "TEXT"
                            : column.kind == Column::Real ? "NUMERIC"
@@ -161,11 +147,12 @@ private:
     Scope scopeOf(const Limits& limits) const
     {
         Scope scope = m_source.scope;
-        if (picksRows(m_table))
+        const bool isOfThreads = m_table.rowKind == TableInfo::RowKind::ThreadOccurrence;
+        if (m_table.rowKind != TableInfo::RowKind::Summary)
             scope.range = scope.range.clippedTo(limits.range);
-        if (isOfThreads(m_table) && limits.cpu && !scope.cpus)
+        if (isOfThreads && limits.cpu && !scope.cpus)
             scope.cpus = {{static_cast<Cpu>(*limits.cpu)}};
-        if (isOfThreads(m_table) && limits.pid && !scope.threads) {
+        if (isOfThreads && limits.pid && !scope.threads) {
             const auto& threads = m_source.document.threads().withPid(static_cast<Pid>(*limits.pid));
             scope.threads.emplace(threads.begin(), threads.end());
         }

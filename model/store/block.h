@@ -1,8 +1,25 @@
 #pragma once
 
+// The index: what stays in memory of each event.
+//
+// A stream's index is a list of blocks in time order. A block covers consecutive events of one chunk, and
+// stores them by column, in one allocation of the trace's Arena:
+//
+//     uint32_t offsets[size]        nanoseconds after `first`, never decreasing
+//     Pid      pids[pidCount]       each pid that occurs, once
+//     TypeId   types[typeCount]     each type that occurs, once
+//     uint16_t ties[size]           only if some event has one
+//     uint8_t  typeIndices[size]    into `types`
+//     uint8_t  pidIndices[size]     into `pids`: who emitted the event
+//     uint8_t  namedIndices[size]   into `pids`: whom it switches to or wakes
+//
+// The last two columns are left out if there is only one pid. `pids` and `types` also summarise the block: a
+// search for a task or an event skips each block that does not list it. Only BlockBuilder writes a block.
+
 #include "model/base/arena.h"
 #include "model/store/schema.h"
 
+#include <cassert>
 #include <span>
 
 namespace tracefin {
@@ -23,9 +40,9 @@ public:
     uint32_t indexInChunk = 0;
 
     size_t size() const { return m_size; }
-    Timestamp time(size_t index) const { return first + Duration(offsets()[index]); }
-    TypeId type(size_t index) const { return types()[typeIndices()[index]]; }
-    Pid pid(size_t index) const { return pids()[m_pidCount == 1 ? 0 : pidIndices()[index]]; }
+    Timestamp time(size_t index) const { return first + Duration(offsets()[checked(index)]); }
+    TypeId type(size_t index) const { return types()[typeIndices()[checked(index)]]; }
+    Pid pid(size_t index) const { return pids()[m_pidCount == 1 ? 0 : pidIndices()[checked(index)]]; }
     /// The task that a switch runs or a wake-up wakes; for other events, the same as `pid`.
     Pid namedPid(size_t index) const { return pids()[m_pidCount == 1 ? 0 : pidIndices()[m_size + index]]; }
     uint16_t tie(size_t index) const { return m_hasTies ? ties()[index] : 0; }
@@ -46,6 +63,11 @@ public:
 private:
     friend class BlockBuilder;
 
+    size_t checked(size_t index) const
+    {
+        assert(index < m_size);
+        return index;
+    }
     const uint32_t* offsets() const { return reinterpret_cast<const uint32_t*>(m_columns); }
     const uint16_t* ties() const { return reinterpret_cast<const uint16_t*>(types().data() + m_typeCount); }
     const uint8_t* typeIndices() const
@@ -54,8 +76,7 @@ private:
     }
     const uint8_t* pidIndices() const { return typeIndices() + m_size; }
 
-    // Widest first, so that each is aligned: offsets, pids, types, ties, then the three index columns.
-    // A block of one pid has only the first of those.
+    // The widest columns come first, so that each is aligned.
     const uint8_t* m_columns = nullptr;
     uint16_t m_size = 0;
     uint16_t m_typeCount = 0;

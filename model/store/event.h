@@ -1,5 +1,14 @@
 #pragma once
 
+// An event as the rest of Tracefin sees it, whatever the format of the file.
+//
+// An Event is a 32-byte header with a pointer to the payload, much as a record in the kernel's ring buffer is
+// a common header and then the tracepoint's own fields. It owns nothing. Events are decoded a Chunk at a
+// time, and are valid until that chunk is read into again.
+//
+// Lost events are never passed over in silence. A reader reports a loss where it meets one, the loader turns
+// that into a Gap between two known times, and every analysis receives the gap among its events.
+
 #include "model/base/ids.h"
 #include "model/base/raw_vector.h"
 #include "model/base/time.h"

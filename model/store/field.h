@@ -1,5 +1,11 @@
 #pragma once
 
+// Reads the fields of events, as libtraceevent's tep_format_field does, for every format.
+//
+// A Field assumes only that the event is of the type that it came from. It checks each read against the
+// payload's size, since a file may be damaged and a field may be missing. Look a field up by name once, in
+// EventType, and keep it: a read is then one comparison and one load.
+
 #include "model/base/bytes.h"
 #include "model/base/value.h"
 #include "model/store/event.h"

@@ -1,5 +1,12 @@
 #pragma once
 
+// What a reader gives to the rest of Tracefin: a file, seen as streams of chunks.
+//
+// A stream is what one writer produced, usually the ring buffer of one CPU. It must be in time order; nothing
+// is assumed about the order between streams. A chunk is a run of a stream's events, such as a few pages of
+// that buffer. Each must decode without the ones before it, and give the same events every time, because
+// chunks are read on every core during the load, and again whenever a payload is needed.
+
 #include "model/store/schema.h"
 
 #include <map>
@@ -29,7 +36,7 @@ struct RecordedTask {
     std::optional<Timestamp> listedAt;
 };
 
-/// Something to show, by name.
+/// Something to show to a person. Code must not look one up by its name, which may be reworded.
 struct Fact {
     std::string name;
     std::string value;
@@ -81,6 +88,10 @@ public:
     bool explainsGaps = false;
     /// If not empty, a summary counts only these as events, as the format's own tools do.
     std::vector<TypeId> countedTypes;
+    /// As `uname -m` prints it, if it is known. It says what the numbers of system calls mean.
+    std::string machine;
+    /// The path of the executable, if this is a recording of one program.
+    std::string program;
 };
 
 } // namespace tracefin

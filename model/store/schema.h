@@ -1,5 +1,10 @@
 #pragma once
 
+// The event types of a recording: what tracefs has in events/SYSTEM/NAME/format.
+//
+// A reader fills the Schema before the load, and nothing changes it afterwards, so any thread may read it.
+// Type ids are those of one recording, and differ between kernels and boots. Find a type by its name.
+
 #include "model/store/field.h"
 
 #include <memory>

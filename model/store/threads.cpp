@@ -24,6 +24,8 @@ ThreadId ThreadTable::add(Thread thread)
 {
     const auto id = static_cast<ThreadId>(m_threads.size());
     m_byPid[thread.pid].push_back(id);
+    if (thread.idleOf)
+        m_idleThreads.try_emplace(*thread.idleOf, id);
     m_threads.push_back(std::move(thread));
     return id;
 }
@@ -48,6 +50,9 @@ std::optional<ThreadId> ThreadTable::find(Pid pid, Timestamp time, std::optional
     const auto& holders = withPid(pid);
     if (holders.empty())
         return std::nullopt;
+    if (const auto idle = pid == kIdlePid && cpu ? m_idleThreads.find(*cpu) : m_idleThreads.end();
+        idle != m_idleThreads.end())
+        return idle->second;
     if (pid == kIdlePid) {
         const auto found = std::ranges::find(holders, cpu, [&](ThreadId id) { return (*this)[id].idleOf; });
         return found == holders.end() ? holders.front() : *found;

@@ -1,5 +1,11 @@
 #pragma once
 
+// Who the pids in a trace stand for.
+//
+// The kernel reuses pids, a task renames itself, and pid 0 is another idle task on every CPU. So results
+// refer to a ThreadId, which means one task from its fork to its exit, and `find` turns a pid and a time into
+// that. The scheduler's analysis builds the table during the load. It does not change afterwards.
+
 #include "model/base/ids.h"
 #include "model/base/time.h"
 
@@ -34,7 +40,7 @@ struct Thread {
 /// Every thread of a trace. Threads that share a pid follow each other in time.
 class ThreadTable {
 public:
-    /// Threads of one pid must be added in the order of their lives.
+    /// Threads of one pid must be added in the order of their lives. Their pid and `idleOf` must not change.
     ThreadId add(Thread thread);
 
     size_t size() const { return m_threads.size(); }
@@ -54,6 +60,7 @@ public:
 private:
     std::vector<Thread> m_threads;
     std::unordered_map<Pid, std::vector<ThreadId>> m_byPid;
+    std::unordered_map<Cpu, ThreadId> m_idleThreads;
 };
 
 } // namespace tracefin

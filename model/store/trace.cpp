@@ -1,5 +1,7 @@
 #include "model/store/trace.h"
 
+#include "model/base/failure.h"
+
 #include <set>
 
 namespace tracefin {
@@ -21,6 +23,7 @@ size_t Stream::blockFrom(Timestamp time) const
 
 size_t Stream::blockOf(int64_t position) const
 {
+    assert(position >= 0 && !blocks.empty());
     return static_cast<size_t>(std::ranges::upper_bound(blocks, position, {}, &Block::position) -
                                blocks.begin()) -
            1;
@@ -88,6 +91,30 @@ Event Trace::eventIn(const Chunk& chunk, StreamId stream, const Block& block, si
     if (place < chunk.events.size() && chunk.events[place].type == block.type(index))
         return chunk.events[place];
     return {.time = block.time(index), .stream = stream, .type = block.type(index), .pid = block.pid(index)};
+}
+
+void Trace::checkUnchanged(const Chunk& chunk, const Block& block)
+{
+    bool isSame = block.indexInChunk + block.size() <= chunk.events.size();
+    for (size_t index = 0; isSame && index < block.size(); ++index) {
+        // The index has a later time where the file's steps back.
+        const Event& event = chunk.events[block.indexInChunk + index];
+        isSame = event.type == block.type(index) && event.pid == block.pid(index) &&
+                 event.time <= block.time(index);
+    }
+    if (!isSame)
+        throw Failure("the trace's file has shrunk or changed since it was opened. Open it again.");
+}
+
+void Trace::checkUnchanged() const
+{
+    Chunk chunk;
+    for (size_t stream = 0; stream < m_streams.size(); ++stream) {
+        if (const auto& blocks = m_streams[stream].blocks; !blocks.empty()) {
+            m_recording->read(static_cast<StreamId>(stream), blocks.back().chunk, chunk);
+            checkUnchanged(chunk, blocks.back());
+        }
+    }
 }
 
 EventHandle Trace::event(StreamId stream, const Block& block, size_t index) const

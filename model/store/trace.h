@@ -1,5 +1,14 @@
 #pragma once
 
+// A loaded recording: the index of every stream, and the way back from the index to the payloads.
+//
+// Within a stream, blocks and gaps are in time order, and positions count the events from 0 without holes.
+// There is no list of all events in order. Whoever needs that order merges the streams by time, tie and
+// stream.
+//
+// Payloads stay in the file, which may shrink or be rewritten while it is open. The index is therefore the
+// authority: an event that the file no longer has keeps its time, type and pid, and has no fields.
+
 #include "model/store/block.h"
 #include "model/store/recording.h"
 
@@ -51,6 +60,10 @@ public:
     EventHandle event(StreamId stream, const Block& block, size_t index) const;
     /// The same for bulk work, from a chunk that the caller has read.
     static Event eventIn(const Chunk& chunk, StreamId stream, const Block& block, size_t index);
+    /// Throws Failure if the chunk lacks events of the block. For whoever must not make do without fields.
+    static void checkUnchanged(const Chunk& chunk, const Block& block);
+    /// The same for the last block of each stream, which a file that is cut or rewritten cannot keep.
+    void checkUnchanged() const;
 
 private:
     friend class Indexer;

@@ -138,6 +138,10 @@ SavedView SavedView::of(const Workspace& workspace)
                    .columns = workspace.columns};
     for (const OpenTrace& trace : workspace.traces()) {
         view.sources.push_back({trace.document->path(), trace.fingerprint, trace.offset});
+        for (const QueryLane& lane : trace.queryLanes) {
+            if (workspace.isShown({view.sources.size() - 1, lane.definition.laneId()}))
+                view.sources.back().laneDefinitions.push_back(lane.definition);
+        }
         forEachTask(workspace.expression(0), [&](const Expression& task) {
             const ThreadTable& threads = trace.document->threads();
             const auto found = threads.matching(task.literal);
@@ -162,6 +166,10 @@ std::vector<std::string> SavedView::applyTo(Workspace& workspace) const
     const auto& traces = workspace.traces();
     const bool isOwnTrace =
         sources.empty() || sources[0].fingerprint.empty() || sources[0].fingerprint == traces[0].fingerprint;
+    for (size_t trace = 0; trace < std::min(sources.size(), traces.size()); ++trace) {
+        for (const sql::LaneDefinition& definition : sources[trace].laneDefinitions)
+            workspace.defineLane(trace, definition);
+    }
     applyLanes(*this, workspace, isOwnTrace, problems);
     workspace.timeMode = timeMode;
     if (!columns.empty())
@@ -174,8 +182,8 @@ std::vector<std::string> SavedView::applyTo(Workspace& workspace) const
             [&](const Filter& parsed) { return checkFields(parsed.expression(), workspace.documents()); });
         workspace.arrangement.filter = checked ? text : "";
         if (!checked)
-            problems.push_back(fmt::format("The view's filter, {:.200}, was left out. {}",
-                                           printable(validUtf8(text)), checked.error().message));
+            problems.push_back(fmt::format("The view's filter, {:.200}, was left out. {}", printable(text),
+                                           checked.error().message));
     }
     if (!isOwnTrace) {
         problems.emplace_back(
@@ -205,6 +213,8 @@ void checkCounts(const SavedView& view)
     constexpr size_t kMostOfFew = 256;
     constexpr size_t kMostOfMany = 20'000;
     check(view.sources.size(), kMostOfFew, "traces");
+    for (const SavedView::Source& source : view.sources)
+        check(source.laneDefinitions.size(), kMostOfFew, "queries");
     check(view.columns.size(), kMostOfFew, "columns");
     check(std::max(view.lanes ? view.lanes->size() : 0, view.styles.size()), kMostOfMany, "lanes");
     check(view.bookmarks.size(), kMostOfMany, "bookmarks");

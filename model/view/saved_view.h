@@ -4,7 +4,7 @@
 
 namespace tracefin {
 
-/// A workspace without its traces: what a view file holds. docs/views.md describes the format.
+/// A workspace without its traces: what a view file holds. docs/window.md describes the format.
 struct SavedView {
     static constexpr int kVersion = 1;
 
@@ -13,6 +13,8 @@ struct SavedView {
         std::string path;
         std::string fingerprint;
         Duration offset{};
+        /// Those that are shown.
+        std::vector<sql::LaneDefinition> laneDefinitions;
     };
     struct LaneRef {
         size_t trace = 0;

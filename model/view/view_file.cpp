@@ -1,6 +1,7 @@
 #include "model/view/view_file.h"
 
 #include "model/base/file.h"
+#include "model/base/text.h"
 #include "model/view/kernelshark.h"
 
 #include <fmt/core.h>
@@ -32,11 +33,40 @@ Json jsonOf(const std::optional<TimeRange>& range)
     return range ? Json{nanos(range->start), nanos(range->end)} : Json();
 }
 
+/// JSON holds only UTF-8, and a name may be any bytes. Such a one is written twice: to read, and to use.
+void putName(Json& json, const std::string& key, const std::string& name)
+{
+    json[key] = name;
+    if (validUtf8(name) != name)
+        json[key + "_bytes"] = std::vector<uint8_t>(name.begin(), name.end());
+}
+
+std::string nameIn(const Parsed& json, const std::string& key)
+{
+    const auto bytes = json.value(key + "_bytes", std::vector<uint8_t>());
+    return bytes.empty() ? json.at(key).get<std::string>() : std::string(bytes.begin(), bytes.end());
+}
+
+Json jsonOf(const SavedView::Source& source, const fs::path& folder)
+{
+    Json json;
+    putName(json, "path", fs::proximate(source.path, folder));
+    json.update({{"hash", source.fingerprint}, {"offset_ns", nanos(source.offset)}});
+    for (const sql::LaneDefinition& lane : source.laneDefinitions)
+        json["queries"].push_back(
+            lane.query.empty() ? Json{{"title", lane.title}, {"event", lane.event}, {"field", lane.field}}
+                               : Json{{"title", lane.title}, {"sql", lane.query}});
+    return json;
+}
+
 Json jsonOf(const SavedView::LaneRef& lane)
 {
-    Json json{{"trace", lane.trace}, {"id", lane.id}};
-    if (lane.pid)
-        json.update({{"task", lane.task}, {"pid", raw(*lane.pid)}});
+    Json json{{"trace", lane.trace}};
+    putName(json, "id", lane.id);
+    if (lane.pid) {
+        putName(json, "task", lane.task);
+        json["pid"] = raw(*lane.pid);
+    }
     if (lane.birth != kMinTime)
         json["birth_ns"] = nanos(lane.birth);
     return json;
@@ -56,9 +86,7 @@ Json jsonOf(const SavedView& view, const fs::path& folder)
               {"styles", Json::array()},
               {"bookmarks", Json::array()}};
     for (const SavedView::Source& source : view.sources)
-        json["traces"].push_back({{"path", fs::proximate(source.path, folder).string()},
-                                  {"hash", source.fingerprint},
-                                  {"offset_ns", nanos(source.offset)}});
+        json["traces"].push_back(jsonOf(source, folder));
     for (const auto& marker : view.markers)
         json["markers_ns"].push_back(marker ? Json(nanos(*marker)) : Json());
     for (const Bookmark& bookmark : view.bookmarks)
@@ -89,9 +117,20 @@ std::optional<TimeRange> rangeIn(const Parsed& json)
 
 SavedView::LaneRef laneIn(const Parsed& json)
 {
-    return {json.value("trace", size_t{0}), json.at("id").get<std::string>(),
+    return {json.value("trace", size_t{0}), nameIn(json, "id"),
             json.contains("pid") ? std::optional(Pid{json["pid"].get<int32_t>()}) : std::nullopt,
-            json.value("task", ""), timeIn(json.value("birth_ns", Parsed(nanos(kMinTime))))};
+            json.contains("task") ? nameIn(json, "task") : "",
+            timeIn(json.value("birth_ns", Parsed(nanos(kMinTime))))};
+}
+
+SavedView::Source sourceIn(const Parsed& json, const fs::path& folder)
+{
+    SavedView::Source source{(folder / nameIn(json, "path")).lexically_normal(), json.value("hash", ""),
+                             timeIn(json.value("offset_ns", Parsed(0))).time_since_epoch()};
+    for (const Parsed& lane : json.value("queries", Parsed()))
+        source.laneDefinitions.push_back({lane.at("title").get<std::string>(), lane.value("sql", ""),
+                                          lane.value("event", ""), lane.value("field", "")});
+    return source;
 }
 
 SavedView viewIn(const Parsed& json, const fs::path& folder)
@@ -111,9 +150,7 @@ SavedView viewIn(const Parsed& json, const fs::path& folder)
         static_cast<size_t>(std::ranges::find(kTimeModes, json.value("times", "")) - kTimeModes.begin()) %
         kTimeModes.size());
     for (const Parsed& trace : json.at("traces"))
-        view.sources.push_back({(folder / trace.at("path").get<std::string>()).lexically_normal(),
-                                trace.value("hash", ""),
-                                timeIn(trace.value("offset_ns", Parsed(0))).time_since_epoch()});
+        view.sources.push_back(sourceIn(trace, folder));
     if (view.sources.empty())
         throw Failure("the view is damaged: it names no trace.");
     const Parsed markers = member("markers_ns");

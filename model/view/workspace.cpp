@@ -20,6 +20,15 @@ std::string OpenTrace::name() const
                        : (path.has_filename() ? path : path.parent_path()).filename().string();
 }
 
+void OpenTrace::runLaneQueries(Progress& progress)
+{
+    for (QueryLane& lane : queryLanes) {
+        if (!lane.outcome)
+            lane.outcome = attempt("The lane " + lane.definition.title + " was left out",
+                                   [&] { return lane.definition.laneIn(*document, progress); });
+    }
+}
+
 std::vector<std::string> Workspace::standardColumns()
 {
     return {"#", "CPU", "Time", "Task", "PID", "Flags", "Event", "Info"};
@@ -55,7 +64,11 @@ void Workspace::refreshLanes()
     const std::set<LaneKey> shown(arrangement.order.begin(), arrangement.order.end());
     for (size_t trace = 0; trace < m_traces.size(); ++trace) {
         const Document& document = *m_traces[trace].document;
-        const auto& lanes = m_lanes.emplace_back(document.lanes());
+        auto& lanes = m_lanes.emplace_back(document.lanes());
+        for (const QueryLane& each : m_traces[trace].queryLanes) {
+            if (each.outcome && *each.outcome)
+                lanes.push_back(**each.outcome);
+        }
         for (size_t index = 0; index < lanes.size(); ++index)
             m_laneIndex[trace][lanes[index].id] = index;
         // A lane is offered once, so that one that the user has hidden stays so.
@@ -74,6 +87,29 @@ void Workspace::refreshLanes()
         for (const ThreadId thread : document.threadsShownAtFirst())
             offer(LaneKey::of(trace, thread));
     }
+}
+
+void Workspace::defineLane(size_t trace, const sql::LaneDefinition& definition)
+{
+    auto& lanes = m_traces[trace].queryLanes;
+    std::erase_if(lanes, [&](const QueryLane& each) { return each.definition.title == definition.title; });
+    lanes.push_back({definition});
+}
+
+std::vector<std::string> Workspace::adoptQueryLanes(const std::vector<OpenTrace>& traces)
+{
+    std::vector<std::string> problems;
+    for (size_t trace = 0; trace < traces.size(); ++trace) {
+        for (QueryLane& own : m_traces[trace].queryLanes) {
+            const auto made =
+                std::ranges::find(traces[trace].queryLanes, own.definition, &QueryLane::definition);
+            if (!own.outcome && made != traces[trace].queryLanes.end() && (own.outcome = made->outcome) &&
+                !*own.outcome)
+                problems.push_back(own.outcome->error());
+        }
+    }
+    refreshLanes();
+    return problems;
 }
 
 void Workspace::placeGuests()

@@ -1,8 +1,26 @@
 #pragma once
 
+// What the user sees and has arranged, without any widget: the traces, their lanes, the zoom, filter and
+// markers.
+//
+// It is a plain value that shares its documents, so it is cheap to copy into background work, and `render`
+// draws the same one as the window does. A SavedView is a workspace with names in place of those pointers.
+//
+// Each trace keeps its own clock, and has an offset that places it on the timeline. Lanes are known by
+// LaneKey, which stays valid while plugins come and go; the arrangement may name a lane that does not exist
+// yet.
+
 #include "model/query/event_list.h"
+#include "model/sql/table_lane.h"
 
 namespace tracefin {
+
+/// A lane that the user has defined.
+struct QueryLane {
+    sql::LaneDefinition definition;
+    /// Unset until the query has run.
+    std::optional<Result<Lane>> outcome;
+};
 
 struct OpenTrace {
     std::shared_ptr<Document> document;
@@ -12,8 +30,11 @@ struct OpenTrace {
     std::string fingerprint;
     /// Only the start of the file, shown while the rest loads.
     bool isPreview = false;
+    std::vector<QueryLane> queryLanes;
 
     std::string name() const;
+    /// Those that have not run yet. It may take long, so the window calls it on a copy.
+    void runLaneQueries(Progress& progress);
 };
 
 struct LaneKey {
@@ -89,6 +110,10 @@ public:
     void setOffset(size_t trace, Duration offset);
     /// Call it when plugins have added or withdrawn lanes.
     void refreshLanes();
+    /// Replaces any of the same title. The lane appears once its query has run.
+    void defineLane(size_t trace, const sql::LaneDefinition& definition);
+    /// Takes the outcomes from a copy of the traces, and refreshes the lanes. Returns the new failures.
+    std::vector<std::string> adoptQueryLanes(const std::vector<OpenTrace>& traces);
 
     /// Of all traces, and at least 1 ns long.
     TimeRange range() const;

@@ -1,7 +1,7 @@
 #include "plugins/calls/call_collector.h"
 
 #include "model/base/text.h"
-#include "plugins/calls/asides.h"
+#include "plugins/calls/annotations.h"
 
 #include <fmt/core.h>
 
@@ -305,13 +305,13 @@ ThreadCalls CallCollector::finishThread(Thread& thread, const Document& document
     // The streams have come in no order.
     std::ranges::stable_sort(thread.switches, {},
                              [](const Switch& each) { return std::pair(each.time, each.stream); });
-    std::vector<Span> asides = std::move(thread.looseEvents);
-    std::ranges::sort(asides, {}, [&](const Span& instant) {
+    std::vector<Span> annotations = std::move(thread.looseEvents);
+    std::ranges::sort(annotations, {}, [&](const Span& instant) {
         return std::tie(instant.start, m_calls.eventTexts[instant.detail]);
     });
     for (size_t index = 1; index < thread.switches.size(); ++index) {
         if (const Switch& out = thread.switches[index - 1]; out.reason && !thread.switches[index].reason)
-            asides.push_back({out.time, thread.switches[index].time - out.time, raw(*out.reason)});
+            annotations.push_back({out.time, thread.switches[index].time - out.time, raw(*out.reason)});
     }
     const Function& innermost = m_calls.functions[thread.builder.innermost()];
     const bool hasExeced = innermost.kind == Function::Library && innermost.name.starts_with("exec");
@@ -320,11 +320,11 @@ ThreadCalls CallCollector::finishThread(Thread& thread, const Document& document
                                                   : ThreadCalls::Source::FunctionGraph,
                       .levels = hasExeced ? thread.builder.finish(kMinTime, CallBits::Abandoned)
                                           : thread.builder.finish(thread.lastSideEvent, CallBits::NoExit),
-                      .asides = std::move(thread.events),
+                      .annotations = std::move(thread.events),
                       .valueStream = thread.userStream.value_or(StreamId{})};
     calls.hasTies = thread.builder.hasTies();
     calls.thread = document.threads().find(thread.pid, calls.range().end, thread.idleOf).value_or(ThreadId{});
-    placeAsides(std::move(asides), calls);
+    placeAnnotations(std::move(annotations), calls);
     return calls;
 }
 

@@ -58,7 +58,7 @@ private:
         std::optional<StreamId> userStream;
         Timestamp lastSideEvent = kMinTime;
         std::vector<Switch> switches;
-        std::vector<Aside> events;
+        std::vector<Annotation> events;
         std::vector<Span> looseEvents;
         std::map<std::string, std::shared_ptr<CounterSeries>> counters;
     };

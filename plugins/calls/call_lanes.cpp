@@ -46,7 +46,7 @@ public:
     Details details(const Span& span) const override
     {
         Details details{.title = caption(span), .subject = Place{span.range(), m_thread.thread}};
-        if (Call{span}.isAside())
+        if (Call{span}.isAnnotation())
             return details;
         const Function& function = m_calls->functions[FunctionId{span.label}];
         const Duration offCpu = offCpuWithin(span.range());
@@ -64,11 +64,11 @@ public:
 private:
     Duration offCpuWithin(TimeRange range) const
     {
-        const auto startOf = [](const Aside& aside) { return aside.span.start; };
+        const auto startOf = [](const Annotation& annotation) { return annotation.span.start; };
         Duration total{};
-        for (auto aside = std::ranges::lower_bound(m_thread.asides, range.start, {}, startOf);
-             aside != m_thread.asides.end() && aside->span.start < range.end; ++aside)
-            total += aside->span.duration;
+        for (auto annotation = std::ranges::lower_bound(m_thread.annotations, range.start, {}, startOf);
+             annotation != m_thread.annotations.end() && annotation->span.start < range.end; ++annotation)
+            total += annotation->span.duration;
         return total;
     }
 
@@ -99,9 +99,9 @@ Lane laneOf(const std::shared_ptr<const Calls>& calls, const Trace& trace, const
     if (const CallRules rules(calls->functions, filter); rules.showsAll()) {
         for (const auto& level : thread.levels)
             lane.layers.push_back({level, legend, static_cast<int>(lane.layers.size())});
-        for (const Aside& aside :
-             std::span(thread.asides).first(rules.filter().noEvents ? 0 : thread.asides.size()))
-            rows->add(aside.level, aside.span);
+        for (const Annotation& annotation :
+             std::span(thread.annotations).first(rules.filter().noEvents ? 0 : thread.annotations.size()))
+            rows->add(annotation.level, annotation.span);
     } else {
         CallCursor cursor(thread, {}, rules);
         for (Call call; cursor.next(call);) {

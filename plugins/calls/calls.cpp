@@ -2,7 +2,7 @@
 
 #include "model/base/parallel.h"
 #include "model/results/counter_table.h"
-#include "plugins/calls/asides.h"
+#include "plugins/calls/annotations.h"
 #include "plugins/calls/call_collector.h"
 #include "plugins/calls/call_lanes.h"
 #include "plugins/calls/function_table.h"
@@ -82,11 +82,11 @@ private:
     {
         parallelFor(m_calls->threads.size(), [&](size_t index) {
             ThreadCalls& thread = m_calls->threads[index];
-            const auto isOffCpu = [](const Aside& aside) {
-                return aside.span.label != raw(FunctionId::Event);
+            const auto isOffCpu = [](const Annotation& annotation) {
+                return annotation.span.label != raw(FunctionId::Event);
             };
-            if (thread.pid != kIdlePid && std::ranges::none_of(thread.asides, isOffCpu))
-                placeAsides(offCpuSpans(schedule, thread.thread, thread.range()), thread);
+            if (thread.pid != kIdlePid && std::ranges::none_of(thread.annotations, isOffCpu))
+                placeAnnotations(offCpuSpans(schedule, thread.thread, thread.range()), thread);
         });
     }
 

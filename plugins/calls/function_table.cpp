@@ -4,7 +4,7 @@ namespace tracefin::calls {
 
 TableInfo FunctionTable::info()
 {
-    return {"functions",
+    return {kFunctionsTable,
             "Functions",
             "a function, with its calls or the samples that hold it",
             {{"name", "Function", Column::Text},
@@ -16,7 +16,10 @@ TableInfo FunctionTable::info()
              {"max_ns", "Maximum", Column::Length},
              {"incomplete", "Incomplete", Column::Count},
              {"self_samples", "Self samples", Column::Count},
-             {"source", "Source", Column::Text}}};
+             {"source", "Source", Column::Text}},
+            TableInfo::RowKind::Summary,
+            50,
+            TableComparison{{"name"}, "calls", {{"total_ns", "total_ns"}, {"self_ns", "self_ns"}}}};
 }
 
 std::shared_ptr<const std::vector<FunctionStats>> FunctionTable::stats(const Scope& scope)

@@ -68,8 +68,10 @@ Duration timeIn(FunctionId state, const Calls& calls, const Place& place)
         if (thread.thread != place.thread)
             continue;
         Duration own{};
-        for (const Aside& aside : thread.asides)
-            own += aside.span.label == raw(state) ? aside.span.range().clippedTo(place.range).length() : 0ns;
+        for (const Annotation& annotation : thread.annotations)
+            own += annotation.span.label == raw(state)
+                       ? annotation.span.range().clippedTo(place.range).length()
+                       : 0ns;
         total = std::max(total, own);
     }
     return total;

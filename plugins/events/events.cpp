@@ -53,12 +53,13 @@ Plugin eventsPlugin()
 {
     return {.name = "events",
             .description = "Counts of each type of event",
-            .tables = {{"event_counts",
-                        "Counts",
-                        "a type of event",
-                        {{"event", "Event", Column::Text},
-                         {"system", "System", Column::Text},
-                         {"count", "Count"}}}},
+            .tables =
+                {{"event_counts",
+                  "Counts",
+                  "a type of event",
+                  {{"event", "Event", Column::Text}, {"system", "System", Column::Text}, {"count", "Count"}},
+                  TableInfo::RowKind::Summary,
+                  TableInfo::kLateTabOrder}},
             .start = [](const Recording&) { return std::make_unique<EventCounts>(); }};
 }
 

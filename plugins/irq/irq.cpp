@@ -6,6 +6,14 @@
 namespace tracefin {
 namespace {
 
+/// The kernel says no more of a handler than its name: TIMER, local_timer, arch_timer, "i.MX Timer Tick",
+/// twd.
+bool namesTimer(const std::string& name)
+{
+    return name == "twd" || name.starts_with("mct_tick") || strcasestr(name.c_str(), "timer") ||
+           strcasestr(name.c_str(), "clockevent");
+}
+
 using namespace irq;
 
 class IrqAnalysis final : public Analysis {
@@ -35,7 +43,8 @@ public:
                 m_interrupts->cpus[cpu] = std::move(*tracks);
         }
         for (uint32_t source = 0; source < m_sources.size(); ++source)
-            m_interrupts->sources.push_back(m_sources[source]);
+            m_interrupts->sources.emplace_back(m_sources[source]).isTimer =
+                namesTimer(m_sources[source].name);
         return present(m_interrupts, document);
     }
 

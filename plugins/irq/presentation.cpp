@@ -165,21 +165,25 @@ void writeSamples(const Interrupts& interrupts, const Scope& scope, const TableR
 
 TableInfo irqsTable()
 {
-    return {"irqs",
-            "Interrupts",
-            "an interrupt source",
-            {{"kind", "Kind", Column::Text},
-             {"name", "Name", Column::Text},
-             {"number", "No.", Column::Id},
-             {"count", "Count", Column::Count},
-             {"total_ns", "Total", Column::Length},
-             {"self_ns", "Self", Column::Length},
-             {"p99_ns", "99%", Column::Length},
-             {"max_ns", "Maximum", Column::Length},
-             {"raise_wait_median_ns", "Median wait", Column::Length},
-             {"raise_wait_max_ns", "Longest wait", Column::Length},
-             {"thread", "Thread", Column::Text},
-             {"thread_run_ns", "Thread ran", Column::Length}}};
+    return {
+        "irqs",
+        "Interrupts",
+        "an interrupt source",
+        {{"kind", "Kind", Column::Text},
+         {"name", "Name", Column::Text},
+         {"number", "No.", Column::Id},
+         {"count", "Count", Column::Count},
+         {"total_ns", "Total", Column::Length},
+         {"self_ns", "Self", Column::Length},
+         {"p99_ns", "99%", Column::Length},
+         {"max_ns", "Maximum", Column::Length},
+         {"raise_wait_median_ns", "Median wait", Column::Length},
+         {"raise_wait_max_ns", "Longest wait", Column::Length},
+         {"thread", "Thread", Column::Text},
+         {"thread_run_ns", "Thread ran", Column::Length}},
+        TableInfo::RowKind::Summary,
+        12,
+        TableComparison{{"kind", "name"}, "count", {{"total_ns", "total_ns"}, {"max_ns", "max_ns", true}}}};
 }
 
 Results present(const std::shared_ptr<const Interrupts>& interrupts, const Document& document)

@@ -148,8 +148,8 @@ Results lanesOf(const std::shared_ptr<const Schedule>& schedule, const Document&
             return std::make_shared<ThreadLegend>(document, thread, layer);
         };
         return {{.id = kThreadLaneId,
-                 .layers = {{{schedule, &history.waits}, legend(Layer::Waits)},
-                            {{schedule, &history.runs}, legend(Layer::Runs)}},
+                 .layers = {{{schedule, &history.waits}, legend(Layer::Waits), 0, SpanLayer::Kind::State},
+                            {{schedule, &history.runs}, legend(Layer::Runs), 0, SpanLayer::Kind::State}},
                  .baseline = history.known,
                  .baselineLegend = legend(Layer::Sleeps)}};
     };

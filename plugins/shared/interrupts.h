@@ -12,6 +12,8 @@ struct Source {
     std::string name;
     /// The irq line or the softirq's vector.
     std::optional<int64_t> number;
+    /// It runs the kernel's timers, so a task that it wakes had asked to sleep until then.
+    bool isTimer = false;
 
     /// "irq 24 virtio0", "softirq TIMER", "interrupt local_timer"
     std::string label() const;

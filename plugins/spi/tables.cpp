@@ -201,6 +201,7 @@ std::vector<TableInfo> tableInfos()
     const Column status{"status", "Status", Column::Text};
     const Column message{"message", "Message", Column::Id};
     const Column transfers{"transfers", "Transfers"};
+    constexpr int kTabOrder = 19;
     return {{"spi", "SPI", "an SPI transfer",
              withTaskColumns({time,
                               duration,
@@ -211,7 +212,9 @@ std::vector<TableInfo> tableInfos()
                               decoded,
                               status,
                               {"truncated", "Cut", Column::Id},
-                              message})},
+                              message}),
+             TableInfo::RowKind::Occurrence, kTabOrder,
+             TableComparison{{"device"}, "", {{"total_ns", "duration_ns"}, {"max_ns", "duration_ns", true}}}},
             {"spi_messages", "SPI messages", "an SPI message, from its submission",
              withTaskColumns({time,
                               {"wait_ns", "Queue wait", Column::Length},
@@ -222,7 +225,8 @@ std::vector<TableInfo> tableInfos()
                               length,
                               {"actual", "Moved"},
                               decoded,
-                              status})},
+                              status}),
+             TableInfo::RowKind::Occurrence, kTabOrder},
             {"spi_devices",
              "SPI devices",
              "an SPI device",
@@ -243,7 +247,9 @@ std::vector<TableInfo> tableInfos()
               {"wait_max_ns", "Longest wait", Column::Length},
               {"period_ns", "Period", Column::Length},
               {"jitter_ns", "Jitter", Column::Length},
-              {"incomplete", "Incomplete"}}}};
+              {"incomplete", "Incomplete"}},
+             TableInfo::RowKind::Summary,
+             kTabOrder}};
 }
 
 std::map<std::string, TableSource> tableSources(const std::shared_ptr<const Reading>& reading)

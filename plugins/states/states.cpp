@@ -89,7 +89,8 @@ TableInfo tableOf(const char* name, const char* description, const Column& last)
              {"cpu", "CPU", Column::Id},
              {"pid", "PID", Column::Id},
              {"comm", "Task", Column::Text},
-             last}};
+             last},
+            TableInfo::RowKind::ThreadOccurrence};
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "plugins/track_events/legend.h"
 
+#include "model/formats/common/json_members.h"
 #include "model/formats/common/track_event.h"
 
 namespace tracefin::trackevent {
@@ -41,6 +42,24 @@ public:
         if (const auto thread = m_placement->places[m_track].thread; thread && m_trace.has("sched_switch"))
             details.subject = Place{span.range(), thread};
         return details;
+    }
+
+    SpanAttributes attributes(const Span& span) const override
+    {
+        SpanAttributes attributes;
+        if (const EventHandle event = eventOf(span)) {
+            const EventType& type = m_trace.schema()[event->type];
+            attributes = {std::string(type.field("category").text(*event)),
+                          jsonMembers(type.field("args").text(*event))};
+        }
+        const SliceKey key{m_track, span.start, span.duration, span.label};
+        for (const auto& flows :
+             {std::span(std::ranges::equal_range(m_data.flowsIn, key, {}, &Flow::to)),
+              std::span(std::ranges::equal_range(m_data.flowsOut, key, {}, &Flow::from))}) {
+            for (const Flow& flow : flows)
+                attributes.flows.push_back({m_placement->placeOf(flow.from), m_placement->placeOf(flow.to)});
+        }
+        return attributes;
     }
 
 private:

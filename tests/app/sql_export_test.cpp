@@ -1,8 +1,9 @@
 // The commands sql, export and diff.
 
 #include "model/base/text.h"
+#include "model/formats/common/json_members.h"
 #include "model/sql/query.h"
-#include "model/sql/result_track.h"
+#include "model/sql/table_lane.h"
 #include "tests/support/documents.h"
 #include "tests/support/testing.h"
 
@@ -189,18 +190,48 @@ private Q_SLOTS:
         const auto document = openDocument(kDat);
         const auto laneOf = [&](const std::string& query) {
             Progress progress;
-            std::vector<Column> columns;
-            const auto rows = rowsFor(*document, query, progress, &columns);
-            document->addPlugin(sql::ResultShape(columns).trackOf("mine", rows));
-            document->analyse(progress);
-            const auto lanes = document->lanes();
-            return *std::ranges::find(lanes, "mine", &Lane::title);
+            return sql::LaneDefinition{"mine", query}.laneIn(*document, progress);
         };
         const Lane slices = laneOf(
             "select 10 ts_ns, 5 duration_ns, 'a' name union select 12, 1, 'b' union select 15, 1, 'c'");
         QCOMPARE(slices.layers.size(), 2U);
         QCOMPARE(slices.layers[0].legend->caption(*slices.layers[0].spans->at(timestamp(15))), "c"s);
         QCOMPARE(laneOf("select 20 ts_ns, 7 n union select 10, 3").counters.at(0)->valueAt(timestamp(15)), 3);
+    }
+
+    void aViewDefinesLanesByQueryOrField()
+    {
+        std::string json = "{'tracefin_view': 1, 'lanes': [], 'traces': [{'path': '" + kDat +
+                           "', 'queries': ["
+                           "{'title': 'priorities', 'event': 'sched_switch', 'field': 'next_prio'},"
+                           "{'title': 'wrong', 'event': 'sched_switch', 'field': 'nothing'},"
+                           "{'title': 'timeless', 'sql': 'select 1'}]}]}";
+        std::ranges::replace(json, '\'', '"');
+        const std::string view = writeScratch("lanes.json", json);
+        const Outcome outcome = runTracefin({"render", view, "-o", scratchFile("lanes.svg")});
+        QCOMPARE(outcome.status, 0);
+        VERIFY_CONTAINS(readFile(scratchFile("lanes.svg")), ">priorities<");
+        VERIFY_CONTAINS(outcome.err, "The lane wrong was left out: no such column");
+        VERIFY_CONTAINS(outcome.err, "The lane timeless was left out: it needs the column ts_ns");
+
+        Progress progress;
+        const sql::ResultSink ignore{[](const auto&) {}, [](TableRow&&) { return true; }};
+        const auto endless = sql::runQuery(
+            *openDocument(kDat),
+            "with recursive n(x) as (select 1 union all select x + 1 from n) select count(*) from n", ignore,
+            progress, 100'000);
+        QCOMPARE(endless.error().message, "the query takes too many steps"s);
+    }
+
+    void copiesArgumentsInTheirOrder()
+    {
+        const JsonMembers expected{
+            {"z", "1.0"}, {"a", "{\"y\":[1,\"x:\",[],{}],\"b\":null}"}, {"s", "\"A{\""}};
+        QVERIFY(jsonMembers(
+                    "{\"z\": 1.0, \"a\": {\"y\": [1, \"x:\", [], {}], \"b\": null}, \"s\": \"\\u0041{\"}") ==
+                expected);
+        for (const char* other : {"", "[1]", "7", "{\"a\": 1"})
+            QVERIFY(jsonMembers(other).empty());
     }
 
     void runsTheQueriesOfTheManual()

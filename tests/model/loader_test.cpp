@@ -185,4 +185,4 @@ private slots:
 };
 
 TRACEFIN_SUITE(LoaderTest)
-#include "pump_test.moc"
+#include "loader_test.moc"

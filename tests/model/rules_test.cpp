@@ -88,6 +88,64 @@ private slots:
         VERIFY_CONTAINS(warningOf("sched_switch", "next_comm"), "next_comm is no number");
     }
 
+    void aFilterMeansTheSameInARule()
+    {
+        // Pid 9 is named only by a switch, and a field is missing from some events and from one type.
+        Log log;
+        log.add("ev: x=5 y=1")
+            .add("ev: y=2", 8, 1)
+            .add("ev: x=0 y=3")
+            .add("ev: s=hi y=4", 8)
+            .add("ev2: y=1", 7, 1);
+        log.add("sched_switch: prev_comm=task7 prev_pid=7 prev_prio=120 prev_state=S ==> next_comm=late "
+                "next_pid=9 next_prio=120");
+        log.text += "  <...>-9 [000] ..... 2.000000: ev: x=7 y=7\n";
+        for (const auto& [filter, count] : std::map<std::string, int64_t>{{"x == 0", 1},
+                                                                          {"x != 5", 2},
+                                                                          {"!(x == 5)", 5},
+                                                                          {"x < y", 1},
+                                                                          {"x == 5 || y == 1", 2},
+                                                                          {"s != hi", 0},
+                                                                          {"common_comm == late", 1},
+                                                                          {"comm ~ task*", 5},
+                                                                          {"CPU == 1", 2},
+                                                                          {"common_pid == 8", 2},
+                                                                          {"ts_ns >= 2s", 1},
+                                                                          {"event == ev2", 1},
+                                                                          {"common_preempt_count == 0", 6}}) {
+            const auto document = openWithRules(
+                log.path(),
+                "version = 1\n[[instant]]\nname = 'hits'\nevent = 'ev*'\nfilter = '" + filter + "'");
+            const int64_t byRule = document->table("hits") ? std::ssize(rowsOf(*document, "hits")) : 0;
+            QVERIFY2(byRule == count, filter.c_str());
+            QVERIFY2(eventsOf(document, "event:ev* (" + filter + ")").size() == count, filter.c_str());
+        }
+        const auto labelled =
+            openWithRules(log.path(), "version = 1\n[[instant]]\nname = 'hits'\nevent = 'ev'\nlabel = '{x}'");
+        QCOMPARE(cellsOf(*labelled, "hits", {"label"}), "5|?|0|?|7");
+    }
+
+    void namesSystemCallsAsTheKernelsTablesDo()
+    {
+        const auto nameOn = [](const char* machine, int64_t number) {
+            struct Empty final : Recording {
+                void read(StreamId /*stream*/, size_t /*index*/, Chunk& /*into*/) const override {}
+            } recording;
+            recording.machine = machine;
+            return std::string(syscallNames(recording)[number]);
+        };
+        QCOMPARE(nameOn("x86_64", 202), "futex");
+        QCOMPARE(nameOn("x86_64", 452), "fchmodat2");
+        QCOMPARE(nameOn("aarch64", 462), "mseal");
+        QCOMPARE(nameOn("aarch64", 98), "futex");
+        QCOMPARE(nameOn("armv7l", 422), "futex_time64");
+        QCOMPARE(nameOn("i686", 240), "futex");
+        QCOMPARE(nameOn("s390x", 238), "futex");
+        QCOMPARE(nameOn("ppc64le", 221), "futex");
+        QCOMPARE(nameOn("", 0), "");
+        QCOMPARE(nameOn("loongarch128", 452), "");
+    }
+
     void repeatedStarts()
     {
         Log log;

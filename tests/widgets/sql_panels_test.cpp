@@ -1,5 +1,7 @@
 // The tabs SQL and Compare, and File > Export.
 
+#include "model/view/view_file.h"
+#include "tests/support/dat_builder.h"
 #include "tests/support/documents.h"
 #include "tests/widgets/window_driver.h"
 #include "widgets/flame/flame_graph.h"
@@ -58,6 +60,18 @@ private Q_SLOTS:
                  1);
         QCOMPARE(result.model()->rowCount(), 30);
 
+        // The query, not its rows, goes into the view.
+        const std::string view = scratchFile("query.json");
+        QVERIFY(writeView(SavedView::of(driver.session().workspace()), view));
+        driver.open({view});
+        const auto lane = std::ranges::find(driver.session().lanes(), "sql/Query 1",
+                                            [](const ShownLane& shown) { return shown.lane.id; });
+        QVERIFY(lane != driver.session().lanes().end());
+        QVERIFY(std::ranges::any_of(lane->lane.layers, [&](const SpanLayer& layer) {
+            const auto span = layer.spans->at(timestamp(worst.number("ts_ns")));
+            return span && nanos(span->duration) == worst.number("latency_ns");
+        }));
+
         QMenu* history = driver.find<QToolButton>("History").menu();
         Q_EMIT history->aboutToShow();
         QVERIFY(history->actions().front()->text().startsWith("select * from wakeups"));
@@ -94,6 +108,20 @@ private Q_SLOTS:
         QCOMPARE(changes.index(0, 6).data().toString(), "50");
         const auto graphs = driver.window.findChildren<FlameGraph*>();
         QCOMPARE(std::ranges::count_if(graphs, &FlameGraph::isVisible), 1);
+    }
+
+    void refusesAnEarlierRunThatDoesNotFit()
+    {
+        WindowDriver driver({dataFile("dat/small.dat")});
+        driver.command("Tabs Compare");
+        driver.answerNextDialog(
+            QString::fromStdString(writeScratch("steady.dat", DatBuilder::steady().build())));
+        qputenv("TRACEFIN_MEMORY", "50");
+        push(driver, "Earlier run");
+        qunsetenv("TRACEFIN_MEMORY");
+        QVERIFY(std::ranges::any_of(driver.window.findChildren<QLabel*>(), [](const QLabel* label) {
+            return label->text().contains("steady.dat: its") && label->text().contains("of memory");
+        }));
     }
 
     void theTraceCroppedToAFindingStillExplainsIt()

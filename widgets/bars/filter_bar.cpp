@@ -184,6 +184,7 @@ void FilterBar::refreshCount()
     const QString all = shown(withCommas(total));
     const QString kept = shown(withCommas(m_session.rows().events().size()));
     m_count->setText(m_chips->count() == 0           ? tr("%1 events").arg(all)
+                     : m_session.rows().hasFailed()  ? tr("The filter failed")
                      : m_session.rows().isComplete() ? tr("%1 of %2 events").arg(kept, all)
                                                      : tr("%1 so far, of %2 events").arg(kept, all));
 }

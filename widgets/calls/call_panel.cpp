@@ -27,8 +27,8 @@ CallPanel::CallPanel(Session& session)
       m_bar(new QHBoxLayout),
       m_sources(new QComboBox),
       m_filter(new QLineEdit),
-      m_filtering(tr("Filtering calls")),
-      m_seeking(tr("Finding the slowest call"))
+      m_filtering(session.job(tr("Filtering calls"))),
+      m_seeking(session.job(tr("Finding the slowest call")))
 {
     m_sources->setAccessibleName(tr("Source of calls"));
     m_sources->setSizeAdjustPolicy(QComboBox::AdjustToContents);

@@ -3,6 +3,7 @@
 #include "model/base/text.h"
 #include "model/calls/tree_views.h"
 #include "widgets/common/theme.h"
+#include "widgets/session/session.h"
 
 #include <QHeaderView>
 
@@ -59,7 +60,7 @@ void setCallRow(QTreeWidgetItem& item, std::string_view name, const std::vector<
     }
 }
 
-RelativesView::RelativesView() : m_gathering(tr("Finding callers"))
+RelativesView::RelativesView(Session& session) : m_gathering(session.job(tr("Finding callers")))
 {
     setAccessibleName(tr("Callers and callees"));
     setUpCallList(*this, {tr("Function"), tr("Calls"), tr("Time")});

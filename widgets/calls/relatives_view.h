@@ -7,12 +7,14 @@
 
 namespace tracefin {
 
+class Session;
+
 /// The callers and the callees of one function. A double-click on either moves on to it.
 class RelativesView : public QTreeWidget {
     Q_OBJECT
 
 public:
-    RelativesView();
+    explicit RelativesView(Session& session);
 
     /// Top-down.
     void setTree(std::shared_ptr<const CallTree> tree);

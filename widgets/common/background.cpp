@@ -1,5 +1,7 @@
 #include "widgets/common/background.h"
 
+#include "widgets/common/theme.h"
+
 #include <QCoreApplication>
 #include <QThreadPool>
 
@@ -21,8 +23,10 @@ QThreadPool& workers()
 
 } // namespace
 
-Background::Background(QString activity, QObject* parent) : QObject(parent), m_activity(std::move(activity))
+Background::Background(QString activity, ErrorHandler onError, QObject* parent)
+    : QObject(parent), m_activity(std::move(activity)), m_onError(std::move(onError))
 {
+    Q_ASSERT(m_onError);
 }
 
 Background::~Background()
@@ -45,7 +49,7 @@ void Background::start(Work work)
                 qApp, [progress, result = std::move(result)] { progress->isCancelled() ? void() : result(); },
                 Qt::QueuedConnection);
         };
-        QString failure;
+        std::optional<QString> failure;
         try {
             work(*progress, deliver);
         } catch (const Cancelled&) {
@@ -53,14 +57,14 @@ void Background::start(Work work)
         } catch (const std::bad_alloc&) {
             failure = tr("There is not enough memory.");
         } catch (const std::exception& error) {
-            failure = QString::fromUtf8(error.what());
+            failure = shown(error.what());
         } catch (...) {
             failure = tr("A plugin failed.");
         }
         deliver([this, failure] {
             becomeIdle();
-            if (!failure.isEmpty())
-                Q_EMIT failed(failure);
+            if (failure)
+                m_onError(*failure);
         });
     });
 }

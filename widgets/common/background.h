@@ -1,5 +1,12 @@
 #pragma once
 
+// Keeps the window's thread free: anything that may take longer than a frame runs in a Background.
+//
+// The work runs on a pooled thread and hands its results back through the event loop, so widgets need no
+// locks. Cancelling only sets a flag, which the work checks through its Progress; nobody waits for it to
+// unwind, and what it delivers from then on is dropped. Whatever else it throws goes to the error handler,
+// which every Background must have, so that no failure leaves a view blank or half filled without a word.
+
 #include "model/base/progress.h"
 
 #include <QObject>
@@ -19,8 +26,11 @@ public:
     using Deliver = std::function<void(std::function<void()>)>;
     using Work = std::function<void(Progress&, const Deliver&)>;
 
+    /// Is called on the window's thread, and must show the message. Session::job supplies the usual one.
+    using ErrorHandler = std::function<void(const QString& message)>;
+
     /// `activity` is what the status bar says while it takes long: "Filtering".
-    explicit Background(QString activity, QObject* parent = nullptr);
+    Background(QString activity, ErrorHandler onError, QObject* parent = nullptr);
     ~Background() override;
 
     void start(Work work);
@@ -48,7 +58,6 @@ public:
     static void drain();
 
 Q_SIGNALS:
-    void failed(const QString& message);
     /// By the user, from the status bar.
     void abandoned();
 
@@ -56,6 +65,7 @@ private:
     void becomeIdle();
 
     QString m_activity;
+    ErrorHandler m_onError;
     std::shared_ptr<Progress> m_progress;
 };
 

@@ -13,7 +13,14 @@ constexpr int kLaterShowingMs = 200;
 
 } // namespace
 
-Matches::Matches(const QString& activity) : m_background(activity) {}
+Matches::Matches(const QString& activity, const Background::ErrorHandler& onError)
+    : m_background(activity, [this, onError](const QString& message) {
+          m_hasFailed = true;
+          Q_EMIT changed();
+          onError(message);
+      })
+{
+}
 
 void Matches::find(const std::vector<OpenTrace>& traces, const std::vector<Expression>& expressions,
                    Timestamp focus)
@@ -26,7 +33,7 @@ void Matches::find(const std::vector<OpenTrace>& traces, const std::vector<Expre
         m_background.cancel();
         return adopt(EventList(parts), true);
     }
-    m_isComplete = false;
+    m_isComplete = m_hasFailed = false;
     m_background.start(
         [this, parts, expressions, focus](Progress& progress, const Background::Deliver& deliver) mutable {
             std::deque<Scan> scans;
@@ -63,6 +70,7 @@ void Matches::adopt(EventList events, bool isComplete)
 {
     m_events = std::move(events);
     m_isComplete = isComplete;
+    m_hasFailed = false;
     Q_EMIT changed();
 }
 

@@ -11,7 +11,7 @@ class Matches : public QObject {
     Q_OBJECT
 
 public:
-    explicit Matches(const QString& activity);
+    Matches(const QString& activity, const Background::ErrorHandler& onError);
 
     /// One expression for each trace.
     void find(const std::vector<OpenTrace>& traces, const std::vector<Expression>& expressions,
@@ -19,8 +19,9 @@ public:
     void clear();
 
     const EventList& events() const { return m_events; }
-    /// False while the scan runs, and for good if the user has stopped it.
+    /// False while the scan runs, and for good if the user has stopped it or it has failed.
     bool isComplete() const { return m_isComplete; }
+    bool hasFailed() const { return m_hasFailed; }
 
 Q_SIGNALS:
     void changed();
@@ -30,6 +31,7 @@ private:
 
     EventList m_events;
     bool m_isComplete = true;
+    bool m_hasFailed = false;
     Background m_background;
 };
 

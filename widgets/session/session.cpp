@@ -4,6 +4,7 @@
 
 #include "model/query/table_query.h"
 #include "model/query/vocabulary.h"
+#include "widgets/common/theme.h"
 
 namespace tracefin {
 namespace {
@@ -14,20 +15,24 @@ constexpr int kGesturePauseMs = 600;
 } // namespace
 
 Session::Session()
-    : m_rows(tr("Filtering")),
-      m_hits(tr("Searching")),
-      m_analysing(tr("Analysing")),
-      m_finding(tr("Looking for spikes")),
-      m_explaining(tr("Explaining"))
+    : m_rows(tr("Filtering"), errorHandler(tr("Filtering"))),
+      m_hits(tr("Searching"), errorHandler(tr("Searching"))),
+      m_analysing(job(tr("Analysing"))),
+      m_finding(job(tr("Looking for spikes"))),
+      m_explaining(job(tr("Explaining")))
 {
-    for (const Background* work : {&m_analysing, &m_finding, &m_explaining})
-        connect(work, &Background::failed, this, &Session::noticed);
+    connect(this, &Session::failed, this, &Session::noticed);
+}
+
+Background::ErrorHandler Session::errorHandler(const QString& activity)
+{
+    return [this, activity](const QString& message) {
+        Q_EMIT failed(tr("%1 failed: %2").arg(activity, message));
+    };
 }
 
 void Session::reset(Workspace workspace)
 {
-    // Freeing gigabytes takes longer than a frame.
-    static Background disposal{QString()};
     const auto old = std::make_shared<Workspace>(std::exchange(m_workspace, std::move(workspace)));
     m_past.clear();
     m_future.clear();
@@ -43,19 +48,23 @@ void Session::reset(Workspace workspace)
     m_rows.find(traces(), {}, kMinTime);
     refreshAll();
     reanalyse();
-    disposal.start([old](Progress&, const Background::Deliver&) { *old = Workspace(); });
+    m_disposal.start([old](Progress&, const Background::Deliver&) { *old = Workspace(); });
 }
 
 void Session::reanalyse()
 {
     m_analysing.run(
-        [traces = traces()](Progress& progress) {
-            for (const OpenTrace& trace : traces)
+        [open = traces()](Progress& progress) {
+            std::vector<OpenTrace> traces = open;
+            for (OpenTrace& trace : traces) {
                 trace.document->analyse(progress);
-            return true;
+                trace.runLaneQueries(progress);
+            }
+            return traces;
         },
-        [this](bool) {
-            m_workspace.refreshLanes();
+        [this](const std::vector<OpenTrace>& analysed) {
+            for (const std::string& problem : m_workspace.adoptQueryLanes(analysed))
+                Q_EMIT noticed(shown(problem));
             refreshAll();
         });
 }

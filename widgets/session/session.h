@@ -1,5 +1,15 @@
 #pragma once
 
+// The state of one window, which all its widgets share.
+//
+// A widget reads the session, asks it for a change, and redraws at its signals. Widgets never call each
+// other, so a panel can be added or left out without touching the rest. Every change of the Workspace goes
+// through `edit`, which compares before and after: that gives the history, and says which signals to send and
+// what to compute anew.
+//
+// It lives on the window's thread. Filtering, analysing, findings and Why run in the background on copies,
+// and their results arrive by signal, so a widget must be able to draw without them.
+
 #include "model/view/picking.h"
 #include "widgets/session/matches.h"
 
@@ -23,8 +33,7 @@ struct Focus {
     Details details;
 };
 
-/// What the window shows: a Workspace, with the selection, the history, and what is computed in the
-/// background. Widgets read it, ask it for changes, and follow its signals; they never talk to each other.
+/// A Workspace, with the selection, the history, and what is computed in the background.
 class Session : public QObject {
     Q_OBJECT
 
@@ -37,8 +46,12 @@ public:
     std::vector<const Document*> documents() const { return m_workspace.documents(); }
     /// Takes over other traces, with their arrangement, and forgets the history.
     void reset(Workspace workspace);
-    /// Runs the plugins that were added or enabled, then shows what they found.
+    /// Runs the plugins that were added or enabled and the queries of new lanes, then shows what they found.
     void reanalyse();
+    /// Says above the timeline that `activity` has failed, and why.
+    Background::ErrorHandler errorHandler(const QString& activity);
+    /// A Background with that handler. It must not outlive the session.
+    Background job(const QString& activity) { return {activity, errorHandler(activity)}; }
 
     /// Changes the workspace, and signals whatever that has changed. Each change of the arrangement is one
     /// step of Back; a `gesture`, such as a turn of the wheel, is one step as a whole.
@@ -106,6 +119,8 @@ Q_SIGNALS:
     void fileWanted(const QString& path);
     /// Something for the user to read, above the timeline.
     void noticed(const QString& message);
+    /// Background work has failed. It is `noticed` too.
+    void failed(const QString& message);
 
 private:
     void apply(const std::function<void(Workspace&)>& change);
@@ -135,6 +150,8 @@ private:
     Background m_analysing;
     Background m_finding;
     Background m_explaining;
+    /// Freeing gigabytes takes longer than a frame.
+    Background m_disposal{{}, errorHandler(tr("Closing a trace"))};
 };
 
 } // namespace tracefin

@@ -9,20 +9,6 @@
 namespace tracefin {
 namespace {
 
-int orderOf(const std::string& table, const std::vector<PanelType>& panels)
-{
-    // spi_devices belongs beside the tab that stands in for spi.
-    for (const PanelType& panel : panels) {
-        if (!panel.replacesTable.empty() && table.starts_with(panel.replacesTable + '_'))
-            return panel.order;
-    }
-    constexpr std::array<std::string_view, 3> kFirst{"latency", "tasks", "irqs"};
-    const auto rank = static_cast<int>(std::ranges::find(kFirst, table) - kFirst.begin());
-    return table == "cpus" || table == "event_counts" || table == "counters" ? 60
-           : rank < std::ssize(kFirst)                                       ? 10 + rank
-                                                                             : 20;
-}
-
 std::vector<PanelType> panelsFor(const Session& session)
 {
     std::vector<PanelType> panels = knownPanels();
@@ -36,7 +22,7 @@ std::vector<PanelType> panelsFor(const Session& session)
             if (!table.title.empty() && document->table(table.name) && covered.insert(table.name).second) {
                 panels.push_back(
                     {.title = QCoreApplication::translate("Tables", table.title.c_str()),
-                     .order = orderOf(table.name, panels),
+                     .order = table.tabOrder,
                      .create = [table](Session& owner) { return new TablePanel(owner, table); }});
             }
         }

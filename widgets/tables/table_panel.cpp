@@ -35,9 +35,9 @@ TablePanel::TablePanel(Session& session, TableInfo table, QWidget* parent)
       m_view(new QTableView),
       m_note(new QLabel),
       m_chartBox(new QWidget),
-      m_querying(tr("Computing a table")),
-      m_charting(tr("Charting")),
-      m_writing(tr("Writing rows"))
+      m_querying(session.job(tr("Computing a table"))),
+      m_charting(session.job(tr("Charting"))),
+      m_writing(session.job(tr("Writing rows")))
 {
     m_view->setModel(m_model);
     m_view->setAccessibleName(shown(m_table.title));
@@ -90,8 +90,6 @@ TablePanel::TablePanel(Session& session, TableInfo table, QWidget* parent)
             chart->setDistribution({}, {});
         invalidate();
     });
-    for (const Background* work : {&m_querying, &m_charting, &m_writing})
-        connect(work, &Background::failed, &session, &Session::noticed);
 }
 
 void TablePanel::setRowTest(RowTest test)
@@ -183,8 +181,7 @@ void TablePanel::refreshCharts()
         return;
     QString subject = tr("all");
     for (size_t column = 0; entry && column < m_table.columns.size(); ++column) {
-        const std::string& name = m_table.columns[column].name;
-        if (name == "comm" || name == "name" || name == "device")
+        if (m_table.columns[column].role == Column::Role::Key)
             subject = shown(toText(entry->row.cells[column]));
     }
     m_charting.run(

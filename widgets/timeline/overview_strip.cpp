@@ -30,8 +30,8 @@ OverviewStrip::OverviewStrip(Session& session, const Timeline& timeline, QWidget
     : QWidget(parent),
       m_session(session),
       m_timeline(timeline),
-      m_measuringLoad(tr("Measuring load")),
-      m_countingHits(tr("Searching"))
+      m_measuringLoad(session.job(tr("Measuring load"))),
+      m_countingHits(session.job(tr("Searching")))
 {
     setAccessibleName(tr("Overview of the whole trace"));
     setToolTip(tr("The whole trace: load, findings and lost events. Click or drag to move the view."));

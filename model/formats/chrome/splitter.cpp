@@ -4,6 +4,8 @@
 #include "model/base/bytes.h"
 #include "model/base/text.h"
 
+#include <utf8.h>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -60,15 +62,6 @@ Extent extentOfObject(const char* at, const char* end)
     return {Extent::Unfinished, end};
 }
 
-void appendUtf8(std::string& out, uint32_t code)
-{
-    const int following = code < 0x80 ? 0 : code < 0x800 ? 1 : 2;
-    constexpr std::array<uint32_t, 3> kLeads{0, 0xc0, 0xe0};
-    out += static_cast<char>(kLeads[static_cast<size_t>(following)] | code >> 6 * following);
-    for (int shift = 6 * (following - 1); shift >= 0; shift -= 6)
-        out += static_cast<char>(0x80 | (code >> shift & 0x3f));
-}
-
 } // namespace
 
 Splitter::Splitter(const File& file, Progress& progress, size_t pieceSize)
@@ -118,7 +111,7 @@ void Splitter::appendEscape(std::string& out)
     std::ranges::generate(digits, [&] { return static_cast<char>(take()); });
     uint32_t code = '?';
     std::from_chars(digits.begin(), digits.end(), code, 16);
-    appendUtf8(out, code);
+    utf8::unchecked::append(code, std::back_inserter(out));
 }
 
 bool Splitter::takeString(const std::function<void(std::string_view)>& consume)

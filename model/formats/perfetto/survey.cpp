@@ -218,8 +218,9 @@ private:
         m_recording.kernel = fieldOf(uname, SystemField::Release).bytes;
         m_recording.cpuCount =
             static_cast<int32_t>(std::min<uint64_t>(fieldOf(system, SystemField::CpuCount).value, kMostCpus));
-        if (const Text machine = fieldOf(uname, SystemField::Machine).bytes; !machine.empty())
-            m_recording.facts.push_back({"Machine", std::string(machine)});
+        m_recording.machine = fieldOf(uname, SystemField::Machine).bytes;
+        if (!m_recording.machine.empty())
+            m_recording.facts.push_back({"Machine", m_recording.machine});
     }
 
     /// The kernel's counts are taken at the start and at the end.

@@ -121,7 +121,8 @@ void Metadata::readUname(std::string_view text)
     takeUntil(text, ' ');
     m_recording.facts.push_back({"Host", std::string(takeUntil(text, ' '))});
     m_recording.kernel = takeUntil(text, ' ');
-    m_recording.facts.push_back({"Machine", std::string(trimmed(text))});
+    m_recording.machine = trimmed(text);
+    m_recording.facts.push_back({"Machine", m_recording.machine});
 }
 
 void Metadata::readGuest(Cursor& cursor)

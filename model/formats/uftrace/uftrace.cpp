@@ -73,6 +73,7 @@ public:
         addTaskFiles(progress);
         addSideFiles(progress);
         facts = m_info.facts(tasks);
+        program = m_info["exename:"];
     }
 
     void read(StreamId stream, size_t index, Chunk& into) const override

@@ -1,6 +1,6 @@
 #include "model/compare/compare.h"
 #include "model/calls/tree_views.h"
-#include "model/formats/format.h"
+#include "model/open/open_document.h"
 #include "widgets/common/theme.h"
 #include "widgets/flame/flame_graph.h"
 #include "widgets/panel.h"
@@ -51,18 +51,15 @@ class ComparePanel final : public QWidget {
     Q_DECLARE_TR_FUNCTIONS(ComparePanel)
 
 public:
-    explicit ComparePanel(Session& session) : m_session(session), m_comparing(tr("Comparing"))
+    explicit ComparePanel(Session& session)
+        : m_session(session),
+          m_comparing(tr("Comparing"), [this](const QString& message) { m_note->setText(message); })
     {
         auto* choose = new QToolButton;
         choose->setText(tr("Earlier run…"));
         choose->setAccessibleName(tr("Earlier run"));
         m_table->setAccessibleName(tr("Compared table"));
-        m_table->addItem(tr("Everything"));
-        for (const auto& [title, name] : {std::pair(tr("Tasks"), "tasks"),
-                                          {tr("Interrupts"), "irqs"},
-                                          {tr("SPI devices"), "spi"},
-                                          {tr("Functions"), "functions"}})
-            m_table->addItem(title, name);
+        m_table->setSizeAdjustPolicy(QComboBox::AdjustToContents);
         m_note->setTextFormat(Qt::PlainText);
         m_note->setWordWrap(true);
 
@@ -84,7 +81,6 @@ public:
 
         connect(choose, &QToolButton::clicked, this, &ComparePanel::chooseEarlierRun);
         connect(m_table, &QComboBox::currentIndexChanged, this, &ComparePanel::listChanges);
-        connect(&m_comparing, &Background::failed, m_note, &QLabel::setText);
         connect(&session, &Session::tracesChanged, this, &ComparePanel::follow);
         follow();
     }
@@ -99,6 +95,11 @@ private:
         m_later = later;
         m_comparing.cancel();
         present({});
+        m_table->clear();
+        m_table->addItem(tr("Everything"));
+        for (const TableInfo& table : comparedTables(later ? later->plugins() : std::vector<Plugin>()))
+            m_table->addItem(shown(table.title.empty() ? table.name : table.title),
+                             QString::fromStdString(table.name));
         if (m_session.traces().size() > 1)
             compareWith([earlier = m_session.traces().front().document](Progress&) { return earlier; });
     }
@@ -113,11 +114,8 @@ private:
                 .toStdString();
         if (path.empty() || m_later.expired())
             return;
-        compareWith([path, plugins = m_later.lock()->plugins()](Progress& progress) {
-            const auto opened = attempt(path, [&] {
-                return std::make_shared<Document>(path, openRecording(path, progress), plugins, progress);
-            });
-            return opened ? *opened : throw Failure(opened.error());
+        compareWith([request = DocumentRequest{path, m_later.lock()->plugins()}](Progress& progress) {
+            return openDocument(request, progress);
         });
     }
 

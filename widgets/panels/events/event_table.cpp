@@ -51,7 +51,7 @@ EventTable::EventTable(Session& session, QWidget* parent)
       m_session(session),
       m_titles(new QStandardItemModel(this)),
       m_header(new QHeaderView(Qt::Horizontal, this)),
-      m_writing(tr("Writing rows"))
+      m_writing(session.job(tr("Writing rows")))
 {
     setAccessibleName(tr("Events"));
     setFrameShape(NoFrame);
@@ -66,7 +66,6 @@ EventTable::EventTable(Session& session, QWidget* parent)
 
     connect(m_header, &QHeaderView::sectionResized, this, &EventTable::placeHeader);
     connect(m_header, &QWidget::customContextMenuRequested, this, &EventTable::showColumnMenu);
-    connect(&m_writing, &Background::failed, &session, &Session::noticed);
     connect(&session, &Session::tracesChanged, this, [this] {
         m_columns.clear();
         if (m_session.zoom() != m_session.workspace().range() || !m_session.zoom().contains(m_anchor))

@@ -55,7 +55,8 @@ void exportPart(QWidget* window, Session& session, Background& exporting, Stretc
 void install(QMenuBar& menus, Session& session)
 {
     auto* menu = menus.window()->findChild<QMenu*>("export");
-    auto* exporting = new Background(QObject::tr("Exporting"), &session);
+    auto* exporting =
+        new Background(QObject::tr("Exporting"), session.errorHandler(QObject::tr("Exporting")), &session);
     for (const auto& [text, stretch] : {std::pair{QObject::tr("&Selection as a Trace…"), Stretch::Selected},
                                         {QObject::tr("What Is in &View as a Trace…"), Stretch::InView}}) {
         QAction* action = menu->addAction(text, [&menus, &session, exporting, chosen = stretch] {

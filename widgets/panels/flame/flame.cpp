@@ -17,7 +17,7 @@ namespace {
 
 class FlamePanel final : public CallPanel {
 public:
-    explicit FlamePanel(Session& session) : CallPanel(session), m_merging(tr("Merging calls"))
+    explicit FlamePanel(Session& session) : CallPanel(session), m_merging(session.job(tr("Merging calls")))
     {
         fillBar();
         auto* body = new QSplitter;
@@ -118,7 +118,7 @@ private:
     }
 
     FlameGraph* m_graph = new FlameGraph;
-    RelativesView* m_relatives = new RelativesView;
+    RelativesView* m_relatives = new RelativesView(session());
     QComboBox* m_direction = new QComboBox;
     QComboBox* m_measure = new QComboBox;
     QLineEdit* m_search = new QLineEdit;

@@ -15,12 +15,13 @@ namespace {
 TableInfo functionsTable(const Session& session)
 {
     const std::vector<TableInfo> tables = tablesOf(session.traces().front().document->plugins());
-    return *std::ranges::find(tables, "functions", &TableInfo::name);
+    return *std::ranges::find(tables, kFunctionsTable, &TableInfo::name);
 }
 
 class FunctionsPanel final : public CallPanel {
 public:
-    explicit FunctionsPanel(Session& session) : CallPanel(session), m_merging(tr("Merging calls"))
+    explicit FunctionsPanel(Session& session)
+        : CallPanel(session), m_merging(session.job(tr("Merging calls")))
     {
         auto* table = new TablePanel(session, functionsTable(session));
         auto* body = new QSplitter;
@@ -56,7 +57,7 @@ private:
             [this](std::shared_ptr<const CallTree> tree) { m_relatives->setTree(std::move(tree)); });
     }
 
-    RelativesView* m_relatives = new RelativesView;
+    RelativesView* m_relatives = new RelativesView(session());
     Background m_merging;
 };
 
@@ -68,7 +69,7 @@ PanelType functionsPanel()
             .order = 50,
             .isRelevant = CallPanel::hasCalls,
             .create = [](Session& session) { return new FunctionsPanel(session); },
-            .replacesTable = "functions"};
+            .replacesTable = kFunctionsTable};
 }
 
 } // namespace tracefin

@@ -15,7 +15,7 @@ namespace {
 
 class ReplayPanel final : public CallPanel {
 public:
-    explicit ReplayPanel(Session& session) : CallPanel(session), m_merging(tr("Merging calls"))
+    explicit ReplayPanel(Session& session) : CallPanel(session), m_merging(session.job(tr("Merging calls")))
     {
         m_mode->setAccessibleName(tr("View"));
         m_mode->addItems({tr("In order"), tr("Merged")});
@@ -106,7 +106,7 @@ private:
 
     QComboBox* m_mode = new QComboBox;
     QStackedWidget* m_views = new QStackedWidget;
-    ReplayView* m_replay = new ReplayView;
+    ReplayView* m_replay = new ReplayView(session());
     QTreeWidget* m_merged = new QTreeWidget;
     CallTree m_tree;
     Background m_merging;

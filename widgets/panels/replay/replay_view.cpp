@@ -5,6 +5,7 @@
 #include "model/document/document.h"
 #include "widgets/calls/relatives_view.h"
 #include "widgets/common/theme.h"
+#include "widgets/session/session.h"
 
 namespace tracefin {
 namespace {
@@ -38,7 +39,7 @@ struct ReplayView::Item : QTreeWidgetItem {
     std::unique_ptr<Background> fetching;
 };
 
-ReplayView::ReplayView()
+ReplayView::ReplayView(Session& session) : m_session(session)
 {
     setAccessibleName(tr("Replay"));
     setUpCallList(*this, {tr("Call"), tr("Duration"), tr("Start")});
@@ -52,7 +53,7 @@ ReplayView::ReplayView()
     connect(this, &QTreeWidget::itemActivated, this, [this](QTreeWidgetItem* item) { choose(item, true); });
     connect(this, &QWidget::customContextMenuRequested, this, [this](const QPoint& position) {
         if (const auto* item = dynamic_cast<Item*>(itemAt(position));
-            item && item->call && !item->call->isAside())
+            item && item->call && !item->call->isAnnotation())
             Q_EMIT menuWanted(item->call->function(), viewport()->mapToGlobal(position));
     });
 }
@@ -85,7 +86,8 @@ void ReplayView::setCalls(std::shared_ptr<const Document> document, std::shared_
 void ReplayView::fetch(Item& parent)
 {
     if (!parent.fetching)
-        parent.fetching = std::make_unique<Background>(tr("Reading calls"));
+        parent.fetching =
+            std::make_unique<Background>(tr("Reading calls"), m_session.errorHandler(tr("Reading calls")));
     if (parent.fetching->isBusy())
         return;
     parent.fetching->run(
@@ -110,15 +112,15 @@ void ReplayView::addPage(Item& parent, const Page& page)
     for (const auto& [entry, summary] : page.rows) {
         const Span& span = entry.call.span;
         auto* item = new Item(parent.thread, entry.call);
-        const bool isNote = entry.call.function() == FunctionId::Event;
-        const std::string doubt(isNote ? "" : doubtAbout(span));
+        const bool isEvent = entry.call.function() == FunctionId::Event;
+        const std::string doubt(isEvent ? "" : doubtAbout(span));
         setCallRow(*item, summary,
-                   {isNote ? "" : (doubt.empty() ? "" : "≈ ") + formatDuration(span.duration),
+                   {isEvent ? "" : (doubt.empty() ? "" : "≈ ") + formatDuration(span.duration),
                     formatSeconds(span.start)});
         item->setToolTip(1, shown(doubt));
         item->setChildIndicatorPolicy(entry.hasCallees ? QTreeWidgetItem::ShowIndicator
                                                        : QTreeWidgetItem::DontShowIndicator);
-        if (entry.call.isAside())
+        if (entry.call.isAnnotation())
             item->setForeground(0, Theme::current().faintText);
         items.append(item);
     }

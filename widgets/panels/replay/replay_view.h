@@ -6,12 +6,14 @@
 
 namespace tracefin {
 
+class Session;
+
 /// Each thread's calls in order, with their arguments and results. A call's callees are read when it unfolds.
 class ReplayView : public QTreeWidget {
     Q_OBJECT
 
 public:
-    ReplayView();
+    explicit ReplayView(Session& session);
 
     void setCalls(std::shared_ptr<const Document> document, std::shared_ptr<const Calls> calls,
                   const CallQuery& query);
@@ -29,6 +31,7 @@ private:
     void addPage(Item& parent, const Page& page);
     void choose(QTreeWidgetItem* item, bool wasActivated);
 
+    Session& m_session;
     std::shared_ptr<const Context> m_context;
     /// Calls unfold by themselves until the view has this many more rows.
     int m_unfoldingBudget = 0;

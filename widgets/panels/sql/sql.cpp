@@ -1,7 +1,7 @@
 #include "model/base/text.h"
 #include "model/sql/query.h"
 #include "model/sql/relation.h"
-#include "model/sql/result_track.h"
+#include "model/sql/table_lane.h"
 #include "widgets/common/files.h"
 #include "widgets/common/theme.h"
 #include "widgets/panel.h"
@@ -20,7 +20,7 @@
 namespace tracefin {
 namespace {
 
-constexpr size_t kMostRows = 200'000;
+constexpr size_t kMostRows = sql::LaneDefinition::kMostRows;
 constexpr qsizetype kMostRemembered = 50;
 constexpr const char* kHistoryKey = "sql/history";
 
@@ -62,7 +62,9 @@ class SqlPanel final : public QSplitter {
     Q_DECLARE_TR_FUNCTIONS(SqlPanel)
 
 public:
-    explicit SqlPanel(Session& session) : m_session(session), m_querying(tr("Running a query"))
+    explicit SqlPanel(Session& session)
+        : m_session(session),
+          m_querying(tr("Running a query"), [this](const QString& message) { settle(message); })
     {
         m_tables->setAccessibleName(tr("SQL tables"));
         m_tables->setHeaderHidden(true);
@@ -85,7 +87,6 @@ public:
             m_editor->insertPlainText((startsQuery ? "select * from " : "") + item->text(0));
             m_editor->setFocus();
         });
-        connect(&m_querying, &Background::failed, this, &SqlPanel::settle);
         connect(&m_querying, &Background::abandoned, this, [this] { settle(tr("Stopped.")); });
         connect(&session, &Session::tracesChanged, this, &SqlPanel::follow);
         connect(&session, &Session::focusChanged, this, &SqlPanel::follow);
@@ -212,8 +213,8 @@ private:
         const QString rows = shown(counted(std::ssize(answer.entries), "row"));
         settle((answer.isCut ? tr("The first %1, in %2") : tr("%1 in %2"))
                    .arg(rows, shown(formatDuration(answer.time))));
-        m_shape.emplace(answer.columns);
-        m_track->setEnabled(m_shape->makesTrack() && !answer.entries.empty());
+        m_answered = query;
+        m_track->setEnabled(sql::ResultShape(answer.columns).makesTrack() && !answer.entries.empty());
         m_results->present(std::move(answer.columns), std::move(answer.entries));
     }
 
@@ -232,24 +233,22 @@ private:
 
     void addTrack()
     {
-        std::vector<TableRow> rows;
-        std::ranges::transform(m_results->entries(), std::back_inserter(rows), &RowModel::Entry::row);
         m_track->setEnabled(false);
-        m_querying.run([shape = *m_shape, rows = std::move(rows),
-                        title = tr("Query %1").arg(++m_trackCount).toStdString()](
-                           Progress&) { return shape.trackOf(title, rows); },
-                       [this](Plugin track) {
-                           m_document.lock()->addPlugin(std::move(track));
-                           m_session.reanalyse();
-                       });
+        const auto& lanes = m_session.traces()[m_trace].queryLanes;
+        sql::LaneDefinition lane{.query = m_answered.toStdString()};
+        const auto isTaken = [&](const QueryLane& each) { return each.definition.title == lane.title; };
+        for (int number = 1; lane.title.empty() || std::ranges::any_of(lanes, isTaken); ++number)
+            lane.title = tr("Query %1").arg(number).toStdString();
+        m_session.edit([&](Workspace& workspace) { workspace.defineLane(m_trace, lane); });
+        m_session.reanalyse();
     }
 
     Session& m_session;
     size_t m_trace = 0;
     std::weak_ptr<Document> m_document;
     size_t m_pluginCount = 0;
-    std::optional<sql::ResultShape> m_shape;
-    int m_trackCount = 0;
+    /// The query whose rows are shown.
+    QString m_answered;
 
     QTreeWidget* m_tables = new QTreeWidget;
     QueryEditor* m_editor = new QueryEditor([this] { run(); });

@@ -1,6 +1,7 @@
-#include "model/sql/result_track.h"
+#include "model/sql/table_lane.h"
 
-#include "model/query/slices.h"
+#include "model/sql/query.h"
+#include "model/sql/relation.h"
 
 #include <cmath>
 #include <deque>
@@ -22,13 +23,6 @@ struct ResultSlices final : SpanLegend {
     Arena arena;
     std::deque<SpanList> rows;
     std::vector<std::string> names;
-};
-
-struct ReadyLane final : Analysis {
-    explicit ReadyLane(Lane made) : lane(std::move(made)) {}
-    Results finish(const Document& /*document*/) override { return {.lanes = {lane}}; }
-
-    Lane lane;
 };
 
 } // namespace
@@ -124,19 +118,43 @@ void ResultShape::addCounters(const std::vector<const TableRow*>& rows, Lane& la
     }
 }
 
-Plugin ResultShape::trackOf(const std::string& title, const std::vector<TableRow>& rows) const
+Lane laneFromTable(const std::string& title, const std::vector<Column>& columns,
+                   const std::vector<TableRow>& rows)
 {
+    const ResultShape shape(columns);
+    if (!shape.makesTrack())
+        throw Failure("it needs the column ts_ns, and duration_ns or value");
     std::vector<const TableRow*> ordered;
     for (const TableRow& row : rows) {
-        if (rangeOf(row))
+        if (shape.rangeOf(row))
             ordered.push_back(&row);
     }
-    std::ranges::stable_sort(ordered, {}, [this](const TableRow* row) { return rangeOf(*row)->start; });
-    Lane lane{.id = std::string(kResultLanePrefix) + title, .title = title, .group = "Queries"};
-    m_duration ? addSlices(ordered, lane) : addCounters(ordered, lane);
-    return {.name = lane.id,
-            .description = "The result of a query, as a track",
-            .start = [lane](const Recording&) { return std::make_unique<ReadyLane>(lane); }};
+    std::ranges::stable_sort(ordered, {}, [&](const TableRow* row) { return shape.rangeOf(*row)->start; });
+    Lane lane{.id = LaneDefinition{title}.laneId(), .title = title, .group = "Queries"};
+    shape.m_duration ? shape.addSlices(ordered, lane) : shape.addCounters(ordered, lane);
+    return lane;
+}
+
+Lane LaneDefinition::laneIn(Document& document, Progress& progress) const
+{
+    // A view may come from a stranger, so its query must end. This allows a few joins over every event.
+    const int64_t mostSteps = 200'000'000 + 1000 * document.trace().eventCount();
+    std::vector<Column> columns;
+    std::vector<TableRow> rows;
+    const ResultSink sink{[&](const std::vector<Column>& found) { columns = found; },
+                          [&](TableRow&& row) {
+                              rows.push_back(std::move(row));
+                              return rows.size() < kMostRows;
+                          }};
+    const std::string table = quotedName(event);
+    const auto outcome = runQuery(document,
+                                  query.empty() ? "select ts_ns, " + table + '.' + quotedName(field) +
+                                                      " as value from " + table
+                                                : query,
+                                  sink, progress, mostSteps);
+    if (!outcome)
+        throw Failure(outcome.error().message);
+    return laneFromTable(title, columns, rows);
 }
 
 } // namespace tracefin::sql

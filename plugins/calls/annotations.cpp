@@ -1,4 +1,4 @@
-#include "plugins/calls/asides.h"
+#include "plugins/calls/annotations.h"
 
 #include "model/calls/nesting_cursor.h"
 #include "plugins/shared/schedule.h"
@@ -12,7 +12,7 @@ Timestamp middleOf(const Span& span)
 }
 
 /// `path` is the last call that starts before the span's middle, with its callers.
-std::optional<Aside> fitted(Span span, const std::vector<Span>& path, Timestamp nextCall)
+std::optional<Annotation> fitted(Span span, const std::vector<Span>& path, Timestamp nextCall)
 {
     const auto holds = [&](const Span& call) {
         return middleOf(span) < call.end() ||
@@ -26,14 +26,14 @@ std::optional<Aside> fitted(Span span, const std::vector<Span>& path, Timestamp 
     const TimeRange room{callee == path.end() ? caller.start : callee->end(),
                          std::min(caller.end(), nextCall)};
     const TimeRange range = span.range().clippedTo(room);
-    return Aside{{range.start, range.length(), span.label, span.detail},
-                 static_cast<uint32_t>(callee - path.begin()),
-                 FunctionId{caller.label}};
+    return Annotation{{range.start, range.length(), span.label, span.detail},
+                      static_cast<uint32_t>(callee - path.begin()),
+                      FunctionId{caller.label}};
 }
 
 } // namespace
 
-void placeAsides(std::vector<Span> spans, ThreadCalls& thread)
+void placeAnnotations(std::vector<Span> spans, ThreadCalls& thread)
 {
     std::ranges::stable_sort(spans, {}, middleOf);
     std::vector<Span> path;
@@ -47,11 +47,12 @@ void placeAsides(std::vector<Span> spans, ThreadCalls& thread)
             if (call.span.end() < middleOf(span))
                 cursor.skipCallees(call);
         }
-        if (const auto aside = fitted(span, path, hasCall ? call.span.start : kMaxTime))
-            thread.asides.push_back(*aside);
+        if (const auto annotation = fitted(span, path, hasCall ? call.span.start : kMaxTime))
+            thread.annotations.push_back(*annotation);
     }
-    std::ranges::stable_sort(
-        thread.asides, {}, [](const Aside& aside) { return std::pair(aside.span.start, aside.span.end()); });
+    std::ranges::stable_sort(thread.annotations, {}, [](const Annotation& annotation) {
+        return std::pair(annotation.span.start, annotation.span.end());
+    });
 }
 
 std::vector<Span> offCpuSpans(const sched::Schedule& schedule, ThreadId thread, TimeRange range)

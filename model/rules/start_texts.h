@@ -6,16 +6,16 @@
 namespace tracefin::rules {
 
 /// The texts of a start's track and label, its task, and its CPU. They recur, so notes hold just a number.
-using Opening = std::tuple<std::string, std::string, Pid, std::optional<Cpu>>;
-using Openings = Interner<Opening>;
+using StartTexts = std::tuple<std::string, std::string, Pid, std::optional<Cpu>>;
+using StartTextTable = Interner<StartTexts>;
 
 /// Keeps nearly every event away from the shared table. Each core has its own.
-class OpeningCache {
+class StartTextCache {
 public:
     /// A label may hold an address, and so never recur. Such events have to travel whole.
     static constexpr uint32_t kTooMany = UINT32_MAX;
 
-    OpeningCache(const Binding& binding, Openings& openings) : m_binding(binding), m_openings(openings) {}
+    StartTextCache(const Binding& binding, StartTextTable& table) : m_binding(binding), m_startTexts(table) {}
 
     uint32_t of(const BoundTrigger& trigger, const Event& event, Pid task)
     {
@@ -25,15 +25,15 @@ public:
             return known->second;
         if (m_known.size() == kMost)
             return kTooMany;
-        return m_known[identity] = m_openings.idOf({trigger.track->text(event), trigger.label->text(event),
-                                                    task, m_binding.cpuOf(event.stream)});
+        return m_known[identity] = m_startTexts.idOf({trigger.track->text(event), trigger.label->text(event),
+                                                      task, m_binding.cpuOf(event.stream)});
     }
 
 private:
     static constexpr size_t kMost = 1 << 16;
 
     const Binding& m_binding;
-    Openings& m_openings;
+    StartTextTable& m_startTexts;
     tsl::robin_map<uint64_t, uint32_t> m_known;
 };
 
