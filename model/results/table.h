@@ -105,6 +105,8 @@ struct TableInfo {
     int tabOrder = kUsualTabOrder;
     /// Unset if two runs are not compared by this table.
     std::optional<TableComparison> comparison;
+    /// A table of Tracefin's that release 1 did not have. A user's table or an event type keeps that name.
+    bool givesWay = false;
 };
 
 struct TableRow {
