@@ -1,5 +1,7 @@
 #include "model/calls/paths.h"
 
+#include "model/base/huge_pages.h"
+
 #include <numeric>
 
 namespace tracefin {
