@@ -9,19 +9,21 @@ namespace {
 /// Each core turns a slice of rows into text, while the slices of the round before are written.
 void printRows(const EventList& events, const RowWriter& writer)
 {
-    constexpr int64_t kSliceRows = 1 << 15;
+    // To find a slice's first row takes a search of every stream, so thousands of streams need longer slices.
+    const int64_t streams = std::ssize(events.parts().front().document->trace().streams());
+    const int64_t sliceRows = std::clamp<int64_t>(32 * streams, 1 << 15, 1 << 18);
     std::vector<std::string> ready{writer.header()};
     std::vector<std::string> making;
-    for (int64_t first = 0; !ready.empty(); first += kSliceRows * std::ssize(ready)) {
+    for (int64_t first = 0; !ready.empty(); first += sliceRows * std::ssize(ready)) {
         const auto slicesLeft =
-            static_cast<size_t>(std::max(events.size() - first + kSliceRows - 1, int64_t{0}) / kSliceRows);
+            static_cast<size_t>(std::max(events.size() - first + sliceRows - 1, int64_t{0}) / sliceRows);
         making.resize(std::min(slicesLeft, 2 * threadCount()));
         parallelFor(making.size() + 1, [&](size_t job) {
             if (job == 0)
                 return std::ranges::for_each(ready, print), void();
             std::string text = std::move(making[job - 1]);
             text.clear();
-            events.forEach(Row{first + kSliceRows * static_cast<int64_t>(job - 1)}, kSliceRows,
+            events.forEach(Row{first + sliceRows * static_cast<int64_t>(job - 1)}, sliceRows,
                            [&](const EventRef&, const Event& event) { writer.append(event, text); });
             making[job - 1] = std::move(text);
         });

@@ -5,8 +5,6 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 namespace tracefin::exporting {
 namespace {
 
@@ -16,11 +14,19 @@ constexpr int kSchemaVersion = 1;
 
 class DatabaseWriter {
 public:
-    explicit DatabaseWriter(const std::string& path) : m_connection(connect(path)) {}
-
-    void execute(const std::string& statements)
+    explicit DatabaseWriter(const std::string& path) : m_connection(connect(path))
     {
-        check(sqlite3_exec(m_connection.get(), statements.c_str(), nullptr, nullptr, nullptr));
+        execute(fmt::format("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA user_version = {};"
+                            "ATTACH ':memory:' AS hidden; CREATE TABLE hidden.schema AS SELECT * FROM "
+                            "main.sqlite_schema; BEGIN",
+                            kSchemaVersion));
+    }
+
+    void finish()
+    {
+        hideFinishedTables();
+        execute("PRAGMA writable_schema = ON; INSERT INTO main.sqlite_schema SELECT * FROM hidden.schema; "
+                "COMMIT");
     }
 
     void copy(const Relation& relation, const Source& source)
@@ -36,11 +42,14 @@ public:
             }
             ++place;
         }
-        execute("CREATE TABLE " + quotedName(relation.name) + declarationOf(columns));
+        constexpr size_t kMostVisibleTables = 128;
+        if (++m_tableCount % kMostVisibleTables == 0)
+            hideFinishedTables();
+        execute("CREATE TABLE main." + quotedName(relation.name) + declarationOf(columns));
         sqlite3_stmt* prepared = nullptr;
         check(sqlite3_prepare_v2(
             m_connection.get(),
-            fmt::format("INSERT INTO {} VALUES ({})", quotedName(relation.name), marks).c_str(), -1,
+            fmt::format("INSERT INTO main.{} VALUES ({})", quotedName(relation.name), marks).c_str(), -1,
             &prepared, nullptr));
         const Statement insert(prepared, sqlite3_finalize);
 
@@ -54,8 +63,23 @@ public:
     }
 
 private:
+    void execute(const std::string& statements)
+    {
+        check(sqlite3_exec(m_connection.get(), statements.c_str(), nullptr, nullptr, nullptr));
+    }
+
+    /// CREATE TABLE takes time for each table that exists, and a trace may have thousands of types of event.
+    /// So the schema's rows wait in memory until the end. The tables' pages stay where they are.
+    void hideFinishedTables()
+    {
+        execute("PRAGMA writable_schema = ON; INSERT INTO hidden.schema SELECT * FROM main.sqlite_schema;"
+                "DELETE FROM main.sqlite_schema; PRAGMA writable_schema = RESET");
+    }
+
     void check(int status) const
     {
+        if (status == SQLITE_FULL || status == SQLITE_IOERR)
+            failInTemporaryFolder(sqlite3_errstr(status));
         if (status != SQLITE_OK)
             throw Failure(fmt::format("SQLite says: {}.", sqlite3_errmsg(m_connection.get())));
     }
@@ -77,40 +101,26 @@ private:
     }
 
     Connection m_connection;
-};
-
-/// SQLite wants a file by name, which the job's may not have: it can be a pipe.
-struct ScratchFile {
-    ScratchFile()
-        : path((std::filesystem::temp_directory_path() / "tracefin-XXXXXX").string()),
-          file(mkstemp(path.data()))
-    {
-    }
-    ScratchFile(const ScratchFile&) = delete;
-    ScratchFile& operator=(const ScratchFile&) = delete;
-    ~ScratchFile() { std::remove(path.c_str()); }
-
-    std::string path;
-    File file;
+    size_t m_tableCount = 0;
 };
 
 } // namespace
 
 void writeSqlite(Job& job)
 {
-    const ScratchFile scratch;
+    // SQLite wants a file by name, which the job's may not have: it can be a pipe.
+    std::optional<ScratchFile> scratch;
+    if (const auto made = attempt("", [&] { scratch.emplace(temporaryFolder(), 0600); }); !made)
+        failInTemporaryFolder(made.error().substr(made.error().rfind(": ") + 2));
     {
-        DatabaseWriter writer(scratch.path);
-        writer.execute(fmt::format(
-            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA user_version = {}; BEGIN",
-            kSchemaVersion));
+        DatabaseWriter writer(scratch->path());
         for (const Relation& relation : relationsOf(job.document)) {
             if (relation.rowCount != 0)
                 writer.copy(relation, job);
         }
-        writer.execute("COMMIT");
+        writer.finish();
     }
-    job.copy(scratch.file);
+    job.copy(scratch->file());
 }
 
 } // namespace tracefin::exporting

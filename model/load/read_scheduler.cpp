@@ -13,7 +13,8 @@ ReadScheduler::ReadScheduler(const std::vector<std::vector<uint32_t>>& chunks, b
 Round ReadScheduler::planNext()
 {
     // Cores wait for each other between rounds, so those are short only where their notes take room.
-    const size_t chunkCount = m_keepsInStep ? 64 : 256;
+    // A round also takes a step for each stream, so with thousands of streams it has to read more.
+    const size_t chunkCount = std::max<size_t>(m_keepsInStep ? 64 : 256, m_streams.size() / 8);
     using Guess = std::tuple<Timestamp, size_t, size_t>; // Time reached, chunks taken, stream.
     std::priority_queue<Guess, std::vector<Guess>, std::greater<>> lagging;
     for (size_t stream = 0; stream < m_streams.size(); ++stream) {

@@ -122,17 +122,18 @@ Lane laneOf(const std::shared_ptr<const Calls>& calls, const Trace& trace, const
 
 std::vector<Lane> CallLanes::of(ThreadId thread)
 {
+    const auto own = m_byThread.find(thread);
+    if (own == m_byThread.end())
+        return {};
     const CallFilter filter = m_calls->view().filter;
     std::unique_lock lock(m_mutex);
     if (const auto made = m_made.find(thread); made != m_made.end() && made->second.first == filter)
         return made->second.second;
     lock.unlock();
     std::vector<Lane> lanes;
-    for (const ThreadCalls& each : m_calls->threads) {
-        // Markers have a lane of their own.
-        if (each.thread == thread && each.source != ThreadCalls::Source::Markers)
-            lanes.push_back(laneOf(m_calls, m_trace, each, filter));
-    }
+    lanes.reserve(own->second.size());
+    for (const ThreadCalls* each : own->second)
+        lanes.push_back(laneOf(m_calls, m_trace, *each, filter));
     std::erase_if(lanes, [](const Lane& lane) { return lane.layers.empty(); });
     lock.lock();
     m_made[thread] = {filter, lanes};

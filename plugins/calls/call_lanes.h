@@ -12,6 +12,11 @@ public:
     CallLanes(std::shared_ptr<const Calls> calls, const Trace& trace)
         : m_calls(std::move(calls)), m_trace(trace)
     {
+        for (const ThreadCalls& each : m_calls->threads) {
+            // Markers have a lane of their own.
+            if (each.source != ThreadCalls::Source::Markers)
+                m_byThread[each.thread].push_back(&each);
+        }
     }
 
     std::vector<Lane> of(ThreadId thread);
@@ -19,6 +24,7 @@ public:
 private:
     std::shared_ptr<const Calls> m_calls;
     const Trace& m_trace;
+    std::map<ThreadId, std::vector<const ThreadCalls*>> m_byThread;
     std::mutex m_mutex;
     std::map<ThreadId, std::pair<CallFilter, std::vector<Lane>>> m_made;
 };

@@ -101,6 +101,18 @@ private slots:
         }));
     }
 
+    void joinsTheSmallChunksOfManyStreams()
+    {
+        const auto document = transcode(Ties::AsWritten, 20, [](size_t piece, EventWriter& out) {
+            for (int cpu = 0; cpu < 300; ++cpu)
+                out.begin(out.stream({Cpu{cpu}}), out.type("", "tick"),
+                          timestamp(1000 * static_cast<int64_t>(piece) + cpu), Pid{1});
+        });
+        QCOMPARE(document->trace().eventCount(), 6000);
+        for (const StreamInfo& stream : document->trace().recording().streams)
+            QCOMPARE(stream.chunkCount, 1U);
+    }
+
     void sortsMoreThanItHoldsInMemory()
     {
         std::mt19937 random(1);

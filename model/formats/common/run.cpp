@@ -11,6 +11,8 @@ namespace {
 // Small enough that a chunk is still in the cache when the analyses get it.
 constexpr size_t kChunkRecords = 1024;
 constexpr size_t kChunkBytes = 128 << 10;
+/// With thousands of streams, each piece of the input holds only a few events of each.
+constexpr size_t kSmallChunkBytes = 4 << 10;
 
 uint16_t asTie(size_t count)
 {
@@ -180,6 +182,75 @@ void carryTies(std::vector<Run>& runs)
     }
 }
 
+/// Joins each stream's small chunks, since every later pass has a cost for each chunk, whatever its size.
+class ChunkJoiner {
+public:
+    explicit ChunkJoiner(Spill& spill) : m_spill(spill) {}
+
+    /// Each stream's in order.
+    void add(const ChunkPlace& place)
+    {
+        m_open.resize(std::max<size_t>(m_open.size(), place.stream + 1));
+        Joined& joined = m_open[place.stream];
+        const bool staysApart = place.size >= kSmallChunkBytes || place.earlierTies > 0;
+        if (staysApart || joined.bytes.size() >= kSmallChunkBytes)
+            close(joined);
+        if (staysApart)
+            return m_chunks.push_back(place);
+        if (joined.bytes.empty()) {
+            joined.place = place;
+        } else {
+            joined.place.last = place.last;
+            joined.place.slotCount += place.slotCount;
+        }
+        joined.bytes += bytesOf(place);
+    }
+
+    std::vector<ChunkPlace> finish()
+    {
+        for (Joined& joined : m_open)
+            close(joined);
+        return std::move(m_chunks);
+    }
+
+private:
+    struct Joined {
+        ChunkPlace place;
+        std::string bytes;
+    };
+
+    /// The small chunks of a run lie one after the other, so one read serves many.
+    std::string_view bytesOf(const ChunkPlace& place)
+    {
+        if (place.offset != m_nextOffset || place.size > m_unread.size()) {
+            m_window.resize(4 * kSmallChunkBytes);
+            m_unread = {m_window.data(), m_spill.read(place.offset, m_window.data(), m_window.size())};
+        }
+        if (place.size > m_unread.size())
+            throw Failure("its temporary file cannot be read back.");
+        m_nextOffset = Spill::advanced(place.offset, place.size);
+        return std::exchange(m_unread, m_unread.substr(place.size)).substr(0, place.size);
+    }
+
+    void close(Joined& joined)
+    {
+        if (joined.bytes.empty())
+            return;
+        if (joined.bytes.size() != joined.place.size)
+            joined.place.offset = m_spill.append(joined.bytes);
+        joined.place.size = static_cast<uint32_t>(joined.bytes.size());
+        m_chunks.push_back(joined.place);
+        joined.bytes.clear();
+    }
+
+    Spill& m_spill;
+    std::vector<Joined> m_open;
+    std::vector<ChunkPlace> m_chunks;
+    std::string m_window;
+    std::string_view m_unread;
+    uint64_t m_nextOffset = 0;
+};
+
 } // namespace
 
 RunWriter::RunWriter(Spill& spill, bool numbersTies) : m_spill(spill), m_numbersTies(numbersTies) {}
@@ -219,9 +290,20 @@ void RunWriter::close(OpenChunk& chunk)
 
 Run RunWriter::finish()
 {
+    // Small chunks share one write.
+    std::string small;
     for (OpenChunk& chunk : m_open) {
-        if (chunk.records > 0)
+        if (chunk.records > 0 && chunk.place.size >= kSmallChunkBytes)
             close(chunk);
+        else if (chunk.records > 0)
+            small += asText({chunk.bytes.data(), chunk.place.size});
+    }
+    uint64_t offset = small.empty() ? 0 : m_spill.append(small);
+    for (OpenChunk& chunk : m_open) {
+        if (std::exchange(chunk.records, 0) == 0)
+            continue;
+        chunk.place.offset = std::exchange(offset, Spill::advanced(offset, chunk.place.size));
+        m_run.chunks.push_back(chunk.place);
     }
     return std::exchange(m_run, {});
 }
@@ -258,10 +340,13 @@ std::vector<ChunkPlace> putInOrder(Spill& spill, std::vector<Run> runs, bool num
     if (numbersTies)
         carryTies(ordered);
 
-    std::vector<ChunkPlace> chunks;
-    for (const Run& run : ordered)
-        chunks.insert(chunks.end(), run.chunks.begin(), run.chunks.end());
-    return chunks;
+    ChunkJoiner joiner(spill);
+    for (const Run& run : ordered) {
+        progress.check();
+        for (const ChunkPlace& place : run.chunks)
+            joiner.add(place);
+    }
+    return joiner.finish();
 }
 
 } // namespace tracefin::transcode

@@ -22,6 +22,11 @@ uint64_t Spill::append(std::string_view bytes)
     return m_parts[index].file->append(bytes) * kMostParts + index;
 }
 
+uint64_t Spill::advanced(uint64_t place, uint64_t bytes)
+{
+    return place + bytes * kMostParts;
+}
+
 size_t Spill::read(uint64_t place, void* into, size_t size) const
 {
     return m_parts[place % kMostParts].file->read(place / kMostParts, into, size);

@@ -16,6 +16,8 @@ public:
     uint64_t append(std::string_view bytes);
     /// Returns how many bytes there were.
     size_t read(uint64_t place, void* into, size_t size) const;
+    /// The place that lies `bytes` after another.
+    static uint64_t advanced(uint64_t place, uint64_t bytes);
 
 private:
     struct Part {

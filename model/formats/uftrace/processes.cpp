@@ -55,6 +55,9 @@ Processes::Processes(const Folder& folder, const Info& info, std::vector<std::st
     const std::string text = folder.text("task.txt");
     for (std::string_view rest = text; !rest.empty();)
         parseLine(takeUntil(rest, '\n'));
+    std::ranges::stable_sort(m_forks, {}, &Fork::time);
+    for (const Fork& fork : m_forks)
+        m_inherited[fork.child] = sessionAt(processOf(fork.parent), fork.time).first;
     if (!m_sessions.empty())
         return;
     warnings.emplace_back(
@@ -81,7 +84,7 @@ void Processes::parseLine(std::string_view line)
         m_threads[pidIn(line, " tid=")] = process;
     } else if (line.starts_with("FORK")) {
         m_threads[process] = process;
-        m_forks[process] = {pidIn(line, " ppid="), *time};
+        m_forks.push_back({process, pidIn(line, " ppid="), *time});
     } else if (line.starts_with("DLOP") && m_sessionsById.contains(sessionId)) {
         Session& session = *m_sessionsById[sessionId];
         session.libraries.push_back(
@@ -132,34 +135,31 @@ const Module* Processes::module(std::string_view path)
     return &m_modules.try_emplace(std::string(path), m_folder, std::string(path)).first->second;
 }
 
+Pid Processes::processOf(Pid thread) const
+{
+    const auto owner = m_threads.find(thread);
+    return owner == m_threads.end() ? thread : owner->second;
+}
+
 std::pair<const Session*, Timestamp> Processes::sessionAt(Pid process, Timestamp time) const
 {
-    std::optional<Timestamp> until;
-    const Session* fallback = nullptr;
-    // A child runs its parent's program until it execs. The count guards against a file that has a cycle.
-    for (size_t step = 0; step <= m_forks.size(); ++step) {
-        if (const auto own = m_sessionsByProcess.find(process); own != m_sessionsByProcess.end()) {
-            const auto next = own->second.upper_bound(time);
-            if (step == 0 && next != own->second.end())
-                until = next->first;
-            if (next != own->second.begin())
-                return {std::prev(next)->second, until.value_or(kMaxTime)};
-            fallback = next->second;
-        }
-        const auto fork = m_forks.find(process);
-        if (fork == m_forks.end())
-            break;
-        std::tie(process, time) = fork->second;
-        if (const auto owner = m_threads.find(process); owner != m_threads.end())
-            process = owner->second;
-    }
-    return {fallback ? fallback : &m_sessions.front(), until.value_or(kMaxTime)};
+    const auto inherited = m_inherited.find(process);
+    const Session* running = inherited == m_inherited.end() ? nullptr : inherited->second;
+    const auto own = m_sessionsByProcess.find(process);
+    if (own == m_sessionsByProcess.end())
+        return {running, kMaxTime};
+    const auto next = own->second.upper_bound(time);
+    if (next != own->second.begin())
+        running = std::prev(next)->second;
+    else if (!running)
+        running = next->second;
+    return {running, next == own->second.end() ? kMaxTime : next->first};
 }
 
 std::pair<const AddressSpace*, Timestamp> Processes::spaceAt(Pid thread, Timestamp time) const
 {
-    const auto owner = m_threads.find(thread);
-    const auto [session, until] = sessionAt(owner == m_threads.end() ? thread : owner->second, time);
+    const auto [found, until] = sessionAt(processOf(thread), time);
+    const Session* session = found ? found : &m_sessions.front();
     const auto next = std::ranges::upper_bound(session->spaces, time, {}, &AddressSpace::since);
     return {&next[-1], next == session->spaces.end() ? until : std::min(until, next->since)};
 }

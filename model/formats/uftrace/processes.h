@@ -58,10 +58,18 @@ public:
     std::pair<const AddressSpace*, Timestamp> spaceAt(Pid thread, Timestamp time) const;
 
 private:
+    struct Fork {
+        Pid child;
+        Pid parent;
+        Timestamp time;
+    };
+
     void parseLine(std::string_view line);
     Session& addSession(const std::string& id, std::string program, Timestamp start);
     void addSpace(Session& session, Timestamp since);
     const Module* module(std::string_view path);
+    Pid processOf(Pid thread) const;
+    /// With the time of its next exec. The session is null if neither it nor an ancestor has one.
     std::pair<const Session*, Timestamp> sessionAt(Pid process, Timestamp time) const;
 
     const Folder& m_folder;
@@ -71,7 +79,9 @@ private:
     std::deque<Session> m_sessions;
     std::map<std::string, Session*> m_sessionsById;
     std::map<Pid, std::map<Timestamp, const Session*>> m_sessionsByProcess;
-    std::map<Pid, std::pair<Pid, Timestamp>> m_forks;
+    std::vector<Fork> m_forks;
+    /// A child runs its parent's program until it execs.
+    std::map<Pid, const Session*> m_inherited;
     std::map<Pid, Pid> m_threads;
     std::optional<TimeRange> m_timeRange;
 };

@@ -1,0 +1,31 @@
+# shellcheck shell=bash disable=SC2154 # scripts/bench sets the variables.
+# Traces of awkward shapes, at two sizes. Ten times the input may take at most 15 times the time and the memory.
+
+# grow SHAPE N WHAT WORD...: runs tracefin with those words, of which @ stands for the trace.
+grow() {
+    local shape=$1 count=$2 what=$3 size file start times=() memories=()
+    shift 3
+    for size in $((count / 10)) "$count"; do
+        file=$work/shape-$shape-$size
+        [[ -e $file ]] || { "$tools/shapes" "$shape" "$size" "$file.part" && mv "$file.part" "$file"; }
+        RUNS=1 measure "$tracefin" "${@/#@/$file}"
+        memories+=("$megabytes")
+        # The smaller runs are too short for the hundredths of a second that `measure` gives.
+        times+=("$(for _ in 1 2 3 4 5; do
+            start=${EPOCHREALTIME/./}
+            "$tracefin" "${@/#@/$file}" >/dev/null 2>&1
+            echo $(((${EPOCHREALTIME/./} - start) / 1000))
+        done | sort -n | awk 'NR == 1 { print $1 }')")
+    done
+    row "\`$shape\` $count, $what" "${times[1]} ms, ${memories[1]} MB" "a tenth: ${times[0]} ms, ${memories[0]} MB" \
+        "$(ratio "${times[1]}" "${times[0]}")×, $(ratio "${memories[1]}" "${memories[0]}")×" "15×"
+}
+
+grow cpus 8000 explain explain @
+grow uftrace_forks 5000 info info @
+for shape in json_threads marker_threads; do
+    grow $shape 60000 "SQL on slices" sql @ "select count(*) from slices"
+    grow $shape 60000 "export to JSON" export @ --as chrome -o /dev/null
+done
+grow json_args 30000 "export to JSON" export @ --as chrome -o /dev/null
+grow types 10000 "export to SQLite" export @ --as sqlite -o /dev/null
