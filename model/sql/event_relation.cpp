@@ -71,14 +71,18 @@ public:
     void seek(const Limits& limits) override
     {
         m_limits = limits;
-        for (const auto& [type, count] : m_trace.typeCounts())
-            m_types[slot(type)] = m_type ? type == m_type->id()
-                                         : !limits.event || m_trace.schema()[type].name() == limits.event;
+        if (!m_type) {
+            for (const auto& [type, count] : m_trace.typeCounts())
+                m_types[slot(type)] =
+                    !limits.events || limits.events->contains(m_trace.schema()[type].name());
+        } else if (slot(m_type->id()) < m_types.size()) {
+            m_types[slot(m_type->id())] = 1;
+        }
         m_waiting.clear();
         m_current = nullptr;
         for (EventWalk& walk : m_walks) {
             const auto cpu = m_trace.cpuOf(walk.stream());
-            if (limits.cpu && (!cpu || raw(*cpu) != limits.cpu))
+            if (limits.cpus && (!cpu || !limits.cpus->contains(raw(*cpu))))
                 continue;
             walk.restart();
             if (walk.next())

@@ -36,9 +36,9 @@ bool EventWalk::isInRange(size_t block) const
 bool EventWalk::mayMatch(size_t block) const
 {
     const auto isWanted = [this](TypeId type) { return m_types[slot(type)] != 0; };
-    const auto isAsked = [this](Pid pid) { return raw(pid) == *m_limits.pid; };
+    const auto isAsked = [this](Pid pid) { return m_limits.pids->contains(raw(pid)); };
     return std::ranges::any_of(m_blocks[block].types(), isWanted) &&
-           (!m_limits.pid || std::ranges::any_of(m_blocks[block].pids(), isAsked)) &&
+           (!m_limits.pids || std::ranges::any_of(m_blocks[block].pids(), isAsked)) &&
            (!m_source.selection || m_source.selection->countIn(m_stream, block) > 0);
 }
 
@@ -55,9 +55,9 @@ void EventWalk::findMatches(size_t number)
         *out = static_cast<uint16_t>(index);
         out += types[slot(block.type(index))];
     }
-    if (m_limits.pid)
-        out =
-            std::remove_if(begin, out, [&](size_t index) { return raw(block.pid(index)) != *m_limits.pid; });
+    if (m_limits.pids)
+        out = std::remove_if(begin, out,
+                             [&](size_t index) { return !m_limits.pids->contains(raw(block.pid(index))); });
     if (m_source.selection)
         out = std::remove_if(begin, out,
                              [&](size_t index) { return !m_source.selection->has(m_stream, number, index); });

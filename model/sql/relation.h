@@ -14,9 +14,10 @@ struct Limits {
     enum class Order : uint8_t { Any, Forward, Backward };
 
     TimeRange range;
-    std::optional<int64_t> cpu;
-    std::optional<int64_t> pid;
-    std::optional<std::string> event;
+    /// Only a relation of events is given more than one of each.
+    std::optional<std::set<int64_t>> cpus;
+    std::optional<std::set<int64_t>> pids;
+    std::optional<std::set<std::string>> events;
     Order order = Order::Forward;
 };
 

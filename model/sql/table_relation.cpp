@@ -150,10 +150,11 @@ private:
         const bool isOfThreads = m_table.rowKind == TableInfo::RowKind::ThreadOccurrence;
         if (m_table.rowKind != TableInfo::RowKind::Summary)
             scope.range = scope.range.clippedTo(limits.range);
-        if (isOfThreads && limits.cpu && !scope.cpus)
-            scope.cpus = {{static_cast<Cpu>(*limits.cpu)}};
-        if (isOfThreads && limits.pid && !scope.threads) {
-            const auto& threads = m_source.document.threads().withPid(static_cast<Pid>(*limits.pid));
+        if (isOfThreads && limits.cpus && !scope.cpus)
+            scope.cpus = {{static_cast<Cpu>(*limits.cpus->begin())}};
+        if (isOfThreads && limits.pids && !scope.threads) {
+            const auto& threads =
+                m_source.document.threads().withPid(static_cast<Pid>(*limits.pids->begin()));
             scope.threads.emplace(threads.begin(), threads.end());
         }
         return scope;
@@ -174,7 +175,7 @@ private:
             return static_cast<size_t>(std::ranges::find(m_columns, role, &Relation::Column::role) -
                                        m_columns.begin());
         };
-        const Role role = limits.pid ? Role::Pid : limits.cpu ? Role::Cpu : Role::None;
+        const Role role = limits.pids ? Role::Pid : limits.cpus ? Role::Cpu : Role::None;
         const auto keyOf = [this, first = role == Role::None ? SIZE_MAX : columnOf(role),
                             second = columnOf(Role::Time)](uint32_t row) {
             const auto number = [&](size_t column) {
@@ -190,7 +191,7 @@ private:
             std::iota(index.begin(), index.end(), 0);
             std::ranges::stable_sort(index, {}, keyOf);
         }
-        const int64_t owner = limits.pid.value_or(limits.cpu.value_or(0));
+        const int64_t owner = limits.pids ? *limits.pids->begin() : limits.cpus ? *limits.cpus->begin() : 0;
         m_found = {std::ranges::lower_bound(index, std::pair(owner, nanos(limits.range.start)), {}, keyOf),
                    std::ranges::lower_bound(index, std::pair(owner, nanos(limits.range.end)), {}, keyOf)};
     }

@@ -48,7 +48,7 @@ int connectTable(sqlite3* connection, void* data, int /*count*/, const char* con
     return status;
 }
 
-/// A plan is a letter for each condition that it takes.
+/// A plan is a letter for each condition that it takes. A capital stands for a whole list of values.
 char letterOf(Role role, int operation)
 {
     const bool isEqual = operation == SQLITE_INDEX_CONSTRAINT_EQ;
@@ -80,7 +80,10 @@ int choosePlan(sqlite3_vtab* base, sqlite3_index_info* info)
         if (!constraint.usable || !letter ||
             sqlite3_stricmp(sqlite3_vtab_collation(info, index), "BINARY") != 0)
             continue;
-        plan += letter;
+        // SQLite would scan once for each value of an IN, and events would no longer come in time order.
+        const bool takesList = relation.isOfEvents() && roleOf(constraint.iColumn) != Role::Time &&
+                               sqlite3_vtab_in(info, index, 1);
+        plan += takesList ? static_cast<char>(std::toupper(letter)) : letter;
         info->aConstraintUsage[index].argvIndex = static_cast<int>(plan.size());
         rows /= letter == '=' ? 1e6 : letter == '<' || letter == '>' ? 30 : letter == 'c' ? 4 : 10;
     }
@@ -105,16 +108,35 @@ void narrow(Limits& limits, char letter, sqlite3_value* value)
     if (type == SQLITE_NULL)
         limits.range = {kMaxTime, kMaxTime};
     if (letter == 'e' && type == SQLITE_TEXT)
-        limits.event = reinterpret_cast<const char*>(sqlite3_value_text(value));
+        limits.events = std::set<std::string>{reinterpret_cast<const char*>(sqlite3_value_text(value))};
     if (letter == 'e' || (type != SQLITE_INTEGER && type != SQLITE_FLOAT))
         return;
     const int64_t number = sqlite3_value_int64(value);
     const Timestamp time = std::clamp(timestamp(number), kMinTime, kMaxTime - 1ns);
     if (letter == 'c' || letter == 'p')
-        (letter == 'c' ? limits.cpu : limits.pid) = number;
+        (letter == 'c' ? limits.cpus : limits.pids) = std::set{number};
     else
         limits.range =
             limits.range.clippedTo({letter == '<' ? kMinTime : time, letter == '>' ? kMaxTime : time + 1ns});
+}
+
+void narrowToList(Limits& limits, char letter, sqlite3_value* list)
+{
+    std::set<int64_t> numbers;
+    std::set<std::string> names;
+    sqlite3_value* value = nullptr;
+    for (sqlite3_vtab_in_first(list, &value); value; sqlite3_vtab_in_next(list, &value)) {
+        if (sqlite3_value_type(value) != (letter == 'E' ? SQLITE_TEXT : SQLITE_INTEGER))
+            return;
+        if (letter == 'E')
+            names.insert(reinterpret_cast<const char*>(sqlite3_value_text(value)));
+        else
+            numbers.insert(sqlite3_value_int64(value));
+    }
+    if (letter == 'E')
+        limits.events = std::move(names);
+    else
+        (letter == 'C' ? limits.cpus : limits.pids) = std::move(numbers);
 }
 
 int advance(sqlite3_vtab_cursor* base)
@@ -130,7 +152,7 @@ int startScan(sqlite3_vtab_cursor* base, int order, const char* plan, int count,
     return guarded(cursor.offer(), [&] {
         Limits limits{.order = static_cast<Limits::Order>(order)};
         for (int index = 0; index < count; ++index)
-            narrow(limits, plan[index], values[index]);
+            (std::isupper(plan[index]) ? narrowToList : narrow)(limits, plan[index], values[index]);
         if (!cursor.rows)
             cursor.rows = cursor.offer().relation.open(cursor.offer().session.source);
         cursor.rows->seek(limits);
