@@ -9,12 +9,19 @@
 namespace tracefin {
 namespace {
 
+/// Keeps an error about a huge argument on one screen.
+std::string abridged(const std::string& argument)
+{
+    constexpr size_t kShown = 200;
+    return argument.size() > kShown ? argument.substr(0, kShown) + "…" : argument;
+}
+
 Filter parsed(const std::string& flag, const std::string& text)
 {
     const auto filter = Filter::parse(text);
     if (!filter)
-        throw UsageError(fmt::format("{} '{}': at character {}: {}", flag, text, filter.error().position + 1,
-                                     filter.error().message));
+        throw UsageError(fmt::format("{} '{}': at character {}: {}", flag, abridged(text),
+                                     filter.error().position + 1, filter.error().message));
     return *filter;
 }
 
@@ -52,8 +59,8 @@ Filter SelectionArguments::filter() const
         std::ranges::move(parsed(flag, text).terms, std::back_inserter(all.terms));
     };
     for (const std::string& cpus : m_cpus) {
-        if (!parseCpuList(cpus))
-            throw UsageError("--cpu '" + cpus + "': CPUs are given as in 0,2-3.");
+        if (const auto alone = Filter::parse(shorthand("cpu", cpus)); !alone)
+            throw UsageError(fmt::format("--cpu '{}': {}", abridged(cpus), alone.error().message));
         add("--cpu", shorthand("cpu", cpus));
     }
     for (const std::string& task : m_tasks) {
@@ -82,6 +89,9 @@ Filter SelectionArguments::filter() const
     }
     if (!m_filters.empty())
         all.terms.push_back(std::move(either));
+    // The window and `render` parse this text again, so the limits hold for all the flags together.
+    if (const auto whole = Filter::parse(all.text()); !whole)
+        throw UsageError("--cpu, --task, --event and --filter together: " + whole.error().message);
     return all;
 }
 
@@ -94,8 +104,10 @@ TimeRange SelectionArguments::range(Timestamp traceStart) const
 LoadLimits SelectionArguments::limits(Timestamp traceStart) const
 {
     LoadLimits limits{range(traceStart)};
-    if (!m_cpus.empty())
-        limits.cpus = parseCpuList(fmt::format("{}", fmt::join(m_cpus, ",")));
+    for (const std::string& list : m_cpus) {
+        limits.cpus = limits.cpus.value_or(std::set<Cpu>());
+        limits.cpus->merge(parseCpuList(list).value_or(std::set<Cpu>()));
+    }
     return limits;
 }
 

@@ -38,7 +38,7 @@ std::string asJson(const Explanation& explanation, const ThreadTable& threads)
                     {"culprits", culprits},
                     {"crosses_loss", explanation.crossesLoss},
                     {"advice", explanation.advice}};
-    return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    return printableJson(json.dump(-1, ' ', false, Json::error_handler_t::replace)) + '\n';
 }
 
 std::string asText(const Explanation& explanation, const ThreadTable& threads)

@@ -12,6 +12,8 @@
 #include <QPainter>
 #include <QThread>
 
+#include <fmt/core.h>
+
 #include <future>
 
 namespace tracefin {
@@ -69,6 +71,10 @@ public:
             throw UsageError("render needs a FILE. Try tracefin render --help.");
         if (!output.endsWith(".png") && !output.endsWith(".svg") && !output.startsWith("/dev/"))
             throw UsageError("-o '" + m_output + "': the name must end in .png or .svg.");
+        if (m_finding == 0U)
+            throw UsageError("--finding counts from 1.");
+        if (m_finding && m_view == "flame")
+            throw UsageError("--finding goes with the timeline or the window, not with a flame graph.");
         m_selection.filter();
         m_calls.filter();
 
@@ -90,6 +96,10 @@ public:
         fonts.get();
         Theme::choose(m_theme == "dark" ? Theme::Choice::Dark : Theme::Choice::Light);
         const auto written = attempt(m_output, [&] {
+            for (const std::string& file : m_files)
+                refuseToOverwrite(m_output, file);
+            for (const Document* document : workspace.documents())
+                refuseToOverwrite(m_output, document->path());
             if (flame.tree)
                 return writeFlamePicture(m_output, size, flame);
             m_view == "window" || m_finding ? drawSession(std::move(workspace), size)
@@ -126,8 +136,10 @@ private:
 
     void drawSession(Workspace workspace, QSize size) const
     {
+        QString failure;
         MainWindow window({});
         Session& session = window.session();
+        QObject::connect(&session, &Session::failed, [&](const QString& message) { failure = message; });
         window.resize(size);
         window.show();
         session.reset(std::move(workspace));
@@ -135,6 +147,12 @@ private:
         if (m_finding)
             session.goToFinding(*m_finding - 1);
         settle();
+        if (!failure.isEmpty())
+            throw Failure(failure.toStdString());
+        if (m_finding && !session.currentFinding())
+            throw Failure(
+                fmt::format("there is no finding {} to draw; the selection has {}.", *m_finding,
+                            counted(session.findings() ? std::ssize(*session.findings()) : 0, "finding")));
         if (m_view == "window")
             writePicture(m_output, size, [&](QPainter& painter) { window.render(&painter); });
         else

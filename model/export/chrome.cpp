@@ -34,7 +34,7 @@ public:
             appendJsonString(m_line += R"(,"cat":)", slice.category);
         for (const char* before = R"(,"args":{)"; const auto& [key, value] : slice.args) {
             appendJsonString(m_line += std::exchange(before, ","), key);
-            m_line.append(":").append(value);
+            m_line.append(":").append(printableJson(value));
         }
         close(slice.args.empty() ? "" : "}");
 

@@ -38,14 +38,16 @@ std::optional<ExportFormat> exportFormatOf(const std::string& path)
 std::vector<std::string> exportTrace(Document& document, const Expression& selected, ExportFormat format,
                                      const std::string& path, Progress& progress)
 {
-    if (std::error_code ignored; std::filesystem::equivalent(path, document.path(), ignored))
-        throw Failure("it is the trace that is being exported. Choose another name.");
+    refuseToOverwrite(path, document.path());
+    document.trace().checkUnchanged();
     std::vector<std::string> warnings;
     replaceFile(path, [&](File& file) {
         constexpr std::array kWriters{writeDat, writePerfetto, writeChrome, writeFolded, writeSqlite};
         Job job({document, progress, select(document, selected, progress), scopeOf(selected, document)},
                 file);
         kWriters[slot(format)](job);
+        // Filters, analyses and SQL make do without the fields that are gone, and would not have said so.
+        document.trace().checkUnchanged();
         job.flush();
         warnings = std::move(job.warnings);
     });

@@ -33,6 +33,7 @@ void Job::forEachEvent(StreamId stream, const std::function<void(const Event&, c
         progress.report(slot(stream) * blocks.size() + number, trace().streams().size() * blocks.size());
         if (std::exchange(held, block.chunk) != block.chunk)
             trace().recording().read(stream, block.chunk, chunk);
+        Trace::checkUnchanged(chunk, block);
         for (size_t index = 0; index < block.size(); ++index) {
             if (!selection->has(stream, number, index))
                 continue;

@@ -127,6 +127,8 @@ void writeSystem(const Recording& recording, Packets& packets)
         system.add_int32(SystemField::CpuCount, recording.cpuCount);
         Message uname(system, SystemField::Uname);
         addText(uname, SystemField::SystemName, "Linux");
+        if (!recording.machine.empty())
+            addText(uname, SystemField::Machine, recording.machine);
         addText(uname, SystemField::Release,
                 isCurrent ? recording.kernel
                           : fmt::format("5.0.0 (task states only; recorded on {})",

@@ -1,5 +1,6 @@
 #include "model/export/perfetto_packets.h"
 #include "model/formats/perfetto/ftrace_types.h"
+#include "model/formats/text/event_text.h"
 
 namespace tracefin::exporting {
 namespace {
@@ -15,6 +16,8 @@ struct Plan {
     const FtraceType* type = nullptr;
     /// Perfetto cannot print it, so its text goes in place of its fields.
     bool isPrinted = false;
+    /// Its text may be a marker, such as "B|12|name".
+    bool mayMark = false;
     /// Buffer instances may record a type twice on one CPU. It is taken from the first.
     std::map<Cpu, StreamId> sources;
 };
@@ -23,7 +26,9 @@ Plan planOf(const EventType& type)
 {
     const std::string& name = type.name();
     if (name == "bprint" || name == "bputs" || name.ends_with("_mark_write"))
-        return {.isPrinted = true};
+        return {.isPrinted = true, .mayMark = true};
+    if (name.ends_with("_mark") || (name != "print" && type.system().empty() && type.find("buf")))
+        return {.mayMark = true};
     const auto known =
         std::ranges::find(builtInTypes(), name, [](const auto& entry) { return entry.second.name; });
     if (known == builtInTypes().end())
@@ -82,20 +87,28 @@ private:
         if (found == m_plans.end())
             found = m_plans.emplace(event.type, planOf(type)).first;
         Plan& plan = found->second;
+        const std::string line = plan.mayMark ? textOf(type, event) : std::string();
+        const bool isMarker = text::isStructuredMarker(line);
         if (plan.sources.try_emplace(m_cpu, event.stream).first->second != event.stream &&
-            type.name() != "print")
+            type.name() != "print" && !isMarker)
             return;
 
+        // Perfetto makes slices of markers only if they come as `print`, whoever wrote them.
+        constexpr uint32_t kPrint = 3;
+        constexpr uint32_t kPrintText = 2;
         m_fields.clear();
         Message fields(m_fields);
-        plan.type ? addMembers(plan, type, event, fields) : addGeneric(plan, type, event, fields);
+        if (isMarker)
+            addText(fields, kPrintText, line.ends_with('\n') ? line : line + '\n');
+        else
+            plan.type ? addMembers(plan, type, event, fields) : addGeneric(plan, type, event, fields);
         Message bundle(m_bundle);
         Message message(bundle, BundleField::Event);
         message.add_int64(FtraceField::Time, nanos(event.time));
         message.add_uint32(FtraceField::Pid, static_cast<uint32_t>(event.pid));
         if (event.flags)
             message.add_uint32(FtraceField::Flags, event.flags);
-        message.add_message(plan.member, m_fields);
+        message.add_message(isMarker ? kPrint : plan.member, m_fields);
     }
 
     void addMembers(const Plan& plan, const EventType& type, const Event& event, Message& out)

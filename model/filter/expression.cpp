@@ -104,7 +104,7 @@ private:
     Expression unary()
     {
         if (++m_depth > kDeepest)
-            fail("The filter is nested too deeply.", m_at);
+            fail(fmt::format("The filter is nested too deeply: more than {} levels.", kDeepest), m_at);
         Expression result;
         if (accept("!") || accept("-")) {
             result = negated(unary());
@@ -158,7 +158,9 @@ private:
         Expression result = withLiteral({.kind = Kind::Cpus});
         const auto cpus = parseCpuList(result.literal);
         if (!cpus)
-            fail("CPUs are given as in 0,2-3.", result.position);
+            fail(fmt::format("CPUs are given as in 0,2-3. Each is below {}, and a list names at most {}.",
+                             withCommas(kMostCpus), withCommas(kMostCpusNamed)),
+                 result.position);
         if ((m_cpusNamed += cpus->size()) > kMostCpusNamed)
             fail(fmt::format("The filter names more than {} CPUs.", withCommas(kMostCpusNamed)),
                  result.position);
@@ -184,7 +186,9 @@ private:
             if (!pattern.ok())
                 fail("This is no regular expression: " + pattern.error() + ".", result.position);
             if ((m_regexSteps += pattern.ProgramSize()) > kMostRegexSteps)
-                fail("The filter's regular expressions are too large.", result.position);
+                fail(fmt::format("The filter's regular expressions are too large: more than {} instructions.",
+                                 withCommas(kMostRegexSteps)),
+                     result.position);
         }
         if (result.op == Operator::HasBits && !parseInteger(result.literal))
             fail("& needs a number.", result.position);

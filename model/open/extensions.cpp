@@ -48,7 +48,9 @@ std::string readRules(const std::string& path)
     std::string text(kLargest, '\0');
     file.read(text.data(), kLargest);
     if (!file.eof())
-        throw Failure(path + ": " + (file ? "it is too large for a rule file" : std::strerror(errno)));
+        throw Failure(
+            path + ": " +
+            (file ? "it is too large for a rule file, which has at most 1 MiB" : std::strerror(errno)));
     return text.substr(0, static_cast<size_t>(file.gcount()));
 }
 

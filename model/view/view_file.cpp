@@ -195,7 +195,8 @@ void checkNesting(std::string_view text)
         if (inString)
             at += c == '\\' ? 1 : 0;
         else if ((depth += (c == '[' || c == '{') - (c == ']' || c == '}')) > kDeepestNesting)
-            throw Failure("the view is damaged: it is nested too deeply.");
+            throw Failure(fmt::format("the view is damaged: it is nested too deeply, more than {} levels.",
+                                      kDeepestNesting));
     }
 }
 

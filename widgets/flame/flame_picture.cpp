@@ -1,6 +1,7 @@
 #include "widgets/flame/flame_picture.h"
 
 #include "model/base/file.h"
+#include "model/base/text.h"
 #include "widgets/common/theme.h"
 #include "widgets/timeline/picture.h"
 
@@ -118,7 +119,9 @@ std::string FlamePicture::svg(int height) const
         const QRectF rect = rectOf(box);
         const QColor colour = colourOf(box);
         start("g", {});
-        xml.writeTextElement("title", QString::fromStdString(m_flame.describe(box.node)));
+        std::string title = m_flame.describe(box.node);
+        maskControls(title, 0);
+        xml.writeTextElement("title", QString::fromStdString(title));
         start("rect", {{"x", rect.x()},
                        {"y", rect.y()},
                        {"width", rect.width()},

@@ -29,7 +29,7 @@ std::string_view Cursor::view(uint64_t size)
     skip(size);
     if (size > kLargestMetadata)
         throw Failure("it is damaged: a part of its header claims " +
-                      counted(static_cast<int64_t>(size), "byte"));
+                      counted(static_cast<int64_t>(size), "byte") + ", past the limit of 256 MiB");
     if (m_file && m_position > m_windowStart + m_window.size()) {
         m_windowStart = start;
         m_window = m_file->read(start, std::max(size, kReadAhead));

@@ -9,7 +9,9 @@ namespace tracefin::tracedat {
 uint32_t checkedPageSize(uint32_t size)
 {
     if (!std::has_single_bit(size) || size < 128 || size > 16 << 20)
-        throw Failure(fmt::format("it is damaged: its header gives a page size of {}", size));
+        throw Failure(fmt::format("it is damaged: its header gives a page size of {}, which is no power of "
+                                  "two from 128 bytes to 16 MiB",
+                                  size));
     return size;
 }
 

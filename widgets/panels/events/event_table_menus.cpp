@@ -114,6 +114,8 @@ void EventTable::exportRows()
                 writeRows(
                     workspace, events, Row{0}, events.size(), true,
                     [&](std::string_view part) { file.append(part); }, progress);
+                for (const Document* document : workspace.documents())
+                    document->trace().checkUnchanged();
             });
         });
         if (!written)
