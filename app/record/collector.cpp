@@ -51,7 +51,9 @@ Collector::Collector(const Setup& setup, Pipe stop, Pipe alarm)
 {
     m_readerSetup.onChunk = [this](Chunk chunk) { return deliver(std::move(chunk)); };
     if (setup.flight)
-        m_readerSetup.onPage = [flight = setup.flight](std::string_view page) { flight->watch(page); };
+        m_readerSetup.onPage = [flight = setup.flight](uint32_t cpu, std::string_view page) {
+            flight->watch(cpu, page);
+        };
 }
 
 void Collector::start()

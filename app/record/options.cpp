@@ -94,7 +94,8 @@ void Parser::declareSources()
 {
     Options& o = m_options;
     m_app.option_defaults()->group("What to record");
-    addList("--preset", m_presets, "NAME", "latency (the default), irq, spi, power or calls");
+    addList("--preset", m_presets, "NAME",
+            "latency (the default), why, timerlat, osnoise, irq, spi, power or calls");
     addList("-e,--event", m_patterns, "EVENT", "An event, a system, system:event, a glob of these, or all");
     addList("-f,--filter", m_filters, "FILTER", "A kernel filter for the -e before it");
     m_app.add_option("-p,--tracer", o.tracer, "A tracer, such as function or function_graph")
@@ -124,7 +125,8 @@ void Parser::declareEnd()
     m_app.option_defaults()->group("When to stop, besides Ctrl+C");
     m_app.add_option("COMMAND", o.command, "Run this, and stop when it ends")->take_all()->type_name("");
     addTime("--duration", o.duration, "After this long");
-    addTime("--stop-on-latency", o.latency, "At the first delay above TIME; save the moments around it");
+    addTime("--stop-on-latency", o.latency,
+            "At the first delay or late timer above TIME; save the moments around it");
     addList("--task", o.tasks, "NAME|PID", "Watch only the delays of this task")->needs("--stop-on-latency");
     m_app.add_flag("--stop-on-eof", o.stopOnEndOfInput, "When standard input is closed");
 }
@@ -209,8 +211,11 @@ Result<> Parser::applyPresets()
         TRY(applyPreset(name, m_options));
     if (m_options.tracer.empty() && !m_options.graphFunctions.empty())
         m_options.tracer = "function_graph";
-    if (m_options.latency || (m_options.events.empty() && m_options.tracer.empty()))
+    const bool watchesTasks = m_options.latency && !m_options.stopsOnSample;
+    if (watchesTasks || (m_options.events.empty() && m_options.tracer.empty()))
         TRY(applyPreset("latency", m_options));
+    if (watchesTasks)
+        m_options.events.push_back({.pattern = "timer:hrtimer_start", .ofPreset = true, .optional = true});
     return {};
 }
 
@@ -224,6 +229,8 @@ Result<> Parser::checkCombination() const
         return fail("-c needs -P or -F");
     if (o.latency && narrowed)
         return fail("--stop-on-latency needs the events of every task. Use --task instead of -P or -F");
+    if (o.stopsOnSample && !o.tasks.empty())
+        return fail("--task cannot go with {}, which measures its own threads", o.tracer);
     if (!o.tracer.starts_with("function") && !(o.functions.empty() && o.excludedFunctions.empty()))
         return fail("-l and -n need -p function or -p function_graph");
     if (o.tracer != "function_graph" && (o.graphDepth || !o.graphFunctions.empty()))

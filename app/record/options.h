@@ -20,6 +20,7 @@ struct PollRequest {
 // What to record, with the presets already spelled out.
 struct Options {
     std::vector<EventRequest> events;
+    bool sleepStacks = false;
     std::string tracer;
     Strings functions;
     Strings excludedFunctions;
@@ -37,6 +38,7 @@ struct Options {
     Strings command;
     std::optional<Duration> duration;
     std::optional<Duration> latency;
+    bool stopsOnSample = false; // the latency is what the tracer measures
     Strings tasks;
     bool stopOnEndOfInput = false;
 

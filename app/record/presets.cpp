@@ -24,6 +24,31 @@ std::vector<Preset> makePresets()
     const Strings waits = {"sched:sched_migrate_task",   "sched:sched_pi_setprio",
                            "sched:sched_blocked_reason", "syscalls:sys_enter_futex*",
                            "syscalls:sys_exit_futex*",   "timer:hrtimer_expire_*"};
+    // preemptirq is left out: it logs each time that the kernel takes a spinlock.
+    const Strings causes = {"sched:*",
+                            "task:*",
+                            "irq_vectors:*",
+                            "workqueue:*",
+                            "signal:*",
+                            "cgroup:*",
+                            "cpuhp:*",
+                            "lock:contention_*",
+                            "raw_syscalls:*",
+                            "timer:hrtimer_start",
+                            "timer:hrtimer_cancel",
+                            "timer:timer_expire_*",
+                            "block:block_rq_insert",
+                            "block:block_rq_issue",
+                            "block:block_rq_complete",
+                            "vmscan:mm_vmscan_direct_reclaim_*",
+                            "vmscan:mm_vmscan_memcg_reclaim_*",
+                            "vmscan:mm_vmscan_kswapd_*",
+                            "vmscan:mm_vmscan_throttled",
+                            "compaction:mm_compaction_begin",
+                            "compaction:mm_compaction_end",
+                            "exceptions:page_fault_user",
+                            "filemap:mm_filemap_add_to_page_cache",
+                            "filemap:mm_filemap_delete_from_page_cache"};
     const Strings cpuPower = {"power:cpu_idle", "power:cpu_frequency"};
     const Strings devicePower = {"power:cpu_frequency_limits",
                                  "power:suspend_resume",
@@ -43,8 +68,25 @@ std::vector<Preset> makePresets()
         "meminfo=/proc/meminfo#MemFree,MemAvailable,Cached,Dirty,AnonPages,Slab,SwapFree"};
 
     return {
-        {"latency", "Who ran, who waited, and why", switches,
+        {"latency", "Who ran, and who waited for whom", switches,
          concatenated({wakeups, lives, interrupts, waits, cpuPower})},
+        {.name = "why",
+         .summary = "All that tells the cause of a delay, with the stacks of sleeping tasks",
+         .events = switches,
+         .extras = concatenated({wakeups, lives, interrupts, waits, cpuPower, causes}),
+         .sleepStacks = true},
+        {.name = "timerlat",
+         .summary = "How late a timer wakes a real-time thread on each CPU, and what held it up",
+         .events = {"osnoise:*"},
+         .extras = concatenated({switches, wakeups, lives, interrupts, cpuPower}),
+         .tracer = "timerlat",
+         .measuresLatency = true},
+        {.name = "osnoise",
+         .summary = "What interrupts a thread that spins on each CPU",
+         .events = {"osnoise:*"},
+         .extras = concatenated({switches, wakeups, lives, interrupts}),
+         .tracer = "osnoise",
+         .measuresLatency = true},
         {"irq",
          "Interrupts, and the tasks that they wake",
          {"irq:*"},
@@ -78,8 +120,11 @@ Result<Preset> findPreset(const std::string& name, bool pollsOnly)
                 join(names, ", "));
 }
 
-void apply(const Preset& preset, Options& options)
+Result<> apply(const Preset& preset, Options& options)
 {
+    if (preset.measuresLatency && !options.tracer.empty() && options.tracer != preset.tracer)
+        return fail("the preset {} needs its own tracer, so it cannot go with {}", preset.name,
+                    options.tracer);
     for (const std::string& pattern : preset.events)
         options.events.push_back({.pattern = pattern, .ofPreset = true});
     for (const std::string& pattern : preset.extras)
@@ -88,6 +133,9 @@ void apply(const Preset& preset, Options& options)
         options.polls.push_back({source, preset.name});
     if (options.tracer.empty())
         options.tracer = preset.tracer;
+    options.sleepStacks |= preset.sleepStacks;
+    options.stopsOnSample |= preset.measuresLatency;
+    return {};
 }
 
 } // namespace
@@ -100,14 +148,12 @@ const std::vector<Preset>& presets()
 
 Result<> applyPreset(const std::string& name, Options& options)
 {
-    apply(TRY(findPreset(name, false)), options);
-    return {};
+    return apply(TRY(findPreset(name, false)), options);
 }
 
 Result<> applyPollPreset(const std::string& name, Options& options)
 {
-    apply(TRY(findPreset(name, true)), options);
-    return {};
+    return apply(TRY(findPreset(name, true)), options);
 }
 
 } // namespace tracefin::record

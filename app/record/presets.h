@@ -11,6 +11,8 @@ struct Preset {
     Strings extras; // recorded where the kernel has them
     Strings polls;  // sampled where the machine has them
     std::string tracer;
+    bool sleepStacks = false;
+    bool measuresLatency = false; // its tracer does
 };
 
 const std::vector<Preset>& presets();

@@ -23,7 +23,9 @@ constexpr Duration kAftermath = 200ms;
 std::string describeEnd(const Options& options)
 {
     Strings ends;
-    if (options.latency)
+    if (options.latency && options.stopsOnSample)
+        ends.push_back(fmt::format("{} measures over {}", options.tracer, formatDuration(*options.latency)));
+    else if (options.latency)
         ends.push_back(fmt::format("{} waits over {}",
                                    options.tasks.empty() ? "a task" : join(options.tasks, " or "),
                                    formatDuration(*options.latency)));
@@ -86,7 +88,8 @@ Result<> Session::prepare()
     TRY(setClock(*m_buffer, m_options.clock));
     Machine machine = TRY(describeMachine(m_top, m_buffer->files(), m_events, m_reporter));
     if (m_options.latency) {
-        SchedDecoder decoder = TRY(SchedDecoder::create(m_top, m_events, machine.page));
+        SchedDecoder decoder = TRY(SchedDecoder::create(m_top, m_events, machine.page,
+                                                        m_options.stopsOnSample ? m_options.tracer : ""));
         m_flight = TRY(FlightRecorder::create(m_options, machine, std::move(decoder), *m_sink, m_reporter));
         m_sink = &m_flight->ring();
     }
@@ -117,6 +120,8 @@ Result<> Session::configure()
         pids.push_back(m_command->pid());
     TRY(restrictToTasks(*m_buffer, pids, m_options.followChildren));
     TRY(enableEvents(*m_buffer, m_events, m_reporter));
+    if (m_options.sleepStacks)
+        enableSleepStacks(*m_buffer, m_reporter);
     return enableTracer(*m_buffer, m_options);
 }
 

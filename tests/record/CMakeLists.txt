@@ -18,8 +18,12 @@ set_target_properties(record_hog PROPERTIES
 
 # The guest is an x86_64 machine, and has none of what a sanitizer needs.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT TRACEFIN_SANITIZE)
-    add_test(NAME record_guest COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guest/guest-test
-        $<TARGET_FILE:tracefin-record> $<TARGET_FILE:record_hog> ${CMAKE_CURRENT_BINARY_DIR}/recordings
-        ${CMAKE_BINARY_DIR}/tracefin)
-    set_tests_properties(record_guest PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+    set(names record_guest record_guest_6_12 record_guest_rt)
+    set(kernels linux-image-amd64 linux-image-6.12-amd64 linux-image-rt-amd64)
+    foreach(name kernel IN ZIP_LISTS names kernels)
+        add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guest/guest-test ${kernel}
+            $<TARGET_FILE:tracefin-record> $<TARGET_FILE:record_hog> ${CMAKE_CURRENT_BINARY_DIR}/${name}
+            ${CMAKE_BINARY_DIR}/tracefin)
+        set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 RESOURCE_LOCK guest)
+    endforeach()
 endif()

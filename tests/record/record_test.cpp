@@ -136,6 +136,40 @@ private slots:
         }
     }
 
+    void countsFromWhenATimerWasDue()
+    {
+        using enum SchedChange::Kind;
+        // The timer's clock is 1 s ahead of the trace's. Its function wakes task 7 on CPU 1.
+        const auto timer = [](Duration setAt, Duration expires, Duration fires) {
+            return std::vector<std::vector<SchedChange>>{
+                {{.time = setAt, .kind = TimerSet, .timer = 5, .value = 1s + expires},
+                 {.time = fires, .kind = TimerFires, .cpu = 1, .timer = 5, .value = 1s + fires},
+                 {.time = fires, .pid = 7, .kind = Woken, .cpu = 1},
+                 {.time = fires, .pid = 8, .kind = Woken, .cpu = 0},
+                 {.time = fires, .kind = TimerDone, .cpu = 1},
+                 {.time = fires + 4ms, .pid = 7, .kind = Runs},
+                 {.time = fires + 4ms, .pid = 8, .kind = Runs}}};
+        };
+        const auto late = firstDelay(timer(1ms, 20ms, 50ms));
+        QVERIFY(late && late->pid == 0 && late->start == 20ms && late->length == 30ms);
+        QVERIFY(firstDelay(timer(1ms, 20ms, 50ms), {"7"})->length == 34ms);
+        QVERIFY(!firstDelay(timer(1ms, 20ms, 50ms), {"8"}));
+        // Neither is over the threshold alone.
+        QVERIFY(firstDelay(timer(1ms, 20ms, 28ms))->length == 12ms);
+        // It fired within its slack; it was set for the past; it may have been set again during a loss.
+        QVERIFY(!firstDelay(timer(1ms, 60ms, 50ms)));
+        QVERIFY(!firstDelay(timer(49ms, 0ms, 50ms)));
+        QVERIFY(!firstDelay(timer(1ms, 20ms, 50ms), {}, 5ms));
+    }
+
+    void keepsATracersPresetToItself()
+    {
+        QVERIFY(parseOptions({"--preset", "timerlat", "--stop-on-latency", "1ms"})->stopsOnSample);
+        QVERIFY(!parseOptions({"-p", "timerlat", "--stop-on-latency", "1ms"})->stopsOnSample);
+        QVERIFY(!parseOptions({"--preset", "timerlat", "--preset", "osnoise"}));
+        QVERIFY(!parseOptions({"--preset", "osnoise", "--stop-on-latency", "1ms", "--task", "7"}));
+    }
+
     void undoesFromTheJournal()
     {
         const QTemporaryDir folder;

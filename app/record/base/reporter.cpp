@@ -58,8 +58,10 @@ void Reporter::triggered(const Delay& delay)
 {
     const auto start = std::lldiv(delay.start.count(), 1'000'000'000);
     say({"triggered",
-         fmt::format("{}-{} waited {} from {}.{:09}.", delay.comm, delay.pid, formatDuration(delay.length),
-                     start.quot, start.rem),
+         fmt::format("{} {} from {}.{:09}.",
+                     delay.subject.empty() ? fmt::format("{}-{} waited", delay.comm, delay.pid)
+                                           : delay.subject,
+                     formatDuration(delay.length), start.quot, start.rem),
          {{"pid", delay.pid},
           {"comm", delay.comm},
           {"ts_ns", delay.start.count()},

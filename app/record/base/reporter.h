@@ -20,6 +20,7 @@ struct Delay {
     std::string comm;
     Duration start{};
     Duration length{};
+    std::string subject; // what was late, if that was no task
 };
 
 // Everything the recorder says on standard error, as sentences or as one JSON object a line.

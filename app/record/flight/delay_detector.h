@@ -8,17 +8,22 @@
 namespace tracefin::record {
 
 struct SchedChange {
-    enum Kind : uint8_t { Woken, Runs, Preempted, Blocks, Sleeps };
+    enum Kind : uint8_t { Woken, Runs, Preempted, Blocks, Sleeps, TimerSet, TimerFires, TimerDone, Measured };
 
     Duration time{};
     int pid = 0;
     Kind kind = Woken;
-    std::array<char, 16> comm{}; // for Runs
+    std::array<char, 16> comm{}; // for Runs, and the tracer for Measured
+    uint32_t cpu = 0;
+    int64_t timer = 0;
+    // On the timer's own clock, when it is due with all its slack, or when it fires. Or the length measured.
+    Duration value{};
 };
 
 // Finds the first time that a task waited longer than a threshold: runnable after a wake-up or a
 // preemption, or, for a task that was asked for by name, in an uninterruptible wait. Kernel threads wait
-// that way all day, which is why it does not count for every task.
+// that way all day, which is why it does not count for every task. A wait that a timer ends counts from when
+// the timer was due. Where no task was asked for, a late timer is a delay by itself.
 //
 // A wait may start on one CPU and end on another, and the CPUs are read in turn. But whatever happened before
 // an event of one round has been read by the end of the next, so changes are held back for that long.
@@ -34,6 +39,7 @@ public:
 
 private:
     std::optional<Delay> apply(const SchedChange& change);
+    std::optional<Delay> fireTimer(const SchedChange& change);
     std::optional<Delay> judge(const SchedChange& run, Duration since) const;
 
     Duration m_threshold;
@@ -43,6 +49,13 @@ private:
     Duration m_settledUntil = Duration::min();
     Duration m_trustedFrom = Duration::min();
     std::unordered_map<int, Duration> m_waitingSince;
+    struct Timer {
+        Duration setAt;
+        Duration expires;
+    };
+    std::unordered_map<int64_t, Timer> m_timers;
+    // By CPU, how late the timer is whose function is running.
+    std::unordered_map<uint32_t, Duration> m_lateness;
 };
 
 } // namespace tracefin::record

@@ -36,10 +36,10 @@ FlightRecorder::FlightRecorder(const Options& options, uint64_t capacity, SchedD
 {
 }
 
-void FlightRecorder::watch(std::string_view page)
+void FlightRecorder::watch(uint32_t cpu, std::string_view page)
 {
     if (!m_triggered)
-        m_decoder.decode(page, m_detector);
+        m_decoder.decode(cpu, page, m_detector);
 }
 
 Result<bool> FlightRecorder::endRound()

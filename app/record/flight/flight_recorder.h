@@ -16,7 +16,7 @@ public:
                    Reporter& reporter);
 
     Sink& ring() { return m_ring; }
-    void watch(std::string_view page);
+    void watch(uint32_t cpu, std::string_view page);
     // After the pages of all CPUs. True once: when this round has brought the delay to light.
     Result<bool> endRound();
     bool triggered() const { return m_triggered; }

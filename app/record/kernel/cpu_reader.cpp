@@ -35,7 +35,7 @@ Result<uint64_t> CpuReader::drain(Packer& packer)
         shortPages += length < m_setup.page.size / 2;
         lost |= m_setup.page.followsLoss(page);
         if (m_setup.onPage)
-            m_setup.onPage(page);
+            m_setup.onPage(m_cpu, page);
         if (m_filled == m_chunk.size())
             TRY(flush(packer));
     }

@@ -23,7 +23,7 @@ public:
         PageLayout page;
         uint64_t bufferPages = 0;
         size_t chunkPages = 0;
-        std::function<void(std::string_view page)> onPage; // may be empty
+        std::function<void(uint32_t cpu, std::string_view page)> onPage; // may be empty
         std::function<Result<>(Chunk)> onChunk;
     };
 

@@ -43,10 +43,12 @@ Result<> setFunctions(TraceBuffer& buffer, const std::string& file, const String
 {
     if (patterns.empty())
         return {};
-    if (!buffer.files().has(file))
+    const bool isAtTop = !buffer.files().has(file);
+    if (isAtTop && !buffer.top().has(file))
         return fail("this kernel cannot choose among functions. Build it with CONFIG_DYNAMIC_FTRACE.");
     // The newline makes the kernel judge the last pattern in the write, rather than silently at the close.
-    if (auto written = buffer.set(file, join(patterns, "\n") + '\n'); !written)
+    const std::string lines = join(patterns, "\n") + '\n';
+    if (auto written = isAtTop ? buffer.setAtTop(file, lines) : buffer.set(file, lines); !written)
         return fail("one of '{}' matches no function in available_filter_functions ({})",
                     join(patterns, "', '"), written.error());
     return {};
@@ -137,15 +139,36 @@ Result<> enableEvents(TraceBuffer& buffer, const EventSelection& events, Reporte
     return {};
 }
 
+void enableSleepStacks(TraceBuffer& buffer, Reporter& reporter)
+{
+    // On every kernel the states of sleep are in the low bits, and the mark of a preemption is above them.
+    const std::string file = eventFile("sched:sched_switch", "trigger");
+    if (("\n" + buffer.files().read(file).value_or("")).find("\nstacktrace") != std::string::npos)
+        return;
+    if (auto written = buffer.set(file, "stacktrace if prev_state & 255"); !written)
+        reporter.warning(
+            fmt::format("the stacks of tasks that go to sleep are not recorded: {}", written.error()));
+}
+
 Result<> enableTracer(TraceBuffer& buffer, const Options& options)
 {
     if (options.tracer.empty())
         return {};
     TRY(setFunctions(buffer, "set_ftrace_filter", options.functions));
     TRY(setFunctions(buffer, "set_ftrace_notrace", options.excludedFunctions));
-    TRY(setFunctions(buffer, "set_graph_function", options.graphFunctions));
-    if (options.graphDepth)
-        TRY(buffer.set("max_graph_depth", std::to_string(options.graphDepth)));
+    if (options.graphDepth || !options.graphFunctions.empty()) {
+        if (buffer.top().read("current_tracer").value_or("").starts_with("function_graph"))
+            return fail("-g and --max-graph-depth would change the function_graph that runs in {} too. To "
+                        "give that trace up: echo nop > {}",
+                        buffer.top().folder(), buffer.top().path("current_tracer"));
+        TRY(buffer.setAtTop("max_graph_depth", std::to_string(options.graphDepth)));
+        TRY(setFunctions(buffer, "set_graph_function", options.graphFunctions));
+    }
+    // The kernel then logs the stack of whatever held up a sample that is over the threshold.
+    if (options.latency && options.stopsOnSample && options.tracer == "timerlat") {
+        const auto threshold = std::chrono::ceil<std::chrono::microseconds>(*options.latency);
+        TRY(buffer.setAtTop("osnoise/print_stack", std::to_string(threshold.count())));
+    }
     return buffer.set("current_tracer", options.tracer);
 }
 

@@ -16,6 +16,7 @@ Result<uint64_t> setBufferSize(TraceBuffer& buffer, uint64_t requestedKb);
 Result<> setClock(TraceBuffer& buffer, const std::string& requested);
 Result<> restrictToTasks(TraceBuffer& buffer, const std::vector<int>& pids, bool followChildren);
 Result<> enableEvents(TraceBuffer& buffer, const EventSelection& events, Reporter& reporter);
+void enableSleepStacks(TraceBuffer& buffer, Reporter& reporter);
 Result<> enableTracer(TraceBuffer& buffer, const Options& options);
 // Reading the buffer calls kernel functions, which would fill it again.
 Result<> hideOwnThreadsFromTracer(TraceBuffer& buffer);

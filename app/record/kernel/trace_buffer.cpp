@@ -51,9 +51,10 @@ Result<std::unique_ptr<TraceBuffer>> TraceBuffer::claim(const Tracefs& top, cons
 
 TraceBuffer::~TraceBuffer()
 {
+    // In this order, or the tracer would run on for a moment without its limits.
+    removeInstance();
     if (m_undo)
         undo(*m_undo);
-    removeInstance();
 }
 
 Result<> TraceBuffer::set(const std::string& file, const std::string& value)
@@ -67,9 +68,17 @@ Result<> TraceBuffer::setIfPresent(const std::string& file, const std::string& v
     return m_files.has(file) ? set(file, value) : Result<>();
 }
 
+Result<> TraceBuffer::setAtTop(const std::string& file, const std::string& value)
+{
+    if (!m_undo)
+        TRY(claimTop(fmt::format("this recording needs the kernel's one {}", file)));
+    TRY(m_undo->remember(file));
+    return m_top.write(file, value);
+}
+
 Result<> TraceBuffer::remember(const std::string& file)
 {
-    return m_undo ? m_undo->remember(file) : Result<>();
+    return m_instance.empty() && m_undo ? m_undo->remember(file) : Result<>();
 }
 
 std::string TraceBuffer::lastComplaint() const
@@ -130,17 +139,23 @@ void TraceBuffer::removeInstance()
     m_instance.clear();
 }
 
+Result<> TraceBuffer::claimTop(std::string_view need)
+{
+    m_topClaim = lock(m_top.folder(), LOCK_EX | LOCK_NB);
+    if (!m_topClaim)
+        return fail("{}, which another tracefin-record is using. Wait for it to end.", need);
+    m_undo.emplace(m_top, journalPath(m_top));
+    return {};
+}
+
 Result<> TraceBuffer::borrowTop()
 {
     const std::string need = "this recording needs the kernel's top trace buffer";
-    m_claim = lock(m_top.folder(), LOCK_EX | LOCK_NB);
-    if (!m_claim)
-        return fail("{}, which another tracefin-record is using. Wait for it to end.", need);
+    TRY(claimTop(need));
     if (!TRY(m_top.read("current_tracer")).starts_with("nop") || !split(TRY(m_top.read("set_event"))).empty())
         return fail("{}, where a tracer or events are already on. To give that trace up: "
                     "echo nop > {}; echo > {}",
                     need, m_top.path("current_tracer"), m_top.path("set_event"));
-    m_undo.emplace(m_top, journalPath(m_top));
     return {};
 }
 

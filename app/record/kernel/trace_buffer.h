@@ -21,9 +21,12 @@ public:
     ~TraceBuffer();
 
     const Tracefs& files() const { return m_files; }
+    const Tracefs& top() const { return m_top; }
     Result<> set(const std::string& file, const std::string& value);
     // For the files that only some kernels have.
     Result<> setIfPresent(const std::string& file, const std::string& value);
+    // For the settings that exist only at the top of tracefs, and hold for every instance. They are put back.
+    Result<> setAtTop(const std::string& file, const std::string& value);
     // To be called before a change to `file` that does not go through set().
     Result<> remember(const std::string& file);
     // The kernel's own words on the last value that it refused, on lines of their own; or nothing.
@@ -33,6 +36,7 @@ private:
     void tidy();
     Result<bool> createInstance(const std::string& tracer);
     void removeInstance();
+    Result<> claimTop(std::string_view need);
     Result<> borrowTop();
     void undo(UndoLog& log);
 
@@ -40,7 +44,9 @@ private:
     Tracefs m_files;
     Reporter& m_reporter;
     std::string m_instance;
-    Fd m_claim; // tells other runs that the buffer's owner is alive
+    // These tell other runs that the owner of the instance, or of the top's settings, is alive.
+    Fd m_claim;
+    Fd m_topClaim;
     std::optional<UndoLog> m_undo;
 };
 

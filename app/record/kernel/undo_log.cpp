@@ -36,6 +36,8 @@ std::string writableForm(std::string_view file, const std::string& shown)
         return shown.starts_with("none") || shown.find("parse_error") != std::string::npos
                    ? "0"
                    : join(split(shown, "\n"), " ");
+    if (file.ends_with("/trigger")) // the only one that is ever added
+        return "!stacktrace";
     if (file == "set_ftrace_filter" || file == "set_ftrace_notrace" || file == "set_graph_function")
         return functionNames(shown);
     return shown.starts_with("no pid") ? "" : join(split(shown), " ");

@@ -66,6 +66,8 @@ Strings sshCommand(const Options& options, const Strings& arguments)
     for (const std::string& option : options.sshOptions)
         command.insert(command.end(), {"-o", option});
     command.insert(command.end(), {"-o", "ServerAliveInterval=5", "-o", "ServerAliveCountMax=6"});
+    // With a command in its configuration, ssh would refuse ours.
+    command.insert(command.end(), {"-o", "RemoteCommand=none"});
     command.insert(command.end(), {"--", options.host, remote});
     return command;
 }

@@ -39,7 +39,10 @@ KernelDialog::KernelDialog(bool isRoot, QWidget* parent)
 
 void KernelDialog::addEventRows()
 {
-    for (const auto& [name, text] : {std::pair{"latency", tr("Latency: what Why needs")},
+    for (const auto& [name, text] : {std::pair{"latency", tr("Latency: who ran, and who waited")},
+                                     {"why", tr("Why: all that tells the cause of a delay")},
+                                     {"timerlat", tr("timerlat: how late a real-time thread wakes")},
+                                     {"osnoise", tr("osnoise: what interrupts a busy thread")},
                                      {"irq", tr("Interrupts")},
                                      {"spi", tr("SPI")},
                                      {"power", tr("Power")},
