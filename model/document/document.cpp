@@ -113,6 +113,23 @@ Document::Document(std::string path, std::shared_ptr<const Recording> recording,
     run.finish();
 }
 
+namespace {
+
+void describeThread(ThreadTable& threads, Pid pid, const RecordedTask& task)
+{
+    if (threads.withPid(pid).empty())
+        return;
+    Thread& thread =
+        threads[task.listedAt ? *threads.find(pid, *task.listedAt) : threads.withPid(pid).back()];
+    if (thread.names.empty() && !task.name.empty())
+        thread.names.push_back({kMinTime, task.name});
+    const bool wasBornLater = task.listedAt && thread.life.start > *task.listedAt;
+    if (task.process && !(wasBornLater && thread.process))
+        thread.process = task.process;
+}
+
+} // namespace
+
 /// Completes the table with the pids and names that no analysis has accounted for.
 void Document::adoptThreads(ThreadTable threads)
 {
@@ -121,14 +138,30 @@ void Document::adoptThreads(ThreadTable threads)
         if (m_threads.withPid(pid).empty())
             m_threads.add({.pid = pid});
     }
-    for (const auto& [pid, task] : m_trace->recording().tasks) {
-        if (m_threads.withPid(pid).empty())
-            continue;
-        Thread& thread = m_threads[m_threads.withPid(pid).back()];
-        if (thread.names.empty() && !task.name.empty())
-            thread.names.push_back({kMinTime, task.name});
-        if (task.process)
-            thread.process = task.process;
+    const Recording& recording = m_trace->recording();
+    std::vector<Pid> listed;
+    for (const auto& [pid, task] : recording.tasks) {
+        if (task.listedAt && m_threads.withPid(pid).empty())
+            listed.push_back(pid);
+    }
+    std::ranges::sort(listed);
+    for (const Pid pid : listed)
+        m_threads.add({.pid = pid});
+    for (const auto& [pid, task] : recording.tasks)
+        describeThread(m_threads, pid, task);
+    for (const auto& [pid, task] : recording.earlierTasks) {
+        const auto later = recording.tasks.at(pid).listedAt.value_or(kMaxTime);
+        if (m_threads.find(pid, task.listedAt.value_or(kMaxTime)) != m_threads.find(pid, later))
+            describeThread(m_threads, pid, task);
+    }
+    // A new thread's process is at first taken to be its maker's pid, but that need not be the leader.
+    for (const ThreadId id : m_threads.ids()) {
+        Thread& thread = m_threads[id];
+        const auto leader = thread.process && thread.life.start != kMinTime
+                                ? m_threads.find(*thread.process, thread.life.start)
+                                : std::nullopt;
+        if (leader && m_threads[*leader].process)
+            thread.process = m_threads[*leader].process;
     }
     for (const ThreadId id : m_threads.withPid(kIdlePid)) {
         if (m_threads[id].names.empty())
@@ -143,8 +176,9 @@ std::string_view Document::taskName(Pid pid, Timestamp time) const
     if (pid == kIdlePid && !m_trace->recording().streams.empty() && m_trace->cpuOf(StreamId{0}))
         return "<idle>";
     const auto& holders = m_threads.withPid(pid);
+    const Timestamp listedAt = found == recorded.end() ? kMaxTime : found->second.listedAt.value_or(kMaxTime);
     const bool isReused = holders.size() > 1 && !m_threads[holders.back()].tookOverPid &&
-                          time < m_threads[holders.back()].life.start;
+                          m_threads.find(pid, time) != m_threads.find(pid, listedAt);
     if (found != recorded.end() && !found->second.name.empty() && !isReused)
         return found->second.name;
     const auto thread = m_threads.find(pid, time);

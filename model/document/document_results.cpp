@@ -78,8 +78,11 @@ std::vector<TableInfo> tablesOf(const std::vector<Plugin>& plugins)
     std::vector<TableInfo> tables{spikesTable()};
     for (const Plugin& plugin : plugins) {
         for (const TableInfo& table : plugin.tables) {
-            if (std::ranges::count(tables, table.name, &TableInfo::name) == 0)
+            const auto known = std::ranges::find(tables, table.name, &TableInfo::name);
+            if (known == tables.end())
                 tables.push_back(table);
+            else if (known->givesWay && !table.givesWay)
+                *known = table;
         }
     }
     return tables;
@@ -136,6 +139,9 @@ std::vector<ThreadId> Document::threadsShownAtFirst() const
     constexpr size_t kFewThreads = 16;
     if (all.empty() && m_trace->cpus().empty()) {
         all = m_threads.ids();
+        std::erase_if(all, [&](ThreadId id) {
+            return !std::ranges::binary_search(m_trace->pids(), m_threads[id].pid);
+        });
         all.resize(std::min(all.size(), kFewThreads));
     }
     return all;
@@ -150,9 +156,18 @@ std::optional<TableSource> Document::table(const std::string& name) const
         }};
     }
     std::vector<TableSource> sources;
-    for (const auto& each : results()) {
-        if (const auto found = each->tables.find(name); found != each->tables.end())
-            sources.push_back(found->second);
+    const std::scoped_lock lock(m_mutex);
+    const auto declares = [&](const Entry& entry, bool givesWay) {
+        return std::ranges::any_of(entry.plugin.tables, [&](const TableInfo& table) {
+            return table.name == name && table.givesWay == givesWay;
+        });
+    };
+    const bool isTaken =
+        std::ranges::any_of(m_entries, [&](const Entry& entry) { return declares(entry, false); });
+    for (const Entry& entry : m_entries) {
+        if (entry.results && entry.enabled && entry.results->tables.contains(name) &&
+            !(isTaken && declares(entry, true)))
+            sources.push_back(entry.results->tables.at(name));
     }
     if (sources.size() <= 1)
         return sources.empty() ? std::nullopt : std::optional(sources.front());

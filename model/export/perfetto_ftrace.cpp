@@ -128,6 +128,8 @@ private:
                 out.add_uint64(number, idOfSymbol(symbol));
             } else if (text) {
                 addText(out, number, *text);
+            } else if (plan.type->members[number].kind == Kind::Bytes) {
+                out.add_bytes(number, std::string(asText(field.bytes(event))));
             } else if (const auto* list = std::get_if<NumberList>(&value)) {
                 for (const int64_t element : list->numbers)
                     out.add_int64(number, element);

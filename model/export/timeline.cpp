@@ -79,7 +79,7 @@ private:
     void openTrack(const Lane& lane)
     {
         TimelineTrack track{++m_lastId, lane.title};
-        if (lane.thread) {
+        if (lane.thread && lane.group.empty()) {
             track.thread = &m_job.document.threads()[*lane.thread];
             track.isThread = !track.thread->idleOf && m_pids.insert(track.thread->pid).second;
             track.name =

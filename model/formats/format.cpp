@@ -1,6 +1,7 @@
 #include "model/formats/format.h"
 
 #include "model/base/text.h"
+#include "model/formats/common/encoding.h"
 #include "model/formats/common/unpack.h"
 
 #include <unistd.h>
@@ -66,7 +67,7 @@ std::shared_ptr<Recording> openPreview(const std::string& path, Progress& progre
         return nullptr;
     Input input = Input::of(path, File::open(path));
     input.mostChunks = kPreviewChunks;
-    const auto format = isPacked(input.head) ? std::nullopt : bestFormat(input);
+    const auto format = needsUnpacking(*input.file) ? std::nullopt : bestFormat(input);
     if (!format || !format->offersPreview)
         return nullptr;
     auto recording = format->open(input, progress);
@@ -92,11 +93,15 @@ std::shared_ptr<Recording> openRecording(const std::string& path, Progress& prog
 std::shared_ptr<Recording> openRecording(Input input, Progress& progress)
 {
     std::vector<std::string> warnings;
-    for (int depth = 1; isPacked(input.head); ++depth) {
+    for (int depth = 1; input.file; ++depth) {
+        auto content = unpack(*input.file, input.expansion, warnings, progress);
+        if (!content)
+            break;
         checkWrappings(depth);
-        input = input.unpackedTo(unpack(*input.file, input.expansion, warnings, progress));
+        input = input.unpackedTo(std::move(content));
     }
-
+    if (auto text = input.file ? inUtf8(*input.file, progress) : nullptr)
+        input = input.unpackedTo(std::move(text));
     if (input.file && input.head.empty() && !warnings.empty())
         throw Failure("it is compressed, and cut or damaged before its first usable byte.");
     const auto format = input.file && input.head.empty() ? std::nullopt : bestFormat(input);

@@ -15,7 +15,8 @@
 
 namespace tracefin {
 
-/// What a reader is given: already unpacked, and seekable even if it came through a pipe.
+/// What a reader is given: already unpacked, in UTF-8 if it is text, and seekable even if it came through a
+/// pipe.
 struct Input {
     std::string path;
     /// Null for a directory.

@@ -14,6 +14,25 @@ bool extensionIsOneOf(const Conversion& conversion, const char* letters)
     return conversion.extension.find_first_of(letters) == 0;
 }
 
+/// %*pb as "00000000,0000002e", and %*pbl as "1-3,5". The bitmap is an array of longs.
+void appendBitmap(std::string& out, std::string_view style, Bytes bytes, int width, const PageLayout& layout)
+{
+    const size_t count = std::min(static_cast<size_t>(std::max(width, 0)), 8 * bytes.size());
+    const auto isSet = [&](size_t bit) {
+        const size_t byte = layout.bigEndian ? bit / 8 ^ (layout.longSize - 1) : bit / 8;
+        return bit < count && byte < bytes.size() && (bytes[byte] >> bit % 8 & 1) != 0;
+    };
+    if (style == "bl")
+        return appendBitList(out, count, isSet);
+    for (size_t digit = (count + 3) / 4; digit-- > 0;) {
+        size_t value = 0;
+        for (size_t bit = 0; bit < 4; ++bit)
+            value |= size_t{isSet(4 * digit + bit)} << bit;
+        out += "0123456789abcdef"[value];
+        out += digit > 0 && digit % 8 == 0 ? "," : "";
+    }
+}
+
 /// The arguments of a trace_printk, as the kernel packs them: each aligned to its size, up to 4.
 class PackedArguments {
 public:
@@ -58,8 +77,19 @@ EventPrinter::EventPrinter(const KernelRecording& recording, const EventType& ty
 
 bool EventPrinter::compile(std::string_view printFormat)
 {
+    const PageLayout& layout = m_recording.layout;
+    m_fields = m_type.fields();
+    for (const auto& [name, offset, size] : {std::tuple("common_type", layout.typeOffset, 2U),
+                                             {"common_flags", layout.flagsOffset, 1U},
+                                             {"common_preempt_count", layout.preemptCountOffset, 1U},
+                                             {"common_pid", layout.pidOffset, 4U}})
+        m_fields.push_back({.name = name,
+                            .offset = offset,
+                            .size = size,
+                            .isSigned = size == 4,
+                            .bigEndian = layout.bigEndian});
     auto parsed =
-        parsePrintFormat(printFormat, m_type.fields(), m_recording.layout.longSize,
+        parsePrintFormat(printFormat, m_fields, m_recording.layout.longSize,
                          [this](std::string_view name) { return m_recording.symbols().addressOf(name); });
     if (!parsed)
         return false;
@@ -111,6 +141,8 @@ void EventPrinter::printCompiled(const Event& event, std::string& out) const
                       : style == "hD" ? "-"
                       : style == "hN" ? ""
                                       : " ");
+        } else if (conversion.letter == 'p' && extensionIsOneOf(conversion, "b")) {
+            appendBitmap(out, conversion.extension, argument.bytes(event), width, m_recording.layout);
         } else if (conversion.letter == 'p' && extensionIsOneOf(conversion, "MmIiU")) {
             appendAddress(out, conversion.extension, argument.bytes(event), m_recording.layout.bigEndian);
         } else {

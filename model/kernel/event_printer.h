@@ -27,6 +27,8 @@ private:
 
     const KernelRecording& m_recording;
     const EventType& m_type;
+    /// The type's own and the common ones, which the arguments point to.
+    std::vector<Field> m_fields;
     Method m_method = Method::Fields;
     std::vector<Conversion> m_conversions;
     std::vector<PrintExpression> m_arguments;

@@ -20,11 +20,14 @@ std::string soundLayout(std::string_view format)
 {
     static const RE2 fieldLine(
         R"(\s*field(?: special)?:\s?\w[\w *]*\w(?:\[[\w +*/()-]*\])?(?: \w+)?;\s*offset:\d{1,5};\s*size:\d{1,5};(?:\s*signed:[01];)?|\s*field:\s?[\w *]+ \w;\s*offset:\d{1,5};\s*size:\d{1,5};(?:\s*signed:[01];)?)");
+    // Compilers leave these in a field's type, as in `char __attribute__((btf_type_tag("user"))) *`.
+    static const RE2 attribute(R"(__attribute__\(\((?:[^()]|\([^()]*\))*\)\) ?)");
     std::string common;
     std::string own;
     for (std::string_view rest = format.substr(0, format.find(kPrintFormat)); !rest.empty();) {
-        const std::string_view line = takeUntil(rest, '\n');
-        if (RE2::FullMatch({line.data(), line.size()}, fieldLine))
+        std::string line(takeUntil(rest, '\n'));
+        RE2::GlobalReplace(&line, attribute, "");
+        if (RE2::FullMatch(line, fieldLine))
             ((line.find(" common_") == std::string_view::npos ? own : common) += line) += '\n';
     }
     return fmt::format("name: event\nID: {}\nformat:\n{}\n{}\n",

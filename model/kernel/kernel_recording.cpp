@@ -76,6 +76,12 @@ void KernelRecording::addPrintkFormats(std::string_view text)
     }
 }
 
+std::string KernelRecording::takePrintkFormats()
+{
+    m_printkStrings.clear();
+    return std::exchange(m_printkFormats, {});
+}
+
 std::string_view KernelRecording::printkString(uint64_t address) const
 {
     const auto found = m_printkStrings.find(address);

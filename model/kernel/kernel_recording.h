@@ -21,6 +21,8 @@ public:
     /// Lines of `0xaddress : "string"`, which trace_printk and `const char *` fields point to.
     void addPrintkFormats(std::string_view text);
 
+    /// Forgets them, and returns their text.
+    std::string takePrintkFormats();
     /// These two give back what was added.
     std::string_view formatText(TypeId type) const;
     const std::string& printkFormats() const { return m_printkFormats; }

@@ -4,15 +4,29 @@
 
 namespace tracefin {
 
+uint64_t PrintExpression::Type::convert(uint64_t number) const
+{
+    const uint32_t unused = 64 - 8 * std::clamp(size, 1U, 8U);
+    return isSigned ? static_cast<uint64_t>(static_cast<int64_t>(number << unused) >> unused)
+                    : number << unused >> unused;
+}
+
+PrintExpression::Type PrintExpression::Type::commonWith(Type other) const
+{
+    const Type left = promoted();
+    const Type right = other.promoted();
+    return left.size == right.size  ? Type{left.size, left.isSigned && right.isSigned}
+           : left.size > right.size ? left
+                                    : right;
+}
+
 uint64_t PrintExpression::number(const Event& event) const
 {
     switch (m_kind) {
     case Kind::Constant:
         return m_number;
     case Kind::Field:
-        return m_field->kind != Field::Kind::Integer ? 0
-                                                     : static_cast<uint64_t>(m_field->integer(event)) &
-                                                           ~uint64_t{0} >> (64 - 8 * m_field->size);
+        return m_field->kind != Field::Kind::Integer ? 0 : static_cast<uint64_t>(m_field->integer(event));
     case Kind::Length:
         return m_field->bytes(event).size();
     case Kind::Element: {
@@ -22,12 +36,12 @@ uint64_t PrintExpression::number(const Event& event) const
         if (index >= all.size() / array.elementSize)
             return 0;
         return static_cast<uint64_t>(
-            loadSized(&all[index * array.elementSize], array.elementSize, false, array.bigEndian));
+            loadSized(&all[index * array.elementSize], array.elementSize, array.isSigned, array.bigEndian));
     }
-    case Kind::Mask:
-        return m_operands[0].number(event) & m_number;
+    case Kind::Cast:
+        return m_type.convert(m_operands[0].number(event));
     case Kind::Operator:
-        return calculate(event);
+        return m_type.convert(calculate(event));
     case Kind::Choice:
         return m_operands[m_operands[0].number(event) ? 1 : 2].number(event);
     default:
@@ -37,8 +51,14 @@ uint64_t PrintExpression::number(const Event& event) const
 
 uint64_t PrintExpression::calculate(const Event& event) const
 {
-    const uint64_t left = m_operands[0].number(event);
-    const uint64_t right = m_operands[1].number(event);
+    const bool isShift = m_number == codeOf("<<") || m_number == codeOf(">>");
+    const Type type = isShift ? m_type : m_operands[0].m_type.commonWith(m_operands[1].m_type);
+    const uint64_t left = type.convert(m_operands[0].number(event));
+    const uint64_t right = type.convert(m_operands[1].number(event));
+    // Wide enough for either kind of number, and for the lowest divided by -1.
+    __extension__ using Wide = __int128;
+    const Wide one = type.isSigned ? Wide{static_cast<int64_t>(left)} : Wide{left};
+    const Wide other = type.isSigned ? Wide{static_cast<int64_t>(right)} : Wide{right};
     // clang-format off
     switch (m_number) {
     case codeOf("!"):  return !right;
@@ -50,17 +70,17 @@ uint64_t PrintExpression::calculate(const Event& event) const
     case codeOf("^"):  return left ^ right;
     case codeOf("=="): return left == right;
     case codeOf("!="): return left != right;
-    case codeOf("<"):  return left < right;
-    case codeOf("<="): return left <= right;
-    case codeOf(">"):  return left > right;
-    case codeOf(">="): return left >= right;
+    case codeOf("<"):  return one < other;
+    case codeOf("<="): return one <= other;
+    case codeOf(">"):  return one > other;
+    case codeOf(">="): return one >= other;
     case codeOf("<<"): return left << (right & 63);
-    case codeOf(">>"): return left >> (right & 63);
+    case codeOf(">>"): return static_cast<uint64_t>(one >> (right & 63));
     case codeOf("+"):  return left + right;
     case codeOf("-"):  return left - right;
     case codeOf("*"):  return left * right;
-    case codeOf("/"):  return right ? left / right : 0;
-    case codeOf("%"):  return right ? left % right : 0;
+    case codeOf("/"):  return right ? static_cast<uint64_t>(one / other) : 0;
+    case codeOf("%"):  return right ? static_cast<uint64_t>(one % other) : 0;
     default:           return 0;
     }
     // clang-format on
@@ -157,14 +177,19 @@ void PrintExpression::appendCpuList(const Event& event, std::string& out) const
         return cpu / 8 < all.size() &&
                all[m_field->bigEndian ? all.size() - 1 - cpu / 8 : cpu / 8] >> cpu % 8 & 1;
     };
+    appendBitList(out, 8 * all.size(), isSet);
+}
+
+void appendBitList(std::string& out, size_t count, const std::function<bool(size_t)>& isSet)
+{
     const size_t start = out.size();
-    for (size_t cpu = 0; cpu < 8 * all.size(); ++cpu) {
-        if (!isSet(cpu))
+    for (size_t bit = 0; bit < count; ++bit) {
+        if (!isSet(bit))
             continue;
-        if (cpu == 0 || !isSet(cpu - 1))
-            out += (out.size() > start ? "," : "") + std::to_string(cpu);
-        else if (!isSet(cpu + 1))
-            out += '-' + std::to_string(cpu);
+        if (bit == 0 || !isSet(bit - 1))
+            out += (out.size() > start ? "," : "") + std::to_string(bit);
+        else if (!isSet(bit + 1))
+            out += '-' + std::to_string(bit);
     }
 }
 

@@ -5,7 +5,8 @@
 namespace tracefin {
 
 /// One argument of a print format, as a tree that is safe on any payload, from any thread.
-/// Arithmetic is unsigned and unextended, as in trace-cmd, so that both print the same.
+/// Arithmetic is that of C, as in the kernel. A number is kept widened to 64 bits, with its sign if it has
+/// one.
 class PrintExpression {
 public:
     class Parser;
@@ -22,7 +23,7 @@ private:
         Field,
         Length,
         Element,
-        Mask,
+        Cast,
         Operator,
         Choice,
         Flags,
@@ -31,6 +32,16 @@ private:
         Array,
         Bitmask,
         CpuList
+    };
+    struct Type {
+        uint32_t size = 4;
+        bool isSigned = true;
+
+        uint64_t convert(uint64_t number) const;
+        /// C works in nothing narrower than an int.
+        Type promoted() const { return size < 4 ? Type() : *this; }
+        /// What an operator converts both its operands to.
+        Type commonWith(Type other) const;
     };
     struct Name {
         int64_t value;
@@ -50,7 +61,8 @@ private:
     void appendCpuList(const Event& event, std::string& out) const;
 
     Kind m_kind = Kind::Constant;
-    /// A constant's value, a cast's mask, or an operator's two characters.
+    Type m_type;
+    /// A constant's value, or an operator's two characters.
     uint64_t m_number = 0;
     /// A constant's text, or a separator.
     std::string m_text;
@@ -59,6 +71,8 @@ private:
     std::vector<Name> m_names;
 };
 
+/// "1-3,5". `isSet` is asked about one bit past the count.
+void appendBitList(std::string& out, size_t count, const std::function<bool(size_t)>& isSet);
 /// "01-02-ff"
 void appendHex(std::string& out, Bytes bytes, std::string_view separator);
 

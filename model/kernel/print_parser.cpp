@@ -114,13 +114,29 @@ private:
         return result;
     }
 
+    /// The kernel's macros expand to long constant expressions; work those out once.
+    static PrintExpression folded(PrintExpression expression)
+    {
+        if (std::ranges::any_of(expression.m_operands,
+                                [](const PrintExpression& each) { return each.m_kind != Kind::Constant; }))
+            return expression;
+        PrintExpression result = constant(std::to_string(expression.number({})));
+        result.m_type = expression.m_type;
+        return result;
+    }
+
     static PrintExpression operation(std::string_view symbol, PrintExpression left, PrintExpression right)
     {
-        const bool isConstant = left.m_kind == Kind::Constant && right.m_kind == Kind::Constant;
+        const bool isShift = symbol == "<<" || symbol == ">>";
+        const bool isTest =
+            !isShift && (symbol.find_first_of("!=<>") == 0 || symbol == "&&" || symbol == "||");
+        const Type type = isTest    ? Type()
+                          : isShift ? left.m_type.promoted()
+                                    : left.m_type.commonWith(right.m_type);
         PrintExpression result = node(Kind::Operator, std::move(left), std::move(right));
         result.m_number = codeOf(symbol);
-        // The kernel's macros expand to long constant expressions; work those out once.
-        return isConstant ? constant(std::to_string(result.calculate({}))) : std::move(result);
+        result.m_type = type;
+        return folded(std::move(result));
     }
 
     PrintExpression field(Kind kind)
@@ -129,6 +145,9 @@ private:
         require(found != m_fields.end());
         PrintExpression result = node(kind);
         result.m_field = &*found;
+        if (kind == Kind::Field)
+            result.m_type = {found->kind == Field::Kind::Integer ? found->size : found->elementSize,
+                             found->isSigned};
         return result;
     }
 
@@ -140,6 +159,7 @@ private:
             PrintExpression chosen = expression();
             expect(":");
             result = node(Kind::Choice, std::move(result), std::move(chosen), expression());
+            result.m_type = result.m_operands[1].m_type.commonWith(result.m_operands[2].m_type);
         }
         --m_depth;
         return result;
@@ -170,6 +190,7 @@ private:
         } else if (result = primary(); accept("[")) {
             require(result.m_kind == Kind::Field);
             result = node(Kind::Element, std::move(result), expression());
+            result.m_type = result.m_operands[0].m_type;
             expect("]");
         }
         --m_depth;
@@ -196,19 +217,26 @@ private:
 
     PrintExpression cast(size_t length)
     {
-        const uint32_t size = sizeOfType(m_rest.substr(0, length), 8);
+        const std::string_view name = trimmed(m_rest.substr(1, length - 2));
+        const uint32_t size = sizeOfType(name, m_longSize);
         skip(length);
         PrintExpression operand = unary();
-        if (size == 0 || size == 8)
-            return operand;
-        const uint64_t mask = (uint64_t{1} << 8 * size) - 1;
-        if (operand.m_kind == Kind::Constant) {
-            operand.m_number &= mask;
+        // A type that is not known only widens, and a pointer to an array or a string stays that.
+        if (size == 0 || name.ends_with('*')) {
+            if (operand.m_kind != Kind::Operator && operand.m_kind != Kind::Cast && !operand.m_field)
+                operand.m_type.size = 8;
             return operand;
         }
-        PrintExpression result = node(Kind::Mask, std::move(operand));
-        result.m_number = mask;
-        return result;
+        const bool isUnsigned = name.starts_with('u') || name.starts_with("__u") ||
+                                name.find("unsigned") != std::string_view::npos || name == "size_t" ||
+                                name == "bool" || name.starts_with("__le") || name.starts_with("__be");
+        const bool isEnumerator =
+            operand.m_kind == Kind::Constant && (operand.m_text.empty() || !isDigit(operand.m_text[0]));
+        if (isEnumerator || (operand.m_field && operand.m_field->pointee))
+            return operand;
+        PrintExpression result = node(Kind::Cast, std::move(operand));
+        result.m_type = {size, !isUnsigned};
+        return folded(std::move(result));
     }
 
     PrintExpression primary()
@@ -230,6 +258,18 @@ private:
         return result;
     }
 
+    Type typeOfLiteral(std::string_view text, uint64_t value) const
+    {
+        const auto longs = std::ranges::count(text, 'l') + std::ranges::count(text, 'L');
+        const bool isHex = text.starts_with("0x");
+        const bool isWide =
+            longs > 1 || (longs == 1 && m_longSize == 8) ||
+            value > (isHex || text.find_first_of("uU") != std::string_view::npos ? UINT32_MAX
+                                                                                 : uint32_t{INT32_MAX});
+        return {isWide ? 8U : 4U, text.find_first_of("uU") == std::string_view::npos &&
+                                      value <= (isWide ? uint64_t{INT64_MAX} : INT32_MAX)};
+    }
+
     /// A number, or the name of a constant or a variable. Variables are lower-case words.
     PrintExpression named(std::string_view name) const
     {
@@ -238,6 +278,7 @@ private:
             name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") == std::string_view::npos &&
             (name == "jiffies" || name.find('_') != std::string_view::npos))
             result.m_number = m_addressOf(name);
+        result.m_type = typeOfLiteral(isDigit(name[0]) ? name : "", result.m_number);
         return result;
     }
 
@@ -265,7 +306,7 @@ private:
             result.m_names = table();
         } else if (name == "__print_symbolic") {
             result.m_kind = Kind::Symbolic;
-            result.m_names = table();
+            result.m_names = table(true);
         } else if (name == "__print_array") {
             result.m_kind = Kind::Array;
             result.m_operands.push_back(expression());
@@ -289,8 +330,9 @@ private:
         return field(what == "bitmask" ? Kind::Bitmask : Kind::CpuList);
     }
 
-    /// {value, "name"}, ...
-    std::vector<Name> table()
+    /// {value, "name"}, ... An enumerator that is not known has the value -1, which a signed field may have
+    /// too.
+    std::vector<Name> table(bool dropsUnknown = false)
     {
         std::vector<Name> names;
         do {
@@ -300,7 +342,9 @@ private:
             PrintExpression name = expression();
             expect("}");
             require(value.m_kind == Kind::Constant && name.m_kind == Kind::Constant);
-            names.push_back({tableValue(value.m_text), std::move(name.m_text)});
+            const int64_t number = tableValue(value.m_text);
+            if (!dropsUnknown || number != -1 || (isDigit(value.m_text.c_str()[0]) && name.m_text != "0"))
+                names.push_back({number, std::move(name.m_text)});
         } while (accept(",") && m_rest.starts_with('{'));
         return names;
     }

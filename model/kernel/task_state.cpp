@@ -11,6 +11,13 @@ constexpr std::string_view kCurrentLetters = "SDTtXZPI";
 constexpr int64_t kCurrentPreempted = 0x100;
 constexpr int64_t kCurrentIdle = 0x80;
 constexpr size_t kMostBits = 12;
+// The kernel's own bits, which its tracepoint sums up in the ones above.
+constexpr int64_t kRawDead = 0x80;
+constexpr int64_t kRawKillable = 0x100;
+constexpr int64_t kRawIdle = 0x402;
+constexpr int64_t kRawLockWait = 0x1000;
+constexpr int64_t kRawFreezable = 0x2000;
+constexpr int64_t kRawFrozen = 0x8000;
 
 using Version = std::array<int64_t, 3>;
 
@@ -61,6 +68,10 @@ struct Evidence {
     std::optional<int64_t> idleLeavesWith;
     bool workerLeavesWithEight = false;
     bool workerLeavesAsIdle = false;
+    /// A value that no tracepoint has written since Linux 4.14, but a BPF program may.
+    bool hasRawState = false;
+    /// A value that only kernels before 4.14 wrote.
+    bool hasOldState = false;
     /// Every bit that was set in any value.
     int64_t bits = 0;
 };
@@ -86,10 +97,25 @@ Evidence firstSwitches(const Recording& recording)
                 evidence.idleLeavesWith = value;
             evidence.workerLeavesWithEight |= value == 8 && isKernelWorker(comm.text(event));
             evidence.workerLeavesAsIdle |= value == kCurrentIdle;
+            evidence.hasRawState |=
+                value == kRawIdle || value == (kRawKillable | 2) || (value & kRawFreezable) != 0;
+            evidence.hasOldState |= value == 0x82 || value == 0x400 || value == 0x800 || value == 0x1000;
             evidence.bits |= value;
         }
     }
     return evidence;
+}
+
+int64_t reportedValueOf(int64_t raw)
+{
+    enum : int64_t { Uninterruptible = 2, Exited = 16 };
+    if (raw & kRawDead)
+        return Exited;
+    if ((raw & kRawIdle) == kRawIdle)
+        return kCurrentIdle;
+    return raw & (kRawLockWait | kRawFrozen) ? Uninterruptible
+           : raw == kCurrentPreempted        ? raw
+                                             : raw & (kRawDead - 1);
 }
 
 TaskState stateOf(std::string_view letters)
@@ -112,7 +138,11 @@ TaskStateCode::TaskStateCode(const Recording& recording)
 {
     const auto version = versionOf(recording.kernel);
     const Evidence evidence = firstSwitches(recording);
-    if (m_letters.empty()) {
+    const bool mayBeRaw = version ? *version >= Version{4, 14, 0} : !evidence.hasOldState;
+    if (m_letters.empty() && evidence.hasRawState && mayBeRaw) {
+        m_letters = kCurrentLetters;
+        m_fault = Fault::RawState;
+    } else if (m_letters.empty()) {
         // Without a format or a release, only older kernels set the bits above "preempted".
         const bool looksOld = evidence.bits >= 2 * kCurrentPreempted && !evidence.workerLeavesWithEight;
         const Version guess = !looksOld                ? Version{6}
@@ -121,7 +151,7 @@ TaskStateCode::TaskStateCode(const Recording& recording)
                                                        : Version{3, 9};
         m_letters = lettersOfVersion(version.value_or(guess));
     }
-    if (m_letters == kCurrentLetters) {
+    if (m_letters == kCurrentLetters && m_fault == Fault::None) {
         const auto within = [&](Version from, Version to) {
             return version && *version >= from && *version <= to;
         };
@@ -140,6 +170,8 @@ TaskStateCode::TaskStateCode(const Recording& recording)
 
 int64_t TaskStateCode::repaired(int64_t value, std::string_view comm) const
 {
+    if (m_fault == Fault::RawState)
+        return reportedValueOf(value);
     if (m_fault == Fault::IndexNotMask)
         return value < 0 || value > 8 ? kCurrentPreempted : (int64_t{1} << value) >> 1;
     if (m_fault == Fault::ShiftedLeft)

@@ -178,6 +178,8 @@ private:
         if (m_damagedBytes > 0)
             warn(fmt::format("{} of events are damaged and were skipped.",
                              counted(static_cast<int64_t>(m_damagedBytes), "byte")));
+        if (m_trace.recording().explainsGaps)
+            return;
         if (gaps > 0 && onlyAtStart && !fileIsAtFault) {
             warn(fmt::format("The buffer wrapped: the oldest {} were overwritten, so some CPUs start late.",
                              lost > 0 ? counted(lost, "event") : "events"));

@@ -71,6 +71,48 @@ Plugin constantPlugin(std::string name, std::string description, const Results& 
             }};
 }
 
+/// What users have written since release 1 may use any other name, so any other table of ours gives way.
+void markNewTables(Plugin& plugin)
+{
+    static const std::set<std::string_view> kReleased{"functions",
+                                                      "counters",
+                                                      "event_counts",
+                                                      "irqs",
+                                                      "latency",
+                                                      "tasks",
+                                                      "cpus",
+                                                      "wakeups",
+                                                      "delays",
+                                                      "markers",
+                                                      "skipped_lines",
+                                                      "spi",
+                                                      "spi_messages",
+                                                      "spi_devices",
+                                                      "cpu_slices",
+                                                      "thread_states",
+                                                      "flows",
+                                                      "block",
+                                                      "block_summary",
+                                                      "clock_gates",
+                                                      "clock_gates_summary",
+                                                      "hrtimers",
+                                                      "hrtimers_summary",
+                                                      "i2c",
+                                                      "i2c_summary",
+                                                      "smbus",
+                                                      "smbus_summary",
+                                                      "syscalls",
+                                                      "syscalls_summary",
+                                                      "raw_syscalls",
+                                                      "raw_syscalls_summary",
+                                                      "work",
+                                                      "work_summary",
+                                                      "work_waits",
+                                                      "work_waits_summary"};
+    for (TableInfo& table : plugin.tables)
+        table.givesWay = !kReleased.contains(table.name);
+}
+
 /// Plugins may share a table, but only with the same columns.
 void checkTables(const Plugin& plugin, const std::vector<Plugin>& others, const std::string& source,
                  bool mayShare)
@@ -80,7 +122,7 @@ void checkTables(const Plugin& plugin, const std::vector<Plugin>& others, const 
                          [&](const Plugin& each) { return each.name != plugin.name; });
     for (const TableInfo& taken : tablesOf(rest)) {
         const auto own = std::ranges::find(plugin.tables, taken.name, &TableInfo::name);
-        if (own != plugin.tables.end() &&
+        if (own != plugin.tables.end() && !taken.givesWay &&
             !(mayShare && std::ranges::equal(own->columns, taken.columns, {}, &Column::name, &Column::name)))
             throw Failure(fmt::format("{}: there is a table named {} already; choose another name", source,
                                       taken.name));
@@ -93,6 +135,9 @@ public:
         : m_plugins(std::move(builtIn)), m_builtInCount(m_plugins.size()), m_report(std::move(report))
     {
     }
+
+    /// Call it once the shipped rules are in.
+    void markOwnTables() { std::ranges::for_each(m_plugins, markNewTables); }
 
     void addRules(std::string_view text, const std::string& file, Strictness strictness)
     {
@@ -170,6 +215,7 @@ std::vector<Plugin> withExtensions(std::vector<Plugin> builtIn, const ExtensionF
     Collection all(std::move(builtIn), report);
     for (const auto& file : shippedRules())
         all.tryTo([&] { all.addRules(file.second, file.first, Strictness::Silent); });
+    all.markOwnTables();
     for (const std::string& path : filesIn(userRuleFolder(), ".toml"))
         all.tryTo([&] { all.addRules(readRules(path), path, Strictness::Fields); });
     for (const std::string& path : named.rules)

@@ -88,8 +88,13 @@ std::vector<Relation> relationsOf(const Document& document)
                           return sliceRows(source.document);
                       }),
         "");
-    for (const TableInfo& table : tablesOf(document.plugins()))
-        add(pluginRelation(table), "table");
+    const auto addTables = [&, tables = tablesOf(document.plugins())](bool giveWay) {
+        for (const TableInfo& table : tables) {
+            if (table.givesWay == giveWay)
+                add(pluginRelation(table), "table");
+        }
+    };
+    addTables(false);
     // Of two types with one name, one that has events keeps it.
     for (const bool occurs : {true, false}) {
         for (const EventType* type : trace.schema().types()) {
@@ -97,6 +102,7 @@ std::vector<Relation> relationsOf(const Document& document)
                 add(eventRelation(trace, type), type->system());
         }
     }
+    addTables(true);
     relations.push_back(indexRelation(relations));
     return relations;
 }

@@ -9,11 +9,12 @@ std::string flagLetters(const Event& event)
         return letters[(event.flags & first ? 1U : 0U) + (event.flags & second ? 2U : 0U)];
     };
     constexpr std::string_view kDepths = ".123456789abcdef";
-    return {column(Event::IrqsOff, Event::BottomHalvesOff, ".dbD"),
-            column(Event::NeedResched, Event::PreemptResched, ".npN"),
-            event.flags & Event::Nmi ? column(Event::Nmi, Event::HardIrq, ".z.Z")
-                                     : column(Event::HardIrq, Event::SoftIrq, ".hsH"),
-            kDepths[event.preemptCount & 0xfU], kDepths[event.preemptCount / 16U]};
+    return {
+        column(Event::IrqsOff, Event::BottomHalvesOff, ".dbD"),
+        column(Event::NeedResched, Event::PreemptResched, event.flags & Event::LazyResched ? "lbLB" : ".npN"),
+        event.flags & Event::Nmi ? column(Event::Nmi, Event::HardIrq, ".z.Z")
+                                 : column(Event::HardIrq, Event::SoftIrq, ".hsH"),
+        kDepths[event.preemptCount & 0xfU], kDepths[event.preemptCount / 16U]};
 }
 
 uint8_t* Chunk::reset(size_t size)

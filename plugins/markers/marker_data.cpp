@@ -80,6 +80,17 @@ void MarkerWriter::recordExit(Pid pid, Timestamp time)
 void MarkerWriter::start(const Marker& marker, Timestamp time)
 {
     AsyncTrack& track = m_asynchronous[{marker.process, std::string(marker.track)}];
+    // As in Perfetto, a second S of an open name and cookie starts nothing. After a loss its F may be
+    // missing.
+    if (const auto open = track.open.find(marker.cookie);
+        marker.name == marker.track && open != track.open.end()) {
+        const auto& [slice, row] = open->second;
+        if (slice.lossesBefore == m_losses)
+            return;
+        append(track.rows[row], slice, time, false);
+        track.freeRows.insert(row);
+        track.open.erase(open);
+    }
     if (track.open.size() == kMostDepth) {
         ++m_data->tooDeep;
         return;

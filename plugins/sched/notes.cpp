@@ -209,8 +209,8 @@ private:
                                         ? std::optional((fields[2].integer(event) & kCloneThread) != 0)
                                         : std::nullopt});
         case Renamed:
-            return note.write(happening,
-                              Renaming{pidIn(fields[0], event), nameIn(fields[1]), nameIn(fields[2])});
+            return note.write(happening, Renaming{pidIn(fields[0], event), nameIn(fields[1]),
+                                                  nameIn(fields[2]), !fields[0].isIn(event)});
         case Executed:
             return note.write(happening, Execution{pidIn(fields[0], event), pidIn(fields[1], event)});
         case Exited:

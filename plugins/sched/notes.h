@@ -72,6 +72,8 @@ struct Renaming {
     Pid pid{};
     uint32_t from = 0;
     uint32_t to = 0;
+    /// The event names no task, so `pid` is whoever wrote the name, perhaps for another thread.
+    bool isByWriter = false;
 };
 struct Execution {
     Pid pid{};

@@ -48,6 +48,8 @@ private:
         int priority = INT32_MIN;
         /// Packed.
         uint32_t waker = 0;
+        /// How many names it had before a rename that may have been of another thread.
+        std::optional<uint16_t> namesBeforeGuess;
     };
     struct alignas(64) Core {
         Life* idle = nullptr;
@@ -88,6 +90,7 @@ private:
     Life*& holderOf(Pid pid);
     [[gnu::cold]] void applyTag(Life& life, uint32_t tag, bool replacesName);
     void setName(const Life& life, std::string_view name, Timestamp since);
+    bool acceptsLeavingName(Life& life, std::string_view name);
     void recordPriority(Life& life, int priority);
     void followRare(const Note& note);
     void fork(const Birth& birth);
@@ -105,6 +108,7 @@ private:
     void loseEvents(TimeRange gap);
     SpanList& spansOf(Core& core);
     [[gnu::cold, gnu::noinline]] void adopt(Core& core, Life& life);
+    [[gnu::cold, gnu::noinline]] void waitFromBirth(Core& core, Life& life);
     void run(Core& core, Life& life, Timestamp since, bool foundRunning);
     void writeRun(Core& core, const Life& life);
     [[gnu::noinline]] void endRun(Core& core);

@@ -93,12 +93,28 @@ Tracker::Life& Tracker::add(Pid pid, Timestamp birth)
 void Tracker::applyTag(Life& life, uint32_t tag, bool replacesName)
 {
     const auto& [name, priority] = m_tags[tag];
-    const bool takesName = replacesName || m_threads[life.thread].names.empty();
+    const bool takesName =
+        (replacesName && acceptsLeavingName(life, name)) || m_threads[life.thread].names.empty();
     if (takesName)
         setName(life, name, life.since);
     if (priority)
         recordPriority(life, *priority);
     life.tag = takesName ? tag : kNoTag;
+}
+
+/// Perfetto's compact switches give the leaving task the name that it came with, which must not undo a
+/// rename. But a rename that was only guessed to be this task's is undone.
+bool Tracker::acceptsLeavingName(Life& life, std::string_view name)
+{
+    auto& names = m_threads[life.thread].names;
+    if (const auto count = std::exchange(life.namesBeforeGuess, std::nullopt);
+        count && *count < names.size() && names.back().text != name)
+        names.resize(*count);
+    for (size_t index = names.size(); index > 1 && names[index - 1].since >= life.since; --index) {
+        if (names[index - 2].text == name)
+            return false;
+    }
+    return true;
 }
 
 void Tracker::setName(const Life& life, std::string_view name, Timestamp since)
@@ -112,6 +128,12 @@ void Tracker::setName(const Life& life, std::string_view name, Timestamp since)
 void Tracker::rename(const Renaming& renaming)
 {
     Life& life = lifeOf(renaming.pid);
+    if (const auto& names = m_threads[life.thread].names; renaming.isByWriter) {
+        if (!names.empty() && names.back().text != m_tags[renaming.from].name)
+            return;
+        if (!life.namesBeforeGuess && names.size() <= UINT16_MAX)
+            life.namesBeforeGuess = static_cast<uint16_t>(names.size());
+    }
     setName(life, m_tags[renaming.from].name, life.since);
     setName(life, m_tags[renaming.to].name, m_now);
     life.tag = kNoTag;
@@ -158,6 +180,16 @@ void Tracker::fork(const Birth& birth)
     if (isThread)
         m_threads[child->thread].process = *isThread ? m_threads[parent].process : childPid;
     applyTag(*child, birth.child.tag, true);
+}
+
+/// A new task is runnable from its birth, whether sched_wakeup_new was recorded or not.
+void Tracker::waitFromBirth(Core& core, Life& life)
+{
+    life.history->known.start = life.since;
+    life.state = State::Woken;
+    life.cpu = core.cpu;
+    life.waker = Waker{*life.history->parent, Waker::Task}.packed();
+    endWait(life, m_now);
 }
 
 void Tracker::exec(Pid pid, Pid formerPid)

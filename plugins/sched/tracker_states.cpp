@@ -90,8 +90,11 @@ void Tracker::adopt(Core& core, Life& life)
 void Tracker::run(Core& core, Life& life, Timestamp since, bool foundRunning)
 {
     if (life.state == State::Absent) {
-        if (!life.isIdle) [[unlikely]]
+        if (!life.isIdle) [[unlikely]] {
             life.history->known.start = std::min(life.history->known.start, since);
+            if (life.history->parent && !foundRunning)
+                waitFromBirth(core, life);
+        }
     } else if (life.state == State::Running) [[unlikely]] {
         // The CPUs' clocks disagree, or its switch-out is missing.
         endRun(m_cores[slot(life.cpu)]);

@@ -119,13 +119,20 @@ void joinFlows(std::vector<FlowPoint> points, TrackData& data)
 {
     std::ranges::stable_sort(points, {}, &FlowPoint::flow);
     std::optional<SliceKey> last;
+    bool hasEnded = false;
     for (uint64_t flow = 0; const FlowPoint& point : points) {
-        if (std::exchange(flow, point.flow) != point.flow || point.role == FlowPoint::Starts)
+        // Several slices may each take in what one has sent out.
+        const bool fansOut = point.role == FlowPoint::Ends && point.binding == FlowPoint::Starting;
+        if (std::exchange(flow, point.flow) != point.flow || point.role == FlowPoint::Starts ||
+            (hasEnded && !fansOut))
             last.reset();
         const SliceKey slice = sliceAt(point, data.tracks[point.track]);
         if (last && last != slice)
-            data.flowsOut.push_back({*last, slice});
-        last = point.role == FlowPoint::Ends ? std::nullopt : std::optional(slice);
+            data.flowsOut.push_back(
+                {*last, slice,
+                 slice.start >= last->start ? slice.start : std::max(point.eventTime, last->start)});
+        hasEnded = point.role == FlowPoint::Ends;
+        last = hasEnded ? last : slice;
     }
     data.flowsIn = data.flowsOut;
     std::ranges::stable_sort(data.flowsOut, {}, &Flow::from);

@@ -65,6 +65,8 @@ struct FlowPoint {
     uint32_t label = 0;
     Role role = Passes;
     Binding binding = Around;
+    /// Later than `time` if the flow is named on a slice's end.
+    Timestamp eventTime;
 };
 
 /// Joins the points of each flow, which must be in time order, and gives the flows to the data.

@@ -32,12 +32,12 @@ public:
 
         const SliceKey key{m_track, span.start, span.duration, span.label};
         for (const Flow& flow : std::ranges::equal_range(m_data.flowsIn, key, {}, &Flow::to)) {
-            details.links.push_back({m_placement->placeOf(flow.from), m_placement->placeOf(flow.to)});
+            details.links.push_back(linkOf(flow));
             details.cause = details.previous = details.links.back().from;
         }
         for (const Flow& flow : std::ranges::equal_range(m_data.flowsOut, key, {}, &Flow::from)) {
-            details.links.push_back({m_placement->placeOf(flow.from), m_placement->placeOf(flow.to)});
-            details.next = details.links.back().to;
+            details.links.push_back(linkOf(flow));
+            details.next = m_placement->placeOf(flow.to);
         }
         if (const auto thread = m_placement->places[m_track].thread; thread && m_trace.has("sched_switch"))
             details.subject = Place{span.range(), thread};
@@ -63,6 +63,13 @@ public:
     }
 
 private:
+    Link linkOf(const Flow& flow) const
+    {
+        Link link{m_placement->placeOf(flow.from), m_placement->placeOf(flow.to)};
+        link.to.range = {flow.arrival, std::max(flow.arrival, link.to.range.end)};
+        return link;
+    }
+
     /// The event that began the slice. Track events are in the last stream.
     EventHandle eventOf(const Span& span) const
     {

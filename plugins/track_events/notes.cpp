@@ -51,6 +51,7 @@ Decoders::Decoders(const Recording& recording)
                                         type->field("duration_ns"),
                                         type->field("id"),
                                         type->field("track"),
+                                        type->field("of_thread"),
                                         type->field("value"),
                                         type->field("unit"),
                                         type->field("series"),

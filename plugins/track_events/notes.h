@@ -9,7 +9,7 @@ namespace tracefin::trackevent {
 /// The fields of one type of track event.
 struct Decoder {
     Phase phase = Phase::Other;
-    Field name, duration, id, track, value, unit, series, flows, endedFlows, bindsToNext;
+    Field name, duration, id, track, ofThread, value, unit, series, flows, endedFlows, bindsToNext;
 };
 
 /// The note of a thread's begin, end, complete event or instant that has no flows or counters, as most do.

@@ -72,6 +72,7 @@ std::vector<Lane> namedLanes(const std::shared_ptr<TrackPlacement>& placement, c
         lanes.push_back({.id = placement->places[index].lane,
                          .title = title,
                          .group = "Tracks",
+                         .thread = placement->places[index].thread,
                          .layers = layersOf(placement, index, document.trace())});
     }
     showIfFew(lanes);
@@ -112,12 +113,12 @@ std::map<ThreadId, uint32_t> placeThreads(TrackData& data, TrackPlacement& place
     std::map<ThreadId, uint32_t> tracks;
     for (uint32_t index = 0; index < data.tracks.size(); ++index) {
         const Track& track = data.tracks[index];
-        if (!track.isThread)
+        if (!track.isThread && !track.isUnderThread)
             continue;
         const auto thread = threads.find(
             track.pid, track.rows.empty() ? kMaxTime : track.rows.front()->from(kMinTime)->start);
         placement.places[index].thread = thread;
-        if (!track.rows.empty())
+        if (track.isThread && !track.rows.empty())
             tracks[*thread] = index;
         if (track.nestedRows > 0)
             data.slices.byThread[*thread].assign(
@@ -148,8 +149,8 @@ void listFlows(const TrackPlacement& placement, const Scope& scope, const TableS
     std::ranges::copy_if(data.flowsOut, std::back_inserter(flows),
                          [&](const Flow& flow) { return scope.has(placement.placeOf(flow.from)); });
     std::ranges::stable_sort(flows, {}, [](const Flow& flow) { return flow.from.start; });
-    for (const auto& [from, to] : flows) {
-        sink({{nanos(from.start), nanos(to.start - from.start), data.slices.names[from.label],
+    for (const auto& [from, to, arrival] : flows) {
+        sink({{nanos(from.start), nanos(arrival - from.start), data.slices.names[from.label],
                int64_t{raw(data.tracks[from.track].pid)}, data.slices.names[to.label],
                int64_t{raw(data.tracks[to.track].pid)}},
               placement.placeOf(from)});

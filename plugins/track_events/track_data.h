@@ -5,11 +5,13 @@
 
 namespace tracefin::trackevent {
 
-/// The slices of one thread, or of one name in one process.
+/// The slices of one thread, or of one name in one process or thread.
 struct Track {
     /// The thread, or the process.
     Pid pid{};
     bool isThread = false;
+    /// A named track that belongs to a thread.
+    bool isUnderThread = false;
     /// A label.
     uint32_t name = 0;
     /// Labelled and detailed as TrackSlices are. In a thread, the first `nestedRows` nest in each other. Then
@@ -36,6 +38,8 @@ struct SliceKey {
 struct Flow {
     SliceKey from;
     SliceKey to;
+    /// The start of `to`, unless that is before the flow leaves.
+    Timestamp arrival;
 };
 
 /// All that the track events of a trace say.

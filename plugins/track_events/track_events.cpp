@@ -137,10 +137,12 @@ private:
         Stack& stack = m_idStacks[decoder.id.integer(event)];
         if (!stack.open.empty())
             return stack;
-        const std::pair key(processOf(event.pid),
+        const bool isUnderThread = decoder.ofThread.isIn(event);
+        const std::pair key(isUnderThread ? event.pid : processOf(event.pid),
                             decoder.track.isIn(event) ? labelOf(decoder.track.text(event)) : label);
         if (!m_namedTracks.contains(key))
-            m_namedTracks[key] = addTrack({.pid = key.first, .name = key.second});
+            m_namedTracks[key] =
+                addTrack({.pid = key.first, .isUnderThread = isUnderThread, .name = key.second});
         stack.track = m_namedTracks[key];
         return stack;
     }
@@ -204,7 +206,7 @@ private:
             Bytes flows = (role == FlowPoint::Ends ? decoder.endedFlows : decoder.flows).bytes(event);
             for (; flows.size() >= sizeof(uint64_t); flows = flows.subspan(sizeof(uint64_t)))
                 m_flowPoints.push_back({load<uint64_t>(flows.data()), slice.start, track, slice.label, role,
-                                        FlowPoint::Starting});
+                                        FlowPoint::Starting, event.time});
         }
     }
 
@@ -216,7 +218,8 @@ private:
              .track = stackOfThread(event.pid).track,
              .label = labelOf(decoder.name.text(event)),
              .role = static_cast<FlowPoint::Role>(raw(decoder.phase) - raw(Phase::FlowStart)),
-             .binding = decoder.bindsToNext.isIn(event) ? FlowPoint::Next : FlowPoint::Around});
+             .binding = decoder.bindsToNext.isIn(event) ? FlowPoint::Next : FlowPoint::Around,
+             .eventTime = event.time});
     }
 
     CounterSeries& counterOf(const Event& event, std::string_view name, int64_t id, std::string_view unit)

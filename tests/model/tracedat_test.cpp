@@ -55,9 +55,11 @@ bool isExcused(const std::string& theirs, const std::string& ours)
     const auto agreeUpTo = [&](const std::string& event, const std::string& key) {
         return contains(ours, event) && theirs.starts_with(ours.substr(0, ours.find(key)));
     };
-    return agreeUpTo(" timer_start: ", "flags=") || agreeUpTo(" spi_setup: ", "mode ") || isUnnamed ||
-           contains(theirs, "FAILED TO PARSE") || contains(theirs, ">+<") ||
-           contains(theirs, "how={0x0,0x0,0x0}") || contains(theirs, "\1");
+    // It prints a negative short as unsigned.
+    const bool isNegative = agreeUpTo(" i2c_result: ", "ret=-") && contains(theirs, "ret=655");
+    return isNegative || agreeUpTo(" timer_start: ", "flags=") || agreeUpTo(" spi_setup: ", "mode ") ||
+           isUnnamed || contains(theirs, "FAILED TO PARSE") || contains(theirs, "[ARG TYPE NOT FIELD") ||
+           contains(theirs, ">+<") || contains(theirs, "how={0x0,0x0,0x0}") || contains(theirs, "\1");
 }
 
 std::vector<std::string> eventLinesOf(const std::string& report)
@@ -117,8 +119,9 @@ private Q_SLOTS:
         NEEDS_CORPUS();
         for (const auto& entry : std::filesystem::recursive_directory_iterator(corpusFile(""))) {
             const std::string path = entry.path();
+            // The files in faults/reading hold what trace-cmd misreads too.
             if (path.ends_with(".dat") && !contains(path, "uftrace") && !contains(path, "wakeup_rt") &&
-                !contains(path, "bench-base"))
+                !contains(path, "bench-base") && !contains(path, "faults/reading"))
                 compareWithTraceCmd(path);
         }
     }

@@ -16,6 +16,14 @@ namespace {
 constexpr size_t kMostThreadsListed = 1000;
 constexpr size_t kMostThreadsUnfolded = 200;
 
+/// A recorder may list every thread of the machine, though most do nothing in the trace.
+bool isOnlyListed(const Trace& trace, const Thread& thread)
+{
+    const auto task = trace.recording().tasks.find(thread.pid);
+    return task != trace.recording().tasks.end() && task->second.listedAt &&
+           !std::ranges::binary_search(trace.pids(), thread.pid);
+}
+
 bool matches(std::string_view text, const std::string& wanted)
 {
     const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c | 0x20 : c; };
@@ -126,13 +134,17 @@ void TrackList::addLanes(size_t trace, const QString& prefix)
 
 void TrackList::addThreads(size_t trace, const QString& prefix)
 {
-    const ThreadTable& threads = m_session.traces()[trace].document->threads();
+    const Document& document = *m_session.traces()[trace].document;
+    const ThreadTable& threads = document.threads();
     const std::string wanted = m_search->text().trimmed().toStdString();
     const bool hasDigits = std::ranges::any_of(wanted, isDigit);
     std::vector<ThreadId> ids = threads.ids();
     std::erase_if(ids, [&](ThreadId id) {
-        return threads[id].idleOf || (!wanted.empty() && !(hasDigits ? matches(threads[id].label(), wanted)
-                                                                     : matches(threads[id].name(), wanted)));
+        if (threads[id].idleOf)
+            return true;
+        if (wanted.empty())
+            return isOnlyListed(document.trace(), threads[id]);
+        return !(hasDigits ? matches(threads[id].label(), wanted) : matches(threads[id].name(), wanted));
     });
     if (ids.empty())
         return;

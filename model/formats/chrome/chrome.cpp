@@ -88,6 +88,7 @@ std::vector<ParseStats> writeEntries(Splitter& splitter, TrackRecording& recordi
 void adopt(const std::vector<ParseStats>& pieces, TrackRecording& recording)
 {
     int64_t unreadable = 0;
+    int64_t unsoundArgs = 0;
     int64_t disordered = 0;
     for (const ParseStats& stats : pieces) {
         for (const auto& [owner, name] : stats.threadNames)
@@ -95,11 +96,16 @@ void adopt(const std::vector<ParseStats>& pieces, TrackRecording& recording)
         for (const auto& [process, name] : stats.processNames)
             recording.nameProcess(process, name);
         unreadable += stats.unreadable;
+        unsoundArgs += stats.unsoundArgs;
         disordered += stats.disordered;
     }
     if (unreadable > 0)
         recording.warnings.push_back(fmt::format(
             "Left out {} with broken JSON, or without a phase or a time.", counted(unreadable, "event")));
+    if (unsoundArgs > 0)
+        recording.warnings.push_back(fmt::format(
+            "Kept the args of {} as text, since they are broken JSON or nest past the limit of 1,024 levels.",
+            counted(unsoundArgs, "event")));
     if (disordered > 0)
         recording.warnings.push_back(fmt::format("A thread's begins and ends step back in time in {}. They "
                                                  "were paired in the order of their times, "
@@ -160,6 +166,7 @@ void addSystemTrace(const Input& input, Recording& recording, Transcoder& transc
     });
     recording.tasks = system.tasks;
     recording.cpuCount = system.cpuCount;
+    recording.explainsGaps = system.explainsGaps;
     recording.switchPrintFormat = system.switchPrintFormat;
     for (const std::string& warning : system.warnings)
         recording.warnings.push_back("In systemTraceEvents: " + warning);

@@ -2,6 +2,7 @@
 
 #include "model/base/byte_search.h"
 #include "model/base/text.h"
+#include "model/formats/chrome/mend.h"
 
 namespace tracefin::chrome {
 namespace {
@@ -52,14 +53,18 @@ public:
         return true;
     }
 
-    /// One whose members are scalars.
+    /// One whose members are scalars, and which is sound JSON.
     bool takeFlatObject(std::string_view& into)
     {
         const char* const start = m_at;
         if (!take('{'))
             return false;
-        for (std::string_view ignored; *m_at != '}';) {
-            if (!takeString(ignored) || !take(':') || !takeScalar(ignored) || (*m_at != '}' && !take(',')))
+        for (std::string_view value; *m_at != '}';) {
+            if (!takeString(value) || !take(':'))
+                return false;
+            const bool isString = *m_at == '"';
+            if (!takeScalar(value) || (!isString && !isJsonNumber(value)) ||
+                (*m_at != '}' && (!take(',') || *m_at == '}')))
                 return false;
         }
         into = {start, ++m_at};

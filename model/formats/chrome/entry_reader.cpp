@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/formats/chrome/entry.h"
+#include "model/formats/chrome/mend.h"
 
 #include <simdjson.h>
 
@@ -27,9 +28,12 @@ std::string_view scalarOf(Json value)
     return type == JsonType::number ? trimmed(value.raw_json_token()) : std::string_view();
 }
 
-std::optional<double> realIn(std::string_view text)
+template <typename Real = double>
+std::optional<Real> realIn(std::string_view text)
 {
-    double number = 0;
+    text = trimmed(text);
+    text.remove_prefix(text.starts_with('+') ? 1 : 0);
+    Real number = 0;
     const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
     return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
@@ -52,7 +56,7 @@ std::optional<Duration> microsecondsIn(std::string_view text)
     }
     if (at == text.size() && at > 0 && whole < kMost)
         return Duration(static_cast<int64_t>(whole) * 1000 + (tenths + 5) / 10);
-    const auto real = realIn(text);
+    const auto real = realIn<long double>(text);
     return real && std::abs(*real) < kMost ? std::optional(Duration(std::llround(*real * 1000)))
                                            : std::nullopt;
 }
@@ -127,18 +131,41 @@ public:
 private:
     Entry parse(std::string_view text)
     {
-        simdjson::ondemand::document document;
-        auto error = m_parser.iterate(text, text.size() + Piece::kPadding).get(document);
-        if (error == simdjson::UTF8_ERROR || error == simdjson::UNESCAPED_CHARS) [[unlikely]] {
-            m_mended = validUtf8(text);
-            std::ranges::replace_if(m_mended, [](char c) { return c >= 0 && c < ' '; }, ' ');
-            m_mended.reserve(m_mended.size() + Piece::kPadding);
-            error = m_parser.iterate(m_mended.data(), m_mended.size(), m_mended.capacity()).get(document);
+        try {
+            simdjson::ondemand::document document = m_parser.iterate(text, text.size() + Piece::kPadding);
+            if (const Entry entry = entryOf(document.get_object()); errorIn(entry.args) == simdjson::SUCCESS)
+                return entry;
+        } catch (const simdjson::simdjson_error&) {
+            return parseMended(text);
         }
-        if (error)
-            throw simdjson::simdjson_error(error);
-        return entryOf(document.get_object());
+        return parseMended(text);
     }
+
+    Entry parseMended(std::string_view text)
+    {
+        m_mended = mended(text);
+        m_mended.reserve(m_mended.size() + Piece::kPadding);
+        simdjson::ondemand::document document =
+            m_parser.iterate(m_mended.data(), m_mended.size(), m_mended.capacity());
+        Entry entry = entryOf(document.get_object());
+        // Mending leaves only sound numbers, but the parser refuses those that pass 64 bits.
+        if (const auto error = errorIn(entry.args); error && error != simdjson::NUMBER_ERROR) {
+            m_wrappedArgs = "{\"text\":";
+            appendJsonString(m_wrappedArgs, entry.args);
+            m_wrappedArgs += '}';
+            m_wrappedArgs.reserve(m_wrappedArgs.size() + Piece::kPadding);
+            entry.args = m_wrappedArgs;
+            ++stats.unsoundArgs;
+        }
+        return entry;
+    }
+
+    /// The parser of entries passes over arguments unchecked, and one that is unsound would fail every query.
+    simdjson::error_code errorIn(std::string_view args)
+    {
+        return args.empty() ? simdjson::SUCCESS : m_validator.parse(args.data(), args.size(), false).error();
+    }
+
     /// Calls `visit` with the key and the scalar of each argument.
     template <typename Visit>
     void forEachArgument(std::string_view args, const Visit& visit)
@@ -157,7 +184,9 @@ private:
     {
         int64_t number = 0;
         const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-        return text.empty() || (error == std::errc() && end == text.end())
+        // Writers that know only reals give "12.0".
+        const bool isWhole = end == text.end() || std::string_view(end, text.end()) == ".0";
+        return text.empty() || (error == std::errc() && isWhole)
                    ? number
                    : static_cast<int64_t>(mixed(0, text) | uint64_t{1} << 63);
     }
@@ -205,7 +234,9 @@ private:
 
         if (event.phase == Phase::Complete)
             event.duration = microsecondsIn(entry.dur);
-        else if (event.phase == Phase::Counter)
+        if (event.phase == Phase::Counter && !entry.id.empty())
+            event.name = m_name.assign(entry.name).append("[").append(entry.id).append("]");
+        if (event.phase == Phase::Counter)
             takeSamples(event);
         event.bindsToNext = event.phase == Phase::FlowEnd && !entry.bindsToEnclosing;
         const uint64_t flow = entry.bindId.empty() ? 0 : mixed(0, entry.bindId);
@@ -262,7 +293,10 @@ private:
     std::optional<Owner> m_lastOwner;
     simdjson::ondemand::parser m_parser;
     simdjson::ondemand::parser m_argsParser;
+    simdjson::dom::parser m_validator;
     std::string m_mended;
+    std::string m_wrappedArgs;
+    std::string m_name;
     std::string m_series;
     std::map<Owner, Timestamp> m_latest;
     std::set<Owner> m_named;

@@ -12,6 +12,7 @@ struct ParseStats {
     /// Begins and ends that the file has after a later one of their thread.
     int64_t disordered = 0;
     int64_t unreadable = 0;
+    int64_t unsoundArgs = 0;
 };
 
 ParseStats readEntries(const Piece& piece, trackevent::TrackWriter& out);

@@ -29,9 +29,18 @@ struct Extent {
     const char* end;
 };
 
-/// Of the object at `at`. A line break within a string means that a quote is missing, and a line that starts
-/// as the object does means that a brace is. It goes sixteen bytes at a time, and merely counts the quotes of
-/// those that have nothing else of interest.
+/// Where the string goes on to that has a line break before `at`: its closing quote, or `end` if that cannot
+/// be told yet. Null if the next quote opens another string, so that one is missing.
+const char* closingQuote(const char* at, const char* end)
+{
+    while (at < end && *at != '"')
+        at += *at == '\\' && at + 1 < end ? 2 : 1;
+    const char* const next = at < end ? std::find_if_not(at + 1, end, isBlank) : end;
+    return next == end ? end : std::string_view(",:]}").find(*next) != std::string_view::npos ? at : nullptr;
+}
+
+/// Of the object at `at`. A line that starts as the object does means that a brace is missing. It goes
+/// sixteen bytes at a time, and merely counts the quotes of those that have nothing else of interest.
 Extent extentOfObject(const char* at, const char* end)
 {
     const auto opening = load<uint32_t>(at);
@@ -50,8 +59,13 @@ Extent extentOfObject(const char* at, const char* end)
         if (at >= end)
             break;
         const char mark = *at++;
-        if (mark == '\n' && (inString || (end - at >= 4 && load<uint32_t>(at) == opening)))
-            return {Extent::Broken, at};
+        if (mark == '\n') {
+            const bool startsAgain = end - at >= 4 && load<uint32_t>(at) == opening;
+            const char* const next = inString ? closingQuote(at, end) : startsAgain ? nullptr : at;
+            if (!next)
+                return {Extent::Broken, at};
+            at = next;
+        }
         if (inString)
             at += mark == '\\' ? 1 : 0;
         else if (mark == '{')

@@ -18,7 +18,8 @@ StreamKey Catalog::stream(const StreamName& name)
 {
     const std::scoped_lock lock(m_mutex);
     if (name.cpu && (raw(*name.cpu) < 0 || raw(*name.cpu) >= kMostCpus))
-        throw Failure(fmt::format("it is damaged: it names CPU {}.", raw(*name.cpu)));
+        throw Failure(fmt::format("it names CPU {}, past the limit of {} CPUs.", raw(*name.cpu),
+                                  withCommas(kMostCpus)));
     if (m_streams.size() == kMostStreams && !m_streams.contains(name))
         throw Failure("it has more than " + withCommas(kMostStreams) + " streams of events.");
     return m_streams.try_emplace(name, static_cast<StreamKey>(m_streams.size())).first->second;

@@ -19,6 +19,7 @@ public:
     uint16_t field(TypeKey type, std::string_view name, Style style, Mention mention);
     void recordOversizedValue();
 
+    size_t streamCount() const { return m_streams.size(); }
     /// Fills in the schema and warns of what did not fit. Returns each key's id.
     std::vector<TypeId> describeTypes(Recording& recording) const;
     /// Fills in the streams, but for their chunks. Returns each key's id.

@@ -26,6 +26,8 @@ constexpr std::string_view kLanePrefix = "track/";
 struct Owner {
     int64_t process = 0;
     int64_t thread = 0;
+    /// How many threads of the process have had that number before.
+    int generation = 0;
 
     auto operator<=>(const Owner&) const = default;
 };
@@ -43,6 +45,8 @@ struct TrackEvent {
     std::optional<uint64_t> id;
     /// The title of the lane for slices with an id. Without one, it is the name of the outermost.
     std::string_view track;
+    /// That lane belongs to the thread, not to its process.
+    bool trackIsOfThread = false;
     std::optional<double> value;
     std::string_view unit;
     /// Further counters, as "name=value" with tabs between them.

@@ -122,6 +122,8 @@ void TrackWriter::putDetails(const TrackEvent& event)
     putText("unit", event.unit);
     putText("category", event.category);
     putText("track", event.track);
+    if (event.trackIsOfThread)
+        m_out.putSigned("of_thread", 1);
     if (event.id)
         m_out.putAddress("id", *event.id);
     putText("series", event.series);

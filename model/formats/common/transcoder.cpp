@@ -26,6 +26,16 @@ void Transcoder::write(size_t pieces, const std::function<void(size_t, EventWrit
     });
 }
 
+void Transcoder::loseEverywhere(const std::vector<Timestamp>& times)
+{
+    const size_t streams = m_store->catalog.streamCount();
+    write(times.size(), [&](size_t index, EventWriter& out) {
+        for (size_t stream = 0; stream < streams; ++stream)
+            out.m_losses.emplace_back(static_cast<StreamKey>(stream), std::nullopt);
+        out.m_latest = times[index];
+    });
+}
+
 void Transcoder::finish(Progress& progress)
 {
     const auto chunks = putInOrder(*m_store->spill, m_store->takeRuns(), m_store->numbersTies, progress);

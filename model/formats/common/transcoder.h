@@ -35,6 +35,9 @@ public:
     /// after those of earlier calls. A piece may be of any size, so a serial parser writes just one.
     void write(size_t pieces, const std::function<void(size_t piece, EventWriter&)>& work);
 
+    /// Every stream so far lacks events just after each of these times.
+    void loseEverywhere(const std::vector<Timestamp>& times);
+
     /// Sorts what came out of order, and fills in the recording's `schema` and `streams`. It raises
     /// `cpuCount` to cover every stream, and adds an empty stream for each CPU below that which has none.
     /// Streams are listed by CPU, instance and thread; those without a CPU come last.

@@ -16,24 +16,26 @@
 namespace tracefin {
 namespace {
 
-using namespace std::string_view_literals;
-
 constexpr size_t kBufferSize = 1 << 20;
 constexpr const char* kSeveralFiles =
     "it is an archive of several files. Unpack it, and open the trace in it.";
 
 using Archive = std::unique_ptr<archive, decltype(&archive_read_free)>;
 
+/// Null if it is compressed, and damaged at its start.
 Archive openArchive(const File& packed)
 {
     Archive reader(archive_read_new(), archive_read_free);
+    // Not every format: mtree's would claim plain text, and have the files that it names read.
     for (const auto support :
-         {archive_read_support_filter_gzip, archive_read_support_filter_zstd, archive_read_support_filter_xz,
-          archive_read_support_filter_bzip2, archive_read_support_format_zip, archive_read_support_format_tar,
-          archive_read_support_format_raw, archive_read_support_format_empty})
+         {archive_read_support_filter_all, archive_read_support_format_zip, archive_read_support_format_tar,
+          archive_read_support_format_7zip, archive_read_support_format_cpio, archive_read_support_format_rar,
+          archive_read_support_format_rar5, archive_read_support_format_raw,
+          archive_read_support_format_empty})
         support(reader.get());
     lseek(packed.descriptor(), 0, SEEK_SET);
-    const int status = archive_read_open_fd(reader.get(), packed.descriptor(), kBufferSize);
+    constexpr size_t kBlockSize = 128 << 10;
+    const int status = archive_read_open_fd(reader.get(), packed.descriptor(), kBlockSize);
     // The library takes off layer after layer by itself. The file counts as one of its filters.
     checkWrappings(archive_filter_count(reader.get()) - 1);
     return status == ARCHIVE_OK ? std::move(reader) : Archive(nullptr, archive_read_free);
@@ -48,18 +50,35 @@ bool nextFile(archive* reader)
     archive_entry* entry = nullptr;
     while (true) {
         const int status = archive_read_next_header(reader, &entry);
+        if (archive_read_has_encrypted_entries(reader) > 0)
+            throw Failure(
+                "it is an archive that is encrypted with a password. Unpack it, and open the trace in it.");
         if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
             return false;
-        const char* name = archive_entry_pathname(entry);
-        if (archive_entry_filetype(entry) == AE_IFREG &&
-            !std::string_view(name ? name : "").starts_with("__MACOSX/"))
+        const char* path = archive_entry_pathname(entry);
+        const std::string_view name = path ? path : "";
+        if (archive_entry_filetype(entry) == AE_IFREG && !name.starts_with("__MACOSX/") &&
+            !name.substr(name.rfind('/') + 1).starts_with("._"))
             return true;
         if (archive_entry_size(entry) > kMostPassedOver - (archive_filter_bytes(reader, 0) - start))
             throw Failure(kSeveralFiles);
     }
 }
 
+/// After the first header. Any file passes for raw, and one that starts with zeros for an empty tar.
+bool isPlain(archive* reader, bool hasFile)
+{
+    return archive_filter_count(reader) == 1 &&
+           (hasFile ? archive_format(reader) == ARCHIVE_FORMAT_RAW : archive_errno(reader) == 0);
+}
+
 } // namespace
+
+bool needsUnpacking(const File& file)
+{
+    const Archive reader = openArchive(file);
+    return !reader || !isPlain(reader.get(), nextFile(reader.get()));
+}
 
 std::shared_ptr<File> spool(int descriptor, Progress& progress)
 {
@@ -92,19 +111,15 @@ void checkWrappings(int count)
                       " over. Unpack it first.");
 }
 
-bool isPacked(std::string_view head)
-{
-    constexpr std::array kMagics{"\x1f\x8b"sv,   "\x28\xb5\x2f\xfd"sv, "\x50\x2a\x4d\x18"sv,
-                                 "\3757zXZ\0"sv, "BZh91AY"sv,          "PK\3\4"sv};
-    return std::ranges::any_of(kMagics, [&](std::string_view magic) { return head.starts_with(magic); });
-}
-
 std::shared_ptr<File> unpack(const File& packed, Expansion outer, std::vector<std::string>& warnings,
                              Progress& progress)
 {
-    auto file = File::temporary();
     const Archive reader = openArchive(packed);
-    if (!reader || !nextFile(reader.get())) {
+    const bool hasFile = reader && nextFile(reader.get());
+    if (reader && isPlain(reader.get(), hasFile))
+        return nullptr;
+    auto file = File::temporary();
+    if (!hasFile) {
         if (!reader || archive_errno(reader.get()) != 0)
             warnings.emplace_back("The compressed file is cut or damaged.");
         return file;

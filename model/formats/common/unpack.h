@@ -13,9 +13,10 @@ std::shared_ptr<File> spool(int descriptor, Progress& progress);
 
 /// Throws Failure if that many layers of compression, or archives within archives, are too many.
 void checkWrappings(int count);
-/// Whether a file starts like gzip, zstd, xz, bzip2 or zip.
-bool isPacked(std::string_view head);
-/// Unpacks it to a temporary file. If it is cut or damaged, what came before that is kept, with a warning.
+/// Whether libarchive takes it for compressed, or for an archive.
+bool needsUnpacking(const File& file);
+/// Unpacks it to a temporary file; null if it needs no unpacking. If it is cut or damaged, what came before
+/// that is kept, with a warning.
 std::shared_ptr<File> unpack(const File& packed, Expansion outer, std::vector<std::string>& warnings,
                              Progress& progress);
 

@@ -31,14 +31,15 @@ std::vector<ClockReading> readingsOf(Text snapshot)
     return readings;
 }
 
-void Clocks::addSnapshot(Text snapshot, uint32_t sequence)
+void Clocks::addSnapshot(Text snapshot, uint32_t sequence, uint64_t machine)
 {
     Snapshot clocks;
     for (const ClockReading& reading : readingsOf(snapshot))
-        clocks.emplace_back(clockOf(reading.id, sequence), reading.ticks * reading.nanosPerTick);
+        clocks.emplace_back(onMachine(clockOf(reading.id, sequence), machine),
+                            reading.ticks * reading.nanosPerTick);
     m_snapshots.push_back(std::move(clocks));
     if (const uint64_t primary = fieldOf(snapshot, Primary).value)
-        m_primary = clockOf(primary, sequence);
+        m_primaryOfMachine[machine] = clockOf(primary, sequence);
 }
 
 void Clocks::addPair(Clock one, uint64_t oneTime, Clock other, uint64_t otherTime)
@@ -47,8 +48,10 @@ void Clocks::addPair(Clock one, uint64_t oneTime, Clock other, uint64_t otherTim
 }
 
 /// Each round ties in the clocks that share a snapshot with one that was tied in before.
-void Clocks::link()
+void Clocks::link(uint64_t machine)
 {
+    m_machine = machine;
+    m_primary = onMachine(m_primaryOfMachine.try_emplace(machine, Clock::Boot).first->second, machine);
     constexpr int kMostHops = 8;
     for (int hop = 0; hop < kMostHops; ++hop) {
         decltype(m_offsets) found;
@@ -78,7 +81,7 @@ std::optional<Timestamp> Clocks::convertOther(Clock clock, uint64_t nanoseconds)
 std::string Clocks::primaryName() const
 {
     constexpr std::array kNames{"", "realtime", "realtime_coarse", "mono", "mono_coarse", "mono_raw", "boot"};
-    const auto id = static_cast<uint64_t>(m_primary);
+    const auto id = static_cast<uint64_t>(m_primaryOfMachine.at(m_machine));
     return id < kNames.size() ? kNames[id] : "clock " + std::to_string(id & UINT32_MAX);
 }
 

@@ -9,7 +9,7 @@
 namespace tracefin::perfetto {
 
 /// A clock's id, with the sequence in the upper half if only that sequence knows it.
-enum class Clock : uint64_t { Boot = 6 };
+enum class Clock : uint64_t { Realtime = 1, Boot = 6 };
 
 inline bool isPrivateClock(uint64_t id)
 {
@@ -19,6 +19,15 @@ inline bool isPrivateClock(uint64_t id)
 inline Clock clockOf(uint64_t id, uint32_t sequence)
 {
     return static_cast<Clock>((id & UINT32_MAX) | (isPrivateClock(id) ? uint64_t{sequence} << 32 : 0));
+}
+
+/// Each machine has clocks of its own. They share only the time of day.
+inline Clock onMachine(Clock clock, uint64_t machine)
+{
+    constexpr uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    return clock == Clock::Realtime
+               ? clock
+               : static_cast<Clock>(static_cast<uint64_t>(clock) ^ machine * kGoldenRatio);
 }
 
 /// For the kinds of clock that a bundle of ftrace events may name.
@@ -36,10 +45,10 @@ std::vector<ClockReading> readingsOf(Text snapshot);
 /// Converts times to the trace's primary clock, through the latest snapshot that is not after them.
 class Clocks {
 public:
-    void addSnapshot(Text snapshot, uint32_t sequence);
+    void addSnapshot(Text snapshot, uint32_t sequence, uint64_t machine);
     void addPair(Clock one, uint64_t oneTime, Clock other, uint64_t otherTime);
-    /// Call it after the last snapshot.
-    void link();
+    /// Call it after the last snapshot, with the machine whose primary clock is the trace's.
+    void link(uint64_t machine);
 
     /// Empty if no chain of snapshots leads from that clock.
     std::optional<Timestamp> convert(Clock clock, uint64_t nanoseconds) const
@@ -55,6 +64,8 @@ private:
     std::optional<Timestamp> convertOther(Clock clock, uint64_t nanoseconds) const;
 
     Clock m_primary = Clock::Boot;
+    uint64_t m_machine = 0;
+    std::map<uint64_t, Clock> m_primaryOfMachine;
     std::vector<Snapshot> m_snapshots;
     /// From each time of a clock on, what to add to it.
     std::map<Clock, std::map<uint64_t, uint64_t>> m_offsets;

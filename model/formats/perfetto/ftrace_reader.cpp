@@ -52,7 +52,7 @@ void FtraceReader::read(Text bundle, const PacketContext& context)
         column.clear();
 
     uint64_t cpu = 0;
-    bool followsLoss = false;
+    bool followsLoss = context.survey.losses.precedeBundle(context.number);
     forEachField(bundle, [&](const WireField& field) {
         switch (field.number) {
         case BundleField::Event:
@@ -63,14 +63,17 @@ void FtraceReader::read(Text bundle, const PacketContext& context)
             cpu = field.value;
             break;
         case BundleField::Lost:
-            followsLoss = field.value != 0;
+            followsLoss |= field.value != 0;
             break;
         case BundleField::Clock:
             m_clock = ftraceClock(field.value);
         }
     });
-    if (cpu >= kMostCpus)
-        throw Malformed();
+    m_clock = onMachine(m_clock, context.survey.machine.value_or(0));
+    if (cpu >= kMostCpus) {
+        ++m_troubles.bundlesPastCpuLimit;
+        return;
+    }
     m_stream = m_out.stream({.cpu = static_cast<Cpu>(cpu)});
     std::optional<Runner>& runner = m_piece.runners[cpu];
     if (followsLoss) {
@@ -237,6 +240,8 @@ void FtraceReader::writeMember(const FtraceType::Member& member, const WireField
 {
     if (member.kind == Kind::Repeated)
         return field.forEachNumber([this](uint64_t word) { m_words.push_back(word); });
+    if (member.kind == Kind::Bytes)
+        return m_out.putBytes(member.name, asBytes(field.bytes));
     if (field.hasBytes())
         return m_out.putText(
             member.name, field.bytes.substr(0, field.bytes.size() - (field.bytes.ends_with('\n') ? 1 : 0)));

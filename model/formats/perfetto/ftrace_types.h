@@ -17,6 +17,7 @@ struct FtraceType {
         /// The id of an interned kernel symbol.
         Function,
         Repeated,
+        Bytes,
     };
     struct Member {
         std::string name;

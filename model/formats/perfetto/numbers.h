@@ -21,6 +21,7 @@ struct PacketField {
         Interned = 12,
         Flags = 13,
         FtraceStats = 34,
+        TraceStats = 35,
         StateCleared = 41,
         PreviousDropped = 42,
         ProcessDescriptor = 43,
@@ -45,6 +46,9 @@ struct BundleField {
         Clock = 5,
         ClockTime = 6,
         BootTime = 7,
+        Error = 8,
+        LastRead = 9,
+        PreviousEnd = 10,
         Descriptor = 11
     };
 };
@@ -165,12 +169,27 @@ struct AnnotationField {
         Real = 5,
         String = 6,
         Pointer = 7,
+        Nested = 8,
         Json = 9,
         Name = 10,
         Member = 11,
         Element = 12,
         StringId = 17,
     };
+};
+
+struct NestedField {
+    enum : uint32_t {
+        Kind = 1,
+        Key = 2,
+        Member = 3,
+        Element = 4,
+        Signed = 5,
+        Real = 6,
+        Bool = 7,
+        String = 8
+    };
+    enum Kinds : uint32_t { Dictionary = 1, Array = 2 };
 };
 
 struct InternedField {

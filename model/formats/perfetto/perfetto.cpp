@@ -98,10 +98,13 @@ private:
     /// Empty if the packet has to be left out.
     std::optional<Timestamp> timeOf(const Packet& packet, const std::optional<Sequence::Time>& stamp)
     {
+        const auto isInRange = [](int64_t time) { return time > nanos(kMinTime) && time < nanos(kMaxTime); };
         if (packet.needsState && !m_sequence->isIntact)
             ++troubles.packetsAfterLoss;
         else if (!stamp)
             ++troubles.packetsWithoutTime;
+        else if (!isInRange(static_cast<int64_t>(stamp->nanoseconds)))
+            ++troubles.packetsOutOfRange;
         else
             return troubles.convert(m_survey.clocks, stamp->clock, stamp->nanoseconds);
         return std::nullopt;
@@ -171,6 +174,10 @@ std::vector<std::string> warningsOf(const Survey& survey, const std::vector<Trou
     warn(total(&Troubles::packetsAfterLoss), "packet",
          "Left out {} whose names and times were in packets that Perfetto lost.");
     warn(total(&Troubles::packetsWithoutTime), "packet", "Left out {} without a time.");
+    warn(total(&Troubles::packetsOutOfRange), "packet", "Left out {} whose time is over 126 years from 0.");
+    static_assert(kMostCpus == 8192);
+    warn(total(&Troubles::bundlesPastCpuLimit), "bundle", "Left out {} from past the limit of 8,192 CPUs.");
+    std::ranges::move(survey.losses.warnings(), std::back_inserter(warnings));
     warn(total(&Troubles::foreignPackets), "packet", "Left out {} from the kernels of other machines.");
     warn(total(&Troubles::unrelatedTimes), "time",
          "Took {} as written, since no snapshot ties their clock to the trace's.");
@@ -202,8 +209,12 @@ std::shared_ptr<Recording> openPerfetto(const Input& input, Progress& progress, 
     transcoder.finish(progress);
     recording->numberThreads();
 
-    for (StreamInfo& stream : recording->streams)
+    for (StreamInfo& stream : recording->streams) {
         stream.reportedLoss = stream.cpu ? survey.lostEvents[slot(*stream.cpu)] : 0;
+        stream.cutShort = stream.cpu && survey.losses.mayEndEarly(slot(*stream.cpu));
+        survey.kernelLostEvents |= stream.reportedLoss > 0;
+    }
+    recording->explainsGaps = !survey.kernelLostEvents;
     recording->warnings = warningsOf(survey, troubles);
     if (recording->streams.empty() && !recording->warnings.empty())
         throw Failure("it starts like a Perfetto trace, but has no events. " + recording->warnings.front());

@@ -7,6 +7,15 @@ namespace {
 
 constexpr Clock kMonotonic{3};
 
+/// What does not fit stays out of range, instead of wrapping.
+uint64_t nanosecondsOf(uint64_t microseconds)
+{
+    int64_t product = 0;
+    return __builtin_mul_overflow(static_cast<int64_t>(microseconds), 1000, &product)
+               ? uint64_t{INT64_MAX}
+               : static_cast<uint64_t>(product);
+}
+
 uint64_t keyOf(uint32_t kind, uint64_t id)
 {
     return std::rotl(id, 5) ^ kind;
@@ -107,10 +116,10 @@ void Sequence::adoptSnapshot(Text snapshot)
 std::optional<Sequence::Time> Sequence::timeWithin(Text event)
 {
     if (const WireField absolute = fieldOf(event, EventField::AbsoluteTime); absolute.number)
-        return Time{kMonotonic, absolute.value * 1000};
+        return Time{kMonotonic, nanosecondsOf(absolute.value)};
     const WireField delta = fieldOf(event, EventField::TimeDelta);
     m_microseconds += delta.value;
-    return delta.number ? std::optional(Time{kMonotonic, m_microseconds * 1000}) : std::nullopt;
+    return delta.number ? std::optional(Time{kMonotonic, nanosecondsOf(m_microseconds)}) : std::nullopt;
 }
 
 std::optional<Sequence::Time> Sequence::advance(const Packet& packet)
@@ -129,17 +138,24 @@ std::optional<Sequence::Time> Sequence::advance(const Packet& packet)
     if (packet.kind == PacketField::ThreadDescriptor) {
         thread = {fieldOf(packet.data, ThreadField::Pid).integer(),
                   fieldOf(packet.data, ThreadField::Tid).integer()};
+        threadTrack.reset();
         m_microseconds = fieldOf(packet.data, ThreadField::ReferenceTime).value;
     }
-    if (!packet.ticks)
-        return packet.kind == PacketField::TrackEvent ? timeWithin(packet.data) : std::nullopt;
+    if (packet.kind == PacketField::TrackDescriptor && fieldOf(packet.data, TrackField::Thread).number)
+        threadTrack = fieldOf(packet.data, TrackField::Uuid).value;
+    if (!packet.ticks) {
+        auto time = packet.kind == PacketField::TrackEvent ? timeWithin(packet.data) : std::nullopt;
+        if (time)
+            time->clock = onMachine(time->clock, packet.machine);
+        return time;
+    }
 
     const uint64_t id = packet.clock.value_or(m_defaultClock);
     uint64_t nanoseconds = *packet.ticks;
     if (const auto clock = std::ranges::find(m_clocks, id, &ClockReading::id); clock != m_clocks.end())
         nanoseconds =
             (clock->isIncremental ? clock->ticks += nanoseconds : nanoseconds) * clock->nanosPerTick;
-    return Time{clockOf(id, packet.sequence), nanoseconds};
+    return Time{onMachine(clockOf(id, packet.sequence), packet.machine), nanoseconds};
 }
 
 } // namespace tracefin::perfetto

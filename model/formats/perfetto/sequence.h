@@ -60,6 +60,8 @@ public:
     std::vector<uint64_t> defaultExtraRealTracks;
     /// Writers from before there were tracks name their thread once, and count microseconds from then.
     std::optional<trackevent::Owner> thread;
+    /// Later ones describe its track instead.
+    std::optional<uint64_t> threadTrack;
 
 private:
     void adoptDefaults(Text defaults);

@@ -67,7 +67,19 @@ const Names kPaging(
     "nr_zone_write_pending "
     "oom_kill pglazyfree pglazyfreed pgrefill pgscan_direct pgscan_kswapd pgskip_dma pgskip_movable "
     "pgskip_normal "
-    "pgsteal_direct pgsteal_kswapd swap_ra swap_ra_hit workingset_restore");
+    "pgsteal_direct pgsteal_kswapd swap_ra swap_ra_hit workingset_restore "
+    "allocstall_device allocstall_dma32 balloon_deflate balloon_inflate balloon_migrate cma_alloc_fail "
+    "cma_alloc_success nr_file_hugepages nr_file_pmdmapped nr_foll_pin_acquired nr_foll_pin_released "
+    "nr_sec_page_table_pages nr_shadow_call_stack nr_swapcached nr_throttled_written pgalloc_device "
+    "pgalloc_dma32 pgdemote_direct pgdemote_kswapd pgreuse pgscan_anon pgscan_file pgskip_device "
+    "pgskip_dma32 pgsteal_anon pgsteal_file thp_collapse_alloc thp_collapse_alloc_failed "
+    "thp_deferred_split_page thp_fault_alloc thp_fault_fallback thp_fault_fallback_charge thp_file_alloc "
+    "thp_file_fallback thp_file_fallback_charge thp_file_mapped thp_migration_fail thp_migration_split "
+    "thp_migration_success thp_scan_exceed_none_pte thp_scan_exceed_share_pte thp_scan_exceed_swap_pte "
+    "thp_split_page thp_split_page_failed thp_split_pmd thp_swpout thp_swpout_fallback "
+    "thp_zero_page_alloc thp_zero_page_alloc_failed vma_lock_abort vma_lock_miss vma_lock_retry "
+    "vma_lock_success workingset_activate_anon workingset_activate_file workingset_nodes "
+    "workingset_refault_anon workingset_refault_file workingset_restore_anon workingset_restore_file");
 
 const Names kCpuTimes("cpu user nice system idle iowait irq softirq steal");
 const Names kPressures("cpu_some cpu_full io_some io_full memory_some memory_full");
@@ -87,9 +99,11 @@ enum SystemStatistic : uint32_t {
     CollectionEnd = 9,
     DeviceFrequency = 10,
     CpuFrequency = 11,
+    FreePages = 12,
     Disk = 13,
     Pressure = 14,
     Thermal = 15,
+    IdleTimes = 16,
     GpuFrequency = 17,
 };
 
@@ -161,6 +175,19 @@ public:
             return readUnknownMembers(field, "sys_stats.10", 3);
         case Thermal:
             return write(fmt::format("thermal {}", key().bytes), value(), "°C");
+        case FreePages:
+            return forEachField(field.bytes, [&](const WireField& member) {
+                if (member.number == 3)
+                    readEach(member,
+                             fmt::format("buddyinfo node {} {} order ", key().bytes,
+                                         fieldOf(field.bytes, 2).bytes),
+                             {});
+            });
+        case IdleTimes:
+            return forEachMessage(field.bytes, 2, [&](Text state) {
+                write(fmt::format("CPU {} idle time {}", key().value, fieldOf(state, 1).bytes),
+                      numberIn(fieldOf(state, 2)), "µs");
+            });
         case CollectionEnd:
             return;
         default:

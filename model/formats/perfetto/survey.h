@@ -2,6 +2,7 @@
 
 #include "model/formats/common/track_recording.h"
 #include "model/formats/format.h"
+#include "model/formats/perfetto/bundle_losses.h"
 #include "model/formats/perfetto/ftrace_types.h"
 #include "model/formats/perfetto/packet_walk.h"
 #include "model/formats/perfetto/tracks.h"
@@ -36,6 +37,8 @@ struct Survey {
     /// By CPU, what the kernel counted as lost while the trace ran.
     std::map<uint64_t, int64_t> lostEvents;
 
+    bool kernelLostEvents = false;
+    BundleLosses losses;
     Damage damage;
     int64_t damagedArchives = 0;
     int64_t clocksWithoutSequence = 0;
@@ -62,6 +65,8 @@ struct Troubles {
     int64_t damagedPackets = 0;
     int64_t packetsAfterLoss = 0;
     int64_t packetsWithoutTime = 0;
+    int64_t packetsOutOfRange = 0;
+    int64_t bundlesPastCpuLimit = 0;
     int64_t foreignPackets = 0;
     int64_t unrelatedTimes = 0;
 

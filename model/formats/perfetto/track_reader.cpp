@@ -37,6 +37,44 @@ std::optional<double> numberIn(Text annotation)
     return number;
 }
 
+constexpr int kMostAnnotationDepth = 32;
+
+/// The older form of a dictionary or an array, in which keys and values are two lists.
+void appendNested(std::string& out, Text nested, int depth)
+{
+    std::vector<Text> keys;
+    std::vector<Text> values;
+    WireField scalar;
+    forEachField(nested, [&](const WireField& field) {
+        if (field.number == NestedField::Key)
+            keys.push_back(field.bytes);
+        else if (field.number == NestedField::Member || field.number == NestedField::Element)
+            values.push_back(field.bytes);
+        else if (field.number != NestedField::Kind)
+            scalar = field;
+    });
+    const uint64_t kind = fieldOf(nested, NestedField::Kind).value;
+    if (const bool hasKeys = kind == NestedField::Dictionary;
+        (hasKeys || kind == NestedField::Array) && depth < kMostAnnotationDepth) {
+        out += hasKeys ? '{' : '[';
+        for (size_t index = 0; index < values.size() && (!hasKeys || index < keys.size()); ++index) {
+            out += index > 0 ? "," : "";
+            if (hasKeys) {
+                appendJsonString(out, keys[index]);
+                out += ':';
+            }
+            appendNested(out, values[index], depth + 1);
+        }
+        out += hasKeys ? '}' : ']';
+    } else if (scalar.number == NestedField::String) {
+        appendJsonString(out, scalar.bytes);
+    } else if (scalar.number == NestedField::Signed || scalar.number == NestedField::Real) {
+        appendJson(out, scalar.number == NestedField::Real ? Value(scalar.real()) : Value(scalar.integer()));
+    } else {
+        out += scalar.number != NestedField::Bool ? "null" : scalar.value ? "true" : "false";
+    }
+}
+
 void appendScalar(std::string& out, const WireField& field, const PacketContext& context)
 {
     switch (field.number) {
@@ -46,6 +84,8 @@ void appendScalar(std::string& out, const WireField& field, const PacketContext&
     case AnnotationField::Json:
         out += field.bytes;
         break;
+    case AnnotationField::Nested:
+        return appendNested(out, field.bytes, 0);
     case AnnotationField::Unsigned:
         return appendJson(out, field.value);
     case AnnotationField::Signed:
@@ -64,7 +104,6 @@ void appendScalar(std::string& out, const WireField& field, const PacketContext&
 void appendAnnotation(std::string& out, Text annotation, bool isNamed, const PacketContext& context,
                       int depth = 0)
 {
-    constexpr int kMostDepth = 32;
     if (isNamed) {
         appendJsonString(out, nameOf(annotation, context));
         out += ':';
@@ -75,7 +114,7 @@ void appendAnnotation(std::string& out, Text annotation, bool isNamed, const Pac
         const bool isMember = field.number == AnnotationField::Member;
         if (!isMember && field.number != AnnotationField::Element)
             return out.size() == start ? appendScalar(out, field, context) : void();
-        if (depth == kMostDepth || (!closer && out.size() > start))
+        if (depth == kMostAnnotationDepth || (!closer && out.size() > start))
             return;
         out += closer ? ',' : isMember ? '{' : '[';
         closer = closer ? closer : isMember ? '}' : ']';
@@ -108,6 +147,11 @@ void TrackReader::read(Text message, std::optional<Timestamp> time, const Packet
         text->clear();
     forEachField(message, [&](const WireField& field) { take(field, context); });
 
+    // An event without a track is on its sequence's thread. A legacy event says so with track 0.
+    if (m_track == 0 && m_event.phase == Phase::Other && !context.survey.tracks[0].owner)
+        m_track.reset();
+    if (!m_track)
+        m_track = context.sequence.threadTrack;
     const uint64_t uuid = m_track.value_or(0);
     const Track& track = context.survey.tracks[uuid];
     const auto& thread = context.sequence.thread;
@@ -115,6 +159,8 @@ void TrackReader::read(Text message, std::optional<Timestamp> time, const Packet
     if (m_track ? !track.isThread : !thread) {
         m_event.id = uuid;
         m_event.track = m_event.phase == Phase::Counter || m_event.phase == Phase::End ? Text() : track.name;
+        m_event.trackIsOfThread =
+            track.isOfThread && m_event.phase != Phase::Counter && m_event.phase != Phase::End;
     }
     if (m_event.phase == Phase::End)
         m_event.name = {}; // It closes the innermost slice, whatever it is called.
@@ -228,17 +274,21 @@ void TrackReader::takeLegacy(const PacketContext& context)
     m_event.bindsToNext = letter.phase == Phase::FlowEnd && !fields[LegacyField::BindsToEnclosing].value;
     if (has(LegacyField::Duration))
         m_event.duration = Duration(static_cast<int64_t>(fields[LegacyField::Duration].value * 1000));
-    if (letter.phase == Phase::Counter)
-        takeLegacyCounters(context);
-    if (!letter.isAsynchronous && !letter.pairsByName)
-        return;
     uint64_t id = fields[LegacyField::Id].value | fields[LegacyField::LocalId].value |
                   fields[LegacyField::GlobalId].value;
+    if (letter.phase == Phase::Counter) {
+        if (id != 0)
+            m_event.name = m_name = fmt::format("{}[{:#x}]", m_event.name, id);
+        takeLegacyCounters(context);
+    }
+    if (!letter.isAsynchronous && !letter.pairsByName)
+        return;
     id = mixed(mixed(id, m_category), fields[LegacyField::Scope].bytes);
     if (has(LegacyField::LocalId))
         id = mixed(id, std::to_string(m_event.owner.process));
     m_event.id = letter.pairsByName ? mixed(id, m_event.name) : id;
     m_event.track = {};
+    m_event.trackIsOfThread = false;
 }
 
 void TrackReader::takeLegacyCounters(const PacketContext& context)

@@ -27,6 +27,7 @@ private:
     Text m_legacy;
     std::vector<Text> m_annotations;
     Samples m_samples;
+    std::string m_name;
     std::string m_category;
     std::string m_series;
     std::string m_args;

@@ -19,7 +19,31 @@ void describeCounter(Text counter, Track& track)
 
 } // namespace
 
-void Tracks::describe(Text descriptor)
+// Several writers may each describe one thread. So a second track is a new thread only under another name.
+void Tracks::describeThread(Text thread, Track& track)
+{
+    trackevent::Owner owner{fieldOf(thread, ThreadField::Pid).integer(),
+                            fieldOf(thread, ThreadField::Tid).integer()};
+    const Text name = fieldOf(thread, ThreadField::Name).bytes;
+    auto& [current, currentName] = m_threads[owner.thread];
+    const auto hasSameNumbers = [&](trackevent::Owner other) {
+        return other.process == owner.process && other.thread == owner.thread;
+    };
+    if (track.isThread && hasSameNumbers(*track.owner)) {
+        owner = *track.owner;
+    } else {
+        if (hasSameNumbers(current))
+            owner.generation =
+                current.generation + (name.empty() || currentName.empty() || name == currentName ? 0 : 1);
+        current = owner;
+    }
+    if (owner == current && !name.empty())
+        currentName = name;
+    track.owner = owner;
+    track.isThread = true;
+}
+
+const Track& Tracks::describe(Text descriptor)
 {
     Track& track = m_tracks[fieldOf(descriptor, TrackField::Uuid).value];
     forEachField(descriptor, [&](const WireField& field) {
@@ -41,13 +65,11 @@ void Tracks::describe(Text descriptor)
             break;
         }
         case TrackField::Thread:
-            track.owner = {fieldOf(field.bytes, ThreadField::Pid).integer(),
-                           fieldOf(field.bytes, ThreadField::Tid).integer()};
-            track.isThread = true;
-            m_processes[track.owner->thread] = track.owner->process;
+            describeThread(field.bytes, track);
         }
     });
     m_hasIncrementalCounters |= track.isIncremental && !track.isBuiltIn;
+    return track;
 }
 
 void Tracks::inherit()
@@ -57,6 +79,7 @@ void Tracks::inherit()
         const Track* ancestor = &track;
         for (int step = 0; step < kMostAncestors && !ancestor->owner && ancestor->parent; ++step)
             ancestor = &(*this)[*ancestor->parent];
+        track.isOfThread = ancestor->isThread || ancestor->isOfThread;
         track.owner = ancestor->owner;
     }
 }
@@ -70,8 +93,8 @@ const Track& Tracks::operator[](uint64_t uuid) const
 
 trackevent::Owner Tracks::threadNamed(int64_t tid, int64_t otherwise) const
 {
-    const auto found = m_processes.find(tid);
-    return {found == m_processes.end() ? otherwise : found->second, tid};
+    const auto found = m_threads.find(tid);
+    return found == m_threads.end() ? trackevent::Owner{otherwise, tid} : found->second.first;
 }
 
 void Samples::take(const WireField& field)

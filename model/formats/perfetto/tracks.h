@@ -11,6 +11,8 @@ struct Track {
     /// Its own, or else that of its nearest ancestor that has one.
     std::optional<trackevent::Owner> owner;
     bool isThread = false;
+    /// It is a thread, or lies under one.
+    bool isOfThread = false;
 
     // Of a counter.
     std::string unit;
@@ -23,7 +25,7 @@ struct Track {
 /// The tracks that a trace describes. A description may be repeated, or come after its first use.
 class Tracks {
 public:
-    void describe(Text descriptor);
+    const Track& describe(Text descriptor);
     /// Call it after the last description.
     void inherit();
 
@@ -34,8 +36,11 @@ public:
     bool hasIncrementalCounters() const { return m_hasIncrementalCounters; }
 
 private:
+    void describeThread(Text thread, Track& track);
+
     std::unordered_map<uint64_t, Track> m_tracks;
-    std::unordered_map<int64_t, int64_t> m_processes;
+    /// By tid, the thread that has it now, and its name.
+    std::unordered_map<int64_t, std::pair<trackevent::Owner, std::string>> m_threads;
     bool m_hasIncrementalCounters = false;
 };
 

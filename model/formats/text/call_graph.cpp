@@ -35,21 +35,42 @@ void readRemark(Text remark, GraphStep& step)
         return;
     Text result = after(remark, "=");
     skipBlanks(result);
-    step.result = takeInteger(result);
+    if (const auto number = takeInteger(result))
+        step.result = number;
     if (const Text name = takeToken(remark);
         step.name.empty() && !contains(name, "=") && !name.starts_with('<'))
         step.name = name;
 }
 
-/// "name() {" or "name [module](argument=1);"
+/// trace-cmd may end a line with the depth and the result: " (2) (ret=-11)".
+void takeLastNumbers(Text& text, GraphStep& step)
+{
+    for (size_t open = 0; text.ends_with(')') && (open = text.rfind(" (")) != Text::npos;) {
+        Text inside = text.substr(open + 2);
+        const bool isResult = take(inside, "ret=");
+        const auto number = takeInteger(inside);
+        if (!number || inside != ")")
+            return;
+        step.result = isResult ? number : step.result;
+        text = text.substr(0, open);
+    }
+}
+
+/// "name() {" or "name [module](argument=1);". The kernel's remark follows that, and trace-cmd's may stand
+/// before the brace.
 bool parseCall(Text text, GraphStep& step)
 {
     const size_t remark = std::min(text.find(" /* "), text.size());
     Text call = text.substr(0, remark);
     skipLastBlanks(call);
-    if (takeLast(call, ");"))
+    Text ending = trimmed(after(text.substr(remark), "*/"));
+    if (ending.empty())
+        ending = takeLastWhile(call, [](char c) { return c == ';' || c == '{' || isBlank(c); });
+    if (!takeLast(call, ")"))
+        return false;
+    if (ending == ";")
         step.kind = GraphStep::Kind::Leaf;
-    else if (!takeLast(call, ") {"))
+    else if (trimmed(ending) != "{")
         return false;
     step.name = takeWhile(call, [](char c) { return c != '(' && !isBlank(c); });
     readRemark(text.substr(remark), step);
@@ -69,6 +90,7 @@ std::optional<GraphStep> GraphStep::parse(Text text)
     if (levels >= 0)
         step.depth = levels;
 
+    takeLastNumbers(text, step);
     if (take(text, "}")) {
         step.kind = Kind::Leave;
         readRemark(text, step);
@@ -160,6 +182,15 @@ void CallGraph::write(LineHead head, const GraphStep& step, Text info)
         leave(head, step, depth, info);
 }
 
+Timestamp CallGraph::enclose(Task& task, int64_t depth, Timestamp start)
+{
+    for (; !task.ended.empty() && task.ended.back().first > depth; task.ended.pop_back())
+        start = std::min(start, task.ended.back().second);
+    if (task.ended.empty() || task.ended.back().first < depth)
+        task.ended.emplace_back(depth, start);
+    return start;
+}
+
 void CallGraph::leave(LineHead head, const GraphStep& step, int64_t depth, Text info)
 {
     Task& own = task(head);
@@ -174,6 +205,12 @@ void CallGraph::leave(LineHead head, const GraphStep& step, int64_t depth, Text 
         // An interrupt may come between a return and its line, so the line's time is only a limit.
         end = !hasTime || byDuration - head.time < kRounding ? byDuration : end;
         head.time = std::max(head.time, end);
+    }
+    if (!hasTime) {
+        const Timestamp start = enclose(own, depth, call ? call->start : timeOf(head));
+        // With tracing_thresh there are only closing braces, each after those of its callees.
+        if (own.stack.empty() && step.duration)
+            end = head.time = std::clamp(start + *step.duration, own.reached, kMaxTime);
     }
     advance(head);
 

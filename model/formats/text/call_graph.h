@@ -45,6 +45,8 @@ private:
     struct Task {
         std::vector<Call> stack;
         Timestamp reached;
+        /// For each depth, the start of the first call that has ended there and whose caller has not.
+        std::vector<std::pair<int64_t, Timestamp>> ended;
     };
 
     struct Exit {
@@ -59,6 +61,8 @@ private:
 
     Task& task(const LineHead& head);
     void advance(const LineHead& head);
+    /// Notes that a call has ended. Returns `start`, or that of its first callee if that is earlier.
+    static Timestamp enclose(Task& task, int64_t depth, Timestamp start);
     void leave(LineHead head, const GraphStep& step, int64_t depth, Text info);
     void writeExit(const Exit& exit);
 

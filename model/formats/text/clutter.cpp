@@ -70,32 +70,70 @@ bool takeTimeOfDay(Text& text)
     return true;
 }
 
-/// "Dec 25 13:00:00", as `ts` writes it; syslog adds "host kernel:".
-bool takeSyslogTime(Text& text)
+/// "Dec 25 13:00:00", as `ts` writes it.
+bool takeMonthAndTime(Text& text)
 {
     Text rest = text;
-    if (rest.size() < 4 || rest[3] != ' ' ||
-        !contains("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec ", rest.substr(0, 4)))
+    if (!contains("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec ", rest.substr(0, 4)))
         return false;
     rest.remove_prefix(4);
     skipBlanks(rest);
     if (takeDigits(rest).empty() || skipBlanks(rest) == 0 || !takeTimeOfDay(rest))
         return false;
     text = rest;
-    skipBlanks(rest);
-    takeToken(rest);
-    if (take(rest, " kernel:"))
-        text = rest;
     return true;
 }
 
-/// As `cat -n` writes it.
+/// Syslog and the journal write a time in one of many forms, the host, and then "kernel: ". Within an event
+/// that word would come after the colon that ends the head, or after a bar of function_graph.
+bool takeLogHead(Text& text)
+{
+    constexpr size_t kLongest = 128;
+    constexpr Text kSource = " kernel:";
+    const size_t at = text.substr(0, kLongest).find(kSource);
+    const Text head = text.substr(0, at);
+    if (at == Text::npos || contains(head, ": ") || contains(head, "|") || !hasTime(head))
+        return false;
+    text.remove_prefix(at + kSource.size());
+    return true;
+}
+
+/// The "6,912,61000102,-;" of /dev/kmsg and netconsole, after its first number.
+bool takeRecordHead(Text& text)
+{
+    Text rest = text;
+    for (int number = 0; number < 2; ++number) {
+        if (!take(rest, ",") || takeDigits(rest).empty())
+            return false;
+    }
+    takeWhile(rest, [](char c) { return c != ';' && !isBlank(c); });
+    if (!take(rest, ";"))
+        return false;
+    text = rest;
+    return true;
+}
+
+/// As `cat -n` writes it, or `grep -n` for a match and for its context.
 bool takeLineNumber(Text& text)
 {
     Text rest = text;
-    if (takeDigits(rest).empty() || !take(rest, "\t"))
+    takeDigits(rest);
+    const bool isMatch = rest.starts_with(':') && (rest.size() == 1 || !isDigit(rest[1]));
+    if (isMatch || rest.starts_with('\t') || rest.starts_with("- "))
+        rest.remove_prefix(1);
+    else if (!takeRecordHead(rest))
         return false;
     text = rest;
+    return true;
+}
+
+/// The "kern  :emerg : " of `dmesg -x`.
+bool takeLogLevel(Text& text)
+{
+    if (!text.starts_with("kern  :"))
+        return false;
+    takeUntil(text, ':');
+    takeUntil(text, ':');
     return true;
 }
 
@@ -103,7 +141,9 @@ bool takePrefix(Text& text)
 {
     switch (text.empty() ? ' ' : text[0]) {
     case '[':
-        return takeBracketedTime(text);
+        return takeLogHead(text) || takeBracketedTime(text);
+    case 'k':
+        return takeLogLevel(text);
     case '>':
         return take(text, "> ") || (text.size() == 1 && take(text, ">"));
     case '<':
@@ -113,8 +153,10 @@ bool takePrefix(Text& text)
     case '\xef':
         return take(text, "\xef\xbb\xbf");
     default:
-        return !text.empty() && isDigit(text[0]) ? takeTimeOfDay(text) || takeLineNumber(text)
-                                                 : takeSyslogTime(text);
+        if (!text.empty() && isDigit(text[0]))
+            return takeLineNumber(text) || takeLogHead(text) || takeTimeOfDay(text);
+        // A month or a day of the week.
+        return text.size() > 4 && text[3] == ' ' && (takeLogHead(text) || takeMonthAndTime(text));
     }
 }
 

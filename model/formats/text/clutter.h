@@ -12,7 +12,8 @@ bool mayHaveEscapes(Text text);
 /// pages.
 std::string withoutEscapes(Text line);
 
-/// Without blanks, line ends, a byte-order mark, a console's time stamp, a line number or a quotation mark.
+/// Without blanks, line ends, a byte-order mark, the prefix of a console or a log, a line number or a
+/// quotation mark.
 Text withoutMargins(Text line);
 
 } // namespace tracefin::text

@@ -45,5 +45,9 @@ extern const Dialect kPerfTrace;
 
 /// Takes the current line if it is a comment, part of a header, or a notice of lost events.
 bool readNotice(Piece& piece);
+/// Takes printk's "** 12 printk messages dropped **", which older kernels put before the next message.
+std::optional<int64_t> takeDroppedCount(Text& line);
+/// Whether a line that is no event seems to name a CPU past the limit.
+bool exceedsCpuLimit(Text line);
 
 } // namespace tracefin::text

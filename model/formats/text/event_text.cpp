@@ -94,7 +94,8 @@ bool EventText::parseFields(Piece::Type& type, Text info)
     return salvage(*known);
 }
 
-/// An event that has lost its shape keeps the fields that are surely whole. Analyses pass over it.
+/// An event that has lost its shape keeps the fields that are surely whole. Analyses pass over it, so
+/// what follows it on its CPU is not known.
 bool EventText::salvage(const KnownEvent& known)
 {
     for (ParsedField& field : m_fields) {
@@ -112,6 +113,8 @@ bool EventText::salvage(const KnownEvent& known)
     if (!m_fields.empty())
         m_fields.pop_back();
     m_piece.recordDamagedEvent();
+    // A wake-up that still names its task is of use.
+    m_leavesGap = !findField(m_fields, "pid");
     m_entry = nullptr;
     return true;
 }
@@ -129,6 +132,8 @@ bool EventText::write(const LineHead& head, const Piece::Type& type, Text info)
         m_entry->value.infoLength = static_cast<uint8_t>(info.size());
     }
     m_piece.putInfo(info);
+    if (std::exchange(m_leavesGap, false)) [[unlikely]]
+        m_piece.loseAfter(head);
     return true;
 }
 
@@ -167,7 +172,7 @@ bool EventText::writeNamed(const LineHead& head, Text system, Text name, Text in
     Piece::Type& type = m_piece.type(system, name);
     if (!parseFields(type, info)) {
         m_wasMarker = false;
-        m_piece.skipShortLine();
+        m_piece.skipShortLine(head);
         return false;
     }
     return name == "sched_switch" ? writeSwitch(head, type, info) : write(head, type, info);
@@ -227,7 +232,7 @@ bool EventText::writeUnnamed(const LineHead& head)
         !m_piece.line().isUnfinished ||
         (found != events.end() && (m_fields.size() > 1 || m_unnamedSeen.contains(found->names)));
     if (head.rest.empty() || !isWhole) {
-        m_piece.skipShortLine();
+        m_piece.skipShortLine(head);
         return false;
     }
     if (found == events.end())

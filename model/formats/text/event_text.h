@@ -50,6 +50,7 @@ private:
     std::string m_squeezed;
     std::string m_name;
     bool m_wasMarker = false;
+    bool m_leavesGap = false;
     std::set<Text> m_unnamedSeen;
 };
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <charconv>
+#include <ranges>
 
 namespace tracefin::text {
 namespace {
@@ -70,6 +71,56 @@ std::optional<ParsedField> numberIn(Text name, Text token)
     return std::nullopt;
 }
 
+/// The kernel's option `fields` follows a number with its signed value: "0xffffffff (-1)", "'a'(97)", "(1)".
+std::optional<int64_t> bracketedNumberIn(Text value)
+{
+    if (value.size() > 3 && value[0] == '\'' && value[2] == '\'')
+        value.remove_prefix(3);
+    else if (value.starts_with("0x") && takeHex(value))
+        skipBlanks(value);
+    const auto number = take(value, "(") && !value.starts_with("0x") ? takeInteger(value) : std::nullopt;
+    return value == ")" ? number : std::nullopt;
+}
+
+/// "9f,a5". A single byte could be a short word.
+bool looksLikeBytes(const ParsedField& field, Text value)
+{
+    const auto fits = [&](size_t at) { return at % 3 == 2 ? value[at] == ',' : isHexDigit(value[at]); };
+    return value.size() % 3 == 2 && !isAlwaysText(field.name) &&
+           (value.size() > 2 || field.name.ends_with("_buf") || isDigit(value[0]) || isDigit(value[1])) &&
+           std::ranges::all_of(std::views::iota(size_t{0}, value.size()), fits);
+}
+
+/// Reads again the fields from `first` on, whose values are each up to the next name, as that option writes
+/// them. It is in force if there is a number in its style.
+void rereadPrintedFields(Text text, size_t first, Fields& fields)
+{
+    const auto valueOf = [&](size_t index) {
+        const char* end = index + 1 < fields.size() ? fields[index + 1].name.data() : text.end();
+        return trimmed({fields[index].name.end() + 1, end});
+    };
+    const auto indices = std::views::iota(first, fields.size());
+    if (std::ranges::none_of(indices, [&](size_t index) {
+            return valueOf(index).starts_with("0x") && bracketedNumberIn(valueOf(index));
+        }))
+        return;
+    for (const size_t index : indices) {
+        ParsedField& field = fields[index];
+        Text value = valueOf(index);
+        if (const auto number = bracketedNumberIn(value)) {
+            // Anything wider stays an address.
+            if (*number >= INT32_MIN && *number <= INT32_MAX)
+                field = {field.name, Kind::Signed, *number};
+        } else if (looksLikeBytes(field, value)) {
+            field = {field.name, Kind::Bytes, 0, value};
+        } else if (value.starts_with("(0x") && contains(value, ":") && takeLast(value, ")")) {
+            field = {field.name, Kind::String, 0, after(value, ":")};
+        } else if (contains(value, "/0x") && contains(value, "+0x") && field.name != "buf") {
+            field.text = value.substr(0, value.find("+0x"));
+        }
+    }
+}
+
 /// The name, if `text` starts with one and `separator`. It may be within brackets: "[timeout=1]".
 Text takeKey(Text& text, char separator)
 {
@@ -113,6 +164,18 @@ bool parseKeyed(Text text, char separator, Fields& into)
     }
     closeValue(text.data());
     return !name.empty();
+}
+
+/// A base of 0 is that of a literal in C.
+std::optional<uint64_t> numberInBase(Text digits, int base)
+{
+    if (take(digits, "0x"))
+        base = 16;
+    else if (base == 0)
+        base = digits.starts_with('0') ? 8 : 10;
+    uint64_t number = 0;
+    const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number, base);
+    return error == std::errc() && end == digits.end() ? std::optional(number) : std::nullopt;
 }
 
 /// Any sentence could pass for this style, so every other word must be a name, and the first value a number.
@@ -186,8 +249,13 @@ ParsedField guessField(Text name, Text value)
 
 void parseLooseFields(Text text, Fields& into)
 {
-    if (!parseKeyed(text, '=', into) && !parseKeyed(text, ':', into))
+    const size_t first = into.size();
+    if (parseKeyed(text, '=', into)) {
+        if (contains(text, " (") && contains(text, "=0x"))
+            rereadPrintedFields(text, first, into);
+    } else if (!parseKeyed(text, ':', into)) {
         parseAlternating(text, into);
+    }
 }
 
 void parseColonFields(Text text, Fields& into)
@@ -200,11 +268,17 @@ bool parseSyscallArguments(Text text, Fields& into)
     const size_t before = into.size();
     if (!parseKeyed(text, ':', into))
         return text.empty();
-    for (size_t index = before; index < into.size(); ++index) {
-        ParsedField& field = into[index];
-        Text value = text.substr(static_cast<size_t>(field.name.end() - text.begin()) + 1);
-        skipBlanks(value);
-        if (const auto number = takeHex(value); number && (value.empty() || !isWordCharacter(value[0])))
+    // New kernels show what a pointer points to, as "(ab:cd:ef)".
+    const auto isData = [&](const ParsedField& field) {
+        return field.name.end() + 1 < text.end() && !isBlank(field.name.end()[1]);
+    };
+    into.erase(std::remove_if(into.begin() + static_cast<ptrdiff_t>(before), into.end(), isData), into.end());
+    // Where openat has its flags in words, its numbers are written as in C.
+    const int base = contains(text, ", flags: O_") ? 0 : 16;
+    for (ParsedField& field : std::span(into).subspan(before)) {
+        Text value = trimmed({field.name.end() + 1, text.end()});
+        const Text digits = takeWhile(value, isWordCharacter);
+        if (const auto number = numberInBase(digits, base))
             field = {field.name, Kind::Unsigned, static_cast<int64_t>(*number)};
     }
     return true;

@@ -44,7 +44,7 @@ void parseLooseFields(Text text, Fields& into);
 void parseColonFields(Text text, Fields& into);
 /// A number if the value looks like one.
 ParsedField guessField(Text name, Text value);
-/// "fd: 3, buf: 7ffe0bab", all in hexadecimal.
+/// "fd: 3, buf: 7ffe0bab", all in hexadecimal but for the openat of new kernels.
 bool parseSyscallArguments(Text text, Fields& into);
 
 /// "254,16" as the kernel's dev_t.

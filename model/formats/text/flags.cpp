@@ -21,16 +21,22 @@ bool parseFlags(Text letters, LineHead& head)
     using enum Event::Flag;
     static constexpr auto kMasking =
         flagsByLetter({{'d', IrqsOff}, {'b', BottomHalvesOff}, {'D', IrqsOff | BottomHalvesOff}});
-    // Since Linux 6.13, b, B and L are n, N and p with a lazy request besides.
     static constexpr auto kResched = flagsByLetter({{'n', NeedResched},
-                                                    {'b', NeedResched},
                                                     {'p', PreemptResched},
-                                                    {'L', PreemptResched},
                                                     {'N', NeedResched | PreemptResched},
-                                                    {'B', NeedResched | PreemptResched}});
+                                                    {'l', LazyResched},
+                                                    {'b', LazyResched | NeedResched},
+                                                    {'L', LazyResched | PreemptResched},
+                                                    {'B', LazyResched | NeedResched | PreemptResched}});
     static constexpr auto kContext = flagsByLetter(
         {{'h', HardIrq}, {'s', SoftIrq}, {'H', HardIrq | SoftIrq}, {'z', Nmi}, {'Z', Nmi | HardIrq}});
 
+    // Since version 3.3, trace-cmd report -R prints the bits themselves.
+    if (take(letters, "-0x")) {
+        const auto bits = takeHex(letters);
+        head.flags = static_cast<uint8_t>(bits.value_or(0));
+        return bits && letters.empty();
+    }
     if (letters.size() < 4 || letters.size() > 8 ||
         !std::ranges::all_of(letters, [](char c) { return c == '.' || isWordCharacter(c); }))
         return false;

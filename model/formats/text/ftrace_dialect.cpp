@@ -105,7 +105,8 @@ private:
     bool writeCall(const LineHead& head)
     {
         Text info = head.rest;
-        if (!take(info, "funcgraph_entry:") && !take(info, "funcgraph_exit:"))
+        if (!take(info, "funcgraph_entry:") && !take(info, "funcgraph_exit:") &&
+            !take(info, "fgraph_retaddr_entry:"))
             return false;
         const auto step = GraphStep::parse(info);
         if (!step || !step->hasDurationColumn || step->kind > GraphStep::Kind::Leave)
@@ -154,7 +155,10 @@ const Dialect kFtrace{"ftrace text",
                           LineHead head;
                           return parseFtraceHead(line, head);
                       },
-                      [](Text line) { return contains(line, " funcgraph_") && contains(line, " | "); },
+                      [](Text line) {
+                          return (contains(line, " funcgraph_") || contains(line, " fgraph_retaddr_")) &&
+                                 contains(line, " | ");
+                      },
                       [](Piece& piece, const Source&) -> std::unique_ptr<LineParser> {
                           return std::make_unique<FtraceParser>(piece);
                       }};

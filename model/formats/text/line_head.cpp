@@ -54,7 +54,9 @@ bool takeLastTime(Text& text, LineHead& head)
         time = durationOf(last, {}, 1ns);
     }
     head.time = Timestamp(time.value_or(0ns));
-    return time && skipLastBlanks(text) > 0;
+    // Some vendors' kernels let a wide time touch the flags.
+    const bool touchesFlags = head.clock == LineHead::Clock::Seconds && text.ends_with('.');
+    return time && (skipLastBlanks(text) > 0 || touchesFlags);
 }
 
 /// "[003]"
@@ -102,7 +104,9 @@ void splitOffInstance(LineHead& head, size_t columnWidth)
         return;
     Text instance = takeToken(rest);
     if (takeLast(instance, ":") && skipBlanks(rest) > 0) {
-        head.instance = instance;
+        // On several files, grep -n writes "file:12:" there.
+        Text file = instance;
+        head.instance = !takeLastDigits(file).empty() && file.ends_with(':') ? Text() : instance;
         head.task = rest;
     }
 }

@@ -1,3 +1,4 @@
+#include "model/formats/text/clutter.h"
 #include "model/formats/text/dialect.h"
 
 namespace tracefin::text {
@@ -29,6 +30,25 @@ bool readLoss(Text line, Piece& piece)
         return false;
     piece.lose(instance, cpu ? cpuOf(*cpu) : std::nullopt,
                count ? std::optional(count->number) : std::nullopt);
+    return true;
+}
+
+/// Lines that printk or a logger has dropped, or that a person has left out.
+bool readOmission(Text line, Piece& piece)
+{
+    static const std::vector<Pattern> kNotices{"{:s}Missed {count} kernel messages",
+                                               "{:s}/dev/kmsg buffer overrun, some messages lost.",
+                                               "{:s}imklog: {count} messages lost due to {:s}"};
+    constexpr std::array<Text, 6> kEllipses{"...", "....", "…", "snip", "SNIP", "..snip.."};
+    Fields fields;
+    Text bare = line;
+    takeWhile(bare, [](char c) { return contains("[(<- ", {&c, 1}); });
+    takeLastWhile(bare, [](char c) { return contains("])>- ", {&c, 1}); });
+    if (std::ranges::count(kEllipses, bare) == 0 &&
+        std::ranges::none_of(kNotices, [&](const Pattern& notice) { return notice.match(line, fields); }))
+        return false;
+    piece.recordOmission(fields.empty() ? std::nullopt
+                                        : std::optional(std::max<int64_t>(fields[0].number, 0)));
     return true;
 }
 
@@ -96,10 +116,28 @@ bool readPreamble(Text line, ParseStats& stats)
 
 } // namespace
 
+std::optional<int64_t> takeDroppedCount(Text& line)
+{
+    Text rest = line;
+    const auto count = take(rest, "** ") ? takeInteger(rest) : std::nullopt;
+    if (!count || *count < 0 || !take(rest, " printk messages dropped **"))
+        return std::nullopt;
+    line = withoutMargins(rest);
+    return count;
+}
+
+bool exceedsCpuLimit(Text line)
+{
+    // As "[8192]", or as function_graph's "8192)".
+    Text rest = contains(line, " [") ? after(line, " [") : line;
+    const auto cpu = smallDecimalOf(takeDigits(rest));
+    return cpu >= kMostCpus && (rest.starts_with(']') || rest.starts_with(')'));
+}
+
 bool readNotice(Piece& piece)
 {
     Text line = piece.line().text;
-    if (readLoss(line, piece) || readPreamble(line, piece.stats))
+    if (readLoss(line, piece) || readOmission(line, piece) || readPreamble(line, piece.stats))
         return true;
     if (!take(line, "#"))
         return false;

@@ -70,7 +70,7 @@ public:
         if (Text record = line->head.rest; take(record, "PERF_RECORD_"))
             readRecord(line->head, record);
         else if (m_piece.line().isUnfinished && (line->name.empty() || line->info.empty()))
-            m_piece.skipShortLine();
+            m_piece.skipShortLine(line->head);
         else if (line->system.empty())
             writeSample(*line);
         else

@@ -36,6 +36,13 @@ void ParseStats::append(ParseStats&& later)
     if (damagedCount == 0)
         firstDamagedLine = lineCount + later.firstDamagedLine;
     damagedCount += later.damagedCount;
+    if (omissionCount == 0)
+        firstOmissionLine = lineCount + later.firstOmissionLine;
+    omissionCount += later.omissionCount;
+    addUp(omittedLineCount, later.omittedLineCount);
+    lastOmissions.insert(lastOmissions.end(), later.lastOmissions.begin(), later.lastOmissions.end());
+    kernelLostEvents |= later.kernelLostEvents;
+    exceedsCpuLimit |= later.exceedsCpuLimit;
     lineCount += later.lineCount;
     eventCount += later.eventCount;
     strayLineCount += later.strayLineCount;
@@ -127,7 +134,42 @@ void Piece::begin(const LineHead& head, TypeKey type)
     stats.hasClock[slot(head.clock)] = true;
     m_lastTime = head.time;
 
-    out.begin(stream(head.instance, head.cpu), type, head.time, head.pid, head.flags, head.preemptCount);
+    m_lastStream = stream(head.instance, head.cpu);
+    if (m_omissions > 0) [[unlikely]]
+        passOmissions(m_lastStream);
+    out.begin(m_lastStream, type, head.time, head.pid, head.flags, head.preemptCount);
+}
+
+void Piece::passOmissions(StreamKey stream)
+{
+    if (const auto time = std::exchange(m_openOmission, std::nullopt))
+        stats.lastOmissions = {*time};
+    m_omissionsPassed.resize(std::max(m_omissionsPassed.size(), slot(stream) + 1));
+    if (std::exchange(m_omissionsPassed[slot(stream)], m_omissions) != m_omissions)
+        out.lose(stream, std::exchange(m_omittedLines, std::nullopt));
+}
+
+// What is missing before the first event or after the last leaves no gap.
+void Piece::recordOmission(std::optional<int64_t> count)
+{
+    if (stats.omissionCount++ == 0)
+        stats.firstOmissionLine = stats.lineCount;
+    addUp(stats.omittedLineCount, count.value_or(0));
+    if (!m_lastTime)
+        return;
+    ++m_omissions;
+    m_openOmission = m_lastTime;
+    if (count)
+        addUp(m_omittedLines.emplace(m_omittedLines.value_or(0)), *count);
+}
+
+void Piece::finish(bool eventFollows)
+{
+    if (!eventFollows || !m_openOmission)
+        return;
+    stats.lastOmissions = {*m_openOmission};
+    // The count may go to any stream, since all have this gap.
+    out.lose(m_lastStream, m_omittedLines);
 }
 
 void Piece::putInfo(Text info)
@@ -141,7 +183,13 @@ void Piece::putInfo(Text info)
 
 void Piece::lose(Text instance, std::optional<Cpu> cpu, std::optional<int64_t> count)
 {
+    stats.kernelLostEvents = true;
     out.lose(stream(instance, cpu), count);
+}
+
+void Piece::loseAfter(const LineHead& head)
+{
+    out.lose(stream(head.instance, head.cpu));
 }
 
 void Piece::skipLine(StrayLine::Reason reason)
@@ -161,8 +209,10 @@ void Piece::recordDamagedEvent()
         stats.firstDamagedLine = stats.lineCount;
 }
 
-void Piece::skipShortLine()
+void Piece::skipShortLine(const LineHead& head)
 {
+    if (!m_line->isUnfinished)
+        loseAfter(head);
     skipLine(m_line->isUnfinished ? StrayLine::Reason::Cut : StrayLine::Reason::Damaged);
 }
 

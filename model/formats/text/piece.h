@@ -23,6 +23,14 @@ struct alignas(128) ParseStats {
     /// Events that lack fields, and the line of the first.
     int64_t damagedCount = 0;
     int64_t firstDamagedLine = 0;
+    /// Places where the text says that lines are missing, the line of the first, and how many it counts.
+    int64_t omissionCount = 0;
+    int64_t firstOmissionLine = 0;
+    int64_t omittedLineCount = 0;
+    /// Of the event before each piece's last omission. CPUs with no later event in that piece need it.
+    std::vector<Timestamp> lastOmissions;
+    bool kernelLostEvents = false;
+    bool exceedsCpuLimit = false;
     std::unordered_map<Pid, RecordedTask> tasks;
     std::set<std::string> warnings;
     /// By LineHead::Clock.
@@ -68,11 +76,17 @@ public:
     void begin(const LineHead& head, TypeKey type);
     void putInfo(Text info);
     void lose(Text instance, std::optional<Cpu> cpu, std::optional<int64_t> count);
+    /// The same where the text is at fault: what followed this line on its CPU is not known.
+    void loseAfter(const LineHead& head);
+    /// Lines of any CPU are missing here.
+    void recordOmission(std::optional<int64_t> count);
+    /// After the last line.
+    void finish(bool eventFollows);
     std::optional<Timestamp> lastTime() const { return m_lastTime; }
 
     void skipLine(StrayLine::Reason reason);
     /// For a line that starts like an event, but stops too soon.
-    void skipShortLine();
+    void skipShortLine(const LineHead& head);
     void recordDamagedEvent();
 
     EventWriter& out;
@@ -81,9 +95,17 @@ public:
 private:
     StreamKey stream(Text instance, std::optional<Cpu> cpu);
     void recordTask(const LineHead& head);
+    void passOmissions(StreamKey stream);
 
     const Line* m_line = nullptr;
     std::optional<Timestamp> m_lastTime;
+    StreamKey m_lastStream{};
+    /// The omissions that follow an event: how many there were, and how many each stream has passed.
+    int64_t m_omissions = 0;
+    std::vector<int64_t> m_omissionsPassed;
+    /// Until an event follows: the time before them, and the lines that they count.
+    std::optional<Timestamp> m_openOmission;
+    std::optional<int64_t> m_omittedLines;
     std::map<std::string, Type, std::less<>> m_types;
     std::string m_qualifiedName;
     /// Of the top instance, by CPU.

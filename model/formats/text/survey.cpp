@@ -34,8 +34,10 @@ Survey surveyText(const File& file, uint64_t end, const Progress& progress)
     for (const Line* line = reader.next(); line && line->start < end; line = reader.next()) {
         if (survey.firstLine.empty())
             survey.firstLine = line->text;
+        survey.hasLongLines |= line->isTooLong;
         if (line->isTooLong)
             continue;
+        survey.exceedsCpuLimit |= exceedsCpuLimit(line->text);
         survey.hasTracerHeader |= line->text.starts_with("# tracer: ");
         isGraph |= line->text == "# tracer: function_graph";
         hasFrames = hasFrames || (timeless.events > 0 && CallChain().addWithAddress(line->text));

@@ -10,6 +10,8 @@ struct Survey {
     const Dialect* dialect = nullptr;
     bool needsHistory = false;
     bool hasTracerHeader = false;
+    bool hasLongLines = false;
+    bool exceedsCpuLimit = false;
     /// The first that is not blank.
     std::string firstLine;
 };

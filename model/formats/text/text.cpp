@@ -4,6 +4,7 @@
 #include "model/formats/text/text.h"
 
 #include "model/formats/common/transcoder.h"
+#include "model/formats/text/rejoin.h"
 #include "model/formats/text/survey.h"
 #include "model/formats/text/unwrap.h"
 
@@ -18,13 +19,27 @@ using namespace text;
 constexpr const char* kCurrentStates =
     R"({ 1, "S" }, { 2, "D" }, { 4, "T" }, { 8, "t" }, { 16, "X" }, { 32, "Z" }, { 64, "P" }, { 128, "I" })";
 
+void parseLine(LineParser& parser, const Line& line, Piece& piece)
+{
+    if (line.isTooLong)
+        return piece.skipLine(StrayLine::Reason::TooLong);
+    Text text = line.text;
+    if (const auto count = text.starts_with('*') ? takeDroppedCount(text) : std::nullopt) [[unlikely]]
+        piece.recordOmission(count);
+    if (text.empty() || parser.parse(text) || readNotice(piece))
+        return;
+    piece.stats.exceedsCpuLimit |= exceedsCpuLimit(text);
+    piece.skipLine(StrayLine::Reason::NoEvent);
+}
+
 /// Calls `advance` with the number of bytes done, now and then.
 void parsePiece(const Dialect& dialect, const Source& source, uint64_t from, uint64_t to, Piece& piece,
                 const std::function<void(uint64_t)>& advance)
 {
     constexpr int64_t kLinesPerReport = 4096;
     const auto startsEvent = [&](const Line& line) {
-        return !line.isTooLong && dialect.startsEvent(line.text);
+        // A notice before the event belongs to the piece before.
+        return !line.isTooLong && !line.text.starts_with("** ") && dialect.startsEvent(line.text);
     };
     LineReader reader(source.file, source.progress, from, to);
     const Line* line = reader.next();
@@ -36,14 +51,12 @@ void parsePiece(const Dialect& dialect, const Source& source, uint64_t from, uin
     const auto parser = dialect.makeParser(piece, source);
     for (; line && (line->start < to || !startsEvent(*line)); line = reader.next()) {
         piece.enter(*line);
-        if (line->isTooLong)
-            piece.skipLine(StrayLine::Reason::TooLong);
-        else if (!line->text.empty() && !parser->parse(line->text) && !readNotice(piece))
-            piece.skipLine(StrayLine::Reason::NoEvent);
+        parseLine(*parser, *line, piece);
         if (piece.stats.lineCount % kLinesPerReport == 0)
             advance(line->start - std::exchange(from, line->start));
     }
     parser->finish(line != nullptr);
+    piece.finish(line != nullptr);
     advance(to - std::min(from, to));
 }
 
@@ -57,6 +70,12 @@ std::string inQuotes(Text line)
 {
     const std::string start =
         survey.firstLine.empty() ? "all its lines are blank" : "it starts with " + inQuotes(survey.firstLine);
+    if (survey.hasLongLines)
+        throw Failure("no line of it is an event, and lines longer than the limit of " +
+                      withCommas(kMostLineLength) + " bytes are not read; " + start + '.');
+    if (survey.exceedsCpuLimit)
+        throw Failure("its lines name CPUs past the limit of " + withCommas(kMostCpus) + " CPUs; " + start +
+                      '.');
     if (survey.hasTracerHeader)
         throw Failure("it has no events; " + start +
                       ". Check that events were enabled and that tracing_on was 1.");
@@ -84,8 +103,18 @@ void warnOfSkippedLines(const ParseStats& stats, std::vector<std::string>& warni
         warnings.push_back(fmt::format("Skipped {} longer than the limit of {} bytes.",
                                        counted(stats.longLineCount, "line"), withCommas(kMostLineLength)));
     if (stats.damagedCount > 0)
-        warnings.push_back(fmt::format("Fields are missing from {}, first on line {}.",
+        warnings.push_back(fmt::format("Fields are missing from {}, first on line {}; the lines seem cut. "
+                                       "What ran after such a switch or interrupt is not known.",
                                        counted(stats.damagedCount, "event"), stats.firstDamagedLine));
+    if (stats.exceedsCpuLimit)
+        warnings.push_back("Some skipped lines name CPUs past the limit of " + withCommas(kMostCpus) +
+                           " CPUs.");
+    if (stats.omissionCount > 0)
+        warnings.push_back(
+            fmt::format("The text says that {} were dropped or left out, in {}, first on line {}. What ran "
+                        "there is not known.",
+                        stats.omittedLineCount > 1 ? counted(stats.omittedLineCount, "line") : "lines",
+                        counted(stats.omissionCount, "place"), stats.firstOmissionLine));
     if (stats.lastLineIsCut)
         warnings.push_back(fmt::format("The last line, {}, is cut and was skipped.", stats.lineCount));
 }
@@ -106,6 +135,7 @@ void describe(TextRecording& recording, const Dialect& dialect, ParseStats& stat
     recording.clock = !recording.clockIsNanoseconds    ? "counting"
                       : has(LineHead::Clock::Relative) ? "relative"
                                                        : "";
+    recording.explainsGaps = !stats.kernelLostEvents;
     recording.tasks = std::move(stats.tasks);
     std::erase_if(recording.tasks,
                   [](const auto& task) { return task.second.name.empty() && !task.second.process; });
@@ -114,6 +144,66 @@ void describe(TextRecording& recording, const Dialect& dialect, ParseStats& stat
     warnOfSkippedLines(stats, recording.warnings);
     recording.strayLines = std::move(stats.strayLines);
     recording.strayLineCount = stats.strayLineCount;
+}
+
+/// Null if no line is wrapped. Looking takes a pass over the file, which a few stray lines in a large one are
+/// not worth: what people copy from a terminal or a mail is small.
+std::shared_ptr<File> rejoinedIfWrapped(const File& file, const Dialect& dialect, const ParseStats& stats,
+                                        std::vector<std::string>& warnings, Progress& progress)
+{
+    constexpr int64_t kFewEvents = 100'000;
+    const bool isWorthLooking = stats.strayLineCount > 0 && (stats.eventCount < kFewEvents ||
+                                                             stats.strayLineCount > stats.eventCount / 1000);
+    if (!isWorthLooking || stats.longLineCount > 0 || (&dialect != &kFtrace && &dialect != &kPerfScript))
+        return nullptr;
+    return rejoined(file, dialect, warnings, progress);
+}
+
+std::shared_ptr<TextRecording> readText(std::shared_ptr<File> text, std::vector<std::string> warnings,
+                                        size_t mostChunks, uint64_t pieceSize, bool mayBeWrapped,
+                                        Progress& progress)
+{
+    auto recording = std::make_shared<TextRecording>();
+    recording->source = std::move(text);
+    recording->warnings = warnings;
+    const File& file = *recording->source;
+    // Taken once, since the file may shrink or grow meanwhile.
+    const uint64_t size = file.size();
+    const Survey survey = surveyText(file, size, progress);
+    if (!survey.dialect || size == 0)
+        refuse(survey);
+
+    constexpr size_t kChunksPerPiece = 4;
+    const uint64_t wholePieces = (size + pieceSize - 1) / pieceSize;
+    const Source source{file, progress,
+                        std::min<uint64_t>(wholePieces, std::max<size_t>(mostChunks / kChunksPerPiece, 1)) *
+                            pieceSize};
+    const uint64_t step = survey.needsHistory ? source.end : pieceSize;
+    std::vector<ParseStats> pieces(source.end / step);
+    std::atomic<uint64_t> done = 0;
+    Transcoder transcoder(*recording, Transcoder::Ties::AsWritten);
+    transcoder.write(pieces.size(), [&](size_t index, EventWriter& out) {
+        Piece piece(out, pieces[index]);
+        parsePiece(*survey.dialect, source, index * step, (index + 1) * step, piece,
+                   [&](uint64_t bytes) { progress.report(std::min(done += bytes, source.end), source.end); });
+    });
+
+    ParseStats stats;
+    for (ParseStats& piece : pieces)
+        stats.append(std::exchange(piece, {}));
+    if (auto whole =
+            mayBeWrapped ? rejoinedIfWrapped(file, *survey.dialect, stats, warnings, progress) : nullptr)
+        return readText(std::move(whole), std::move(warnings), mostChunks, pieceSize, false, progress);
+    if (stats.eventCount == 0 && pieces.size() * step >= size)
+        refuse(survey);
+    transcoder.loseEverywhere(stats.lastOmissions);
+    describe(*recording, *survey.dialect, stats);
+    transcoder.finish(progress);
+    // The header counts what was overwritten for all CPUs together.
+    const auto wrapped = std::ranges::find(recording->streams, stats.firstOverwrittenCpu, &StreamInfo::cpu);
+    if (wrapped != recording->streams.end())
+        wrapped->reportedLoss = stats.overwritten;
+    return recording;
 }
 
 Format::Match recognise(const Input& input)
@@ -136,42 +226,10 @@ Format::Match recognise(const Input& input)
 
 std::shared_ptr<TextRecording> openText(const Input& input, Progress& progress, uint64_t pieceSize)
 {
-    auto recording = std::make_shared<TextRecording>();
-    recording->source = unwrap(input, recording->warnings, progress).file;
-    const File& file = *recording->source;
-    // Taken once, since the file may shrink or grow meanwhile.
-    const uint64_t size = file.size();
-    const Survey survey = surveyText(file, size, progress);
-    if (!survey.dialect || size == 0)
-        refuse(survey);
-
-    constexpr size_t kChunksPerPiece = 4;
-    const uint64_t wholePieces = (size + pieceSize - 1) / pieceSize;
-    const Source source{
-        file, progress,
-        std::min<uint64_t>(wholePieces, std::max<size_t>(input.mostChunks / kChunksPerPiece, 1)) * pieceSize};
-    const uint64_t step = survey.needsHistory ? source.end : pieceSize;
-    std::vector<ParseStats> pieces(source.end / step);
-    std::atomic<uint64_t> done = 0;
-    Transcoder transcoder(*recording, Transcoder::Ties::AsWritten);
-    transcoder.write(pieces.size(), [&](size_t index, EventWriter& out) {
-        Piece piece(out, pieces[index]);
-        parsePiece(*survey.dialect, source, index * step, (index + 1) * step, piece,
-                   [&](uint64_t bytes) { progress.report(std::min(done += bytes, source.end), source.end); });
-    });
-
-    ParseStats stats;
-    for (ParseStats& piece : pieces)
-        stats.append(std::exchange(piece, {}));
-    if (stats.eventCount == 0 && pieces.size() * step >= size)
-        refuse(survey);
-    describe(*recording, *survey.dialect, stats);
-    transcoder.finish(progress);
-    // The header counts what was overwritten for all CPUs together.
-    const auto wrapped = std::ranges::find(recording->streams, stats.firstOverwrittenCpu, &StreamInfo::cpu);
-    if (wrapped != recording->streams.end())
-        wrapped->reportedLoss = stats.overwritten;
-    return recording;
+    std::vector<std::string> warnings;
+    auto text = unwrap(input, warnings, progress).file;
+    return readText(std::move(text), std::move(warnings), input.mostChunks, pieceSize,
+                    input.mostChunks == SIZE_MAX, progress);
 }
 
 Format textFormat()

@@ -1,68 +1,14 @@
 #include "model/formats/text/unwrap.h"
 
+#include "model/formats/common/encoding.h"
 #include "model/formats/text/dialect.h"
 
-#include <iconv.h>
 #include <zlib.h>
 
 namespace tracefin::text {
 namespace {
 
 constexpr size_t kStep = 1 << 20;
-
-/// Lets `convert` turn the file into another, a step at a time. What it leaves of its bytes comes again.
-std::shared_ptr<File> converted(const File& file, uint64_t from, Progress& progress,
-                                const std::function<void(Text& bytes, File& out)>& convert)
-{
-    auto out = File::temporary();
-    std::string pending;
-    for (uint64_t offset = from; offset < file.size(); offset += kStep) {
-        progress.report(offset, file.size());
-        pending += file.read(offset, kStep);
-        Text bytes = pending;
-        convert(bytes, *out);
-        pending.erase(0, pending.size() - bytes.size());
-    }
-    return out;
-}
-
-/// PowerShell's ">" writes UTF-16. Without a byte-order mark, every other byte of ASCII is 0.
-const char* utf16Encoding(Text head)
-{
-    const auto isZeroAt = [&](size_t parity) {
-        constexpr size_t kSampled = 32;
-        for (size_t at = 0; at < kSampled; ++at) {
-            if (at >= head.size() || (head[at] == '\0') != (at % 2 == parity))
-                return false;
-        }
-        return true;
-    };
-    if (head.starts_with("\xff\xfe") || isZeroAt(1))
-        return "UTF-16LE";
-    return head.starts_with("\xfe\xff") || isZeroAt(0) ? "UTF-16BE" : nullptr;
-}
-
-std::shared_ptr<File> fromUtf16(const File& file, const char* encoding, Progress& progress)
-{
-    iconv_t opened = iconv_open("UTF-8", encoding);
-    if (reinterpret_cast<intptr_t>(opened) == -1)
-        throw Failure("it is UTF-16, which this system cannot convert. Save it as UTF-8.");
-    const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
-    return converted(file, 0, progress, [&](Text& bytes, File& out) {
-        std::string utf8(2 * bytes.size(), '\0');
-        char* from = const_cast<char*>(bytes.data());
-        char* to = utf8.data();
-        size_t left = bytes.size();
-        size_t room = utf8.size();
-        // Half a surrogate pair is passed over.
-        while (iconv(converter.get(), &from, &left, &to, &room) == SIZE_MAX && errno == EILSEQ) {
-            from += 2;
-            left -= 2;
-        }
-        out.append({utf8.data(), to});
-        bytes = {from, left};
-    });
-}
 
 struct PackedAtrace {
     size_t offset;
@@ -177,7 +123,7 @@ std::shared_ptr<File> withLineFeeds(const File& file, Progress& progress)
 
 bool isWrapped(Text head)
 {
-    return utf16Encoding(head) || findPackedAtrace(head) || isWebPage(head);
+    return findPackedAtrace(head) || isWebPage(head);
 }
 
 Input unwrap(Input input, std::vector<std::string>& warnings, Progress& progress)
@@ -186,9 +132,7 @@ Input unwrap(Input input, std::vector<std::string>& warnings, Progress& progress
         if (file)
             input = Input::of(input.path, std::move(file));
     };
-    if (const char* encoding = utf16Encoding(input.head))
-        replace(fromUtf16(*input.file, encoding, progress));
-    else if (const auto packed = findPackedAtrace(input.head))
+    if (const auto packed = findPackedAtrace(input.head))
         replace(inflated(*input.file, input.expansion, *packed, warnings, progress));
     if (endsLinesWithReturns(input.head))
         replace(withLineFeeds(*input.file, progress));

@@ -4,7 +4,7 @@
 
 namespace tracefin::text {
 
-/// Whether it starts like UTF-16, compressed atrace or a web page.
+/// Whether it starts like compressed atrace or a web page.
 bool isWrapped(std::string_view head);
 
 /// The plain lines of such a file, in a temporary one, with their line numbers kept. Others come back as they

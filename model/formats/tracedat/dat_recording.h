@@ -41,6 +41,8 @@ public:
     /// By stream.
     std::vector<CpuData> cpus;
     bool lostItsTable = false;
+    /// Of a persistent buffer: its name, a colon, and its last_boot_info.
+    std::string lastBoot;
     /// By instance and CPU.
     std::map<std::pair<std::string, Cpu>, int64_t> reportedLosses;
     /// What a latency tracer printed, in the files that hold that instead of pages.

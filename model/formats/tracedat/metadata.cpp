@@ -86,6 +86,9 @@ void Metadata::readOption(Id id, const std::string& body)
         case Id::TimeShift:
             m_recording.pairing.hostId = m_recording.timeCorrection.readGuestShift(cursor);
             return;
+        case Id::LastBoot:
+            m_recording.lastBoot = text;
+            return;
         case Id::Guest:
             return readGuest(cursor);
         case Id::CyclesToNanoseconds:

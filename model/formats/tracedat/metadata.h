@@ -26,6 +26,7 @@ enum class Id : uint16_t {
     PrintkFormats = 20,
     CommandLines = 21,
     BufferText = 22,
+    LastBoot = 24,
 };
 
 /// Reads the blocks and options that both versions spell alike.

@@ -3,6 +3,7 @@
 #include "model/formats/text/text.h"
 #include "model/formats/tracedat/chunk_finder.h"
 #include "model/formats/tracedat/metadata.h"
+#include "model/kernel/last_boot.h"
 
 #include <fmt/core.h>
 
@@ -142,6 +143,12 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
     });
     checkUnpackedSize(*recording);
     describeStreams(*recording);
+    if (std::string_view info = recording->lastBoot; !info.empty()) {
+        const std::string_view instance = takeUntil(info, ':');
+        adoptLastBoot(*recording, info, std::ranges::any_of(recording->cpus, [&](const CpuData& data) {
+            return data.instance != instance && !data.chunks.empty();
+        }));
+    }
     return recording;
 }
 

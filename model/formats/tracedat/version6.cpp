@@ -64,7 +64,8 @@ void readVersion6(DatRecording& recording, Cursor& cursor)
 
     const auto cpus = cursor.number<int32_t>();
     if (cpus < 0 || cpus > kMostCpus)
-        throw Failure(fmt::format("it is damaged: its header claims {} CPUs", static_cast<uint32_t>(cpus)));
+        throw Failure(fmt::format("it is damaged: its header claims {} CPUs, past the limit of {}",
+                                  static_cast<uint32_t>(cpus), kMostCpus));
 
     std::vector<std::string> instances;
     bool hasClock = false;

@@ -1,11 +1,14 @@
 #include "model/formats/uftrace/event_types.h"
 
 #include "model/base/text.h"
+#include "model/formats/uftrace/info.h"
 
 #include <fmt/format.h>
 
 namespace tracefin::uftrace {
 namespace {
+
+constexpr uint64_t kWatchedVariable = 100012;
 
 Field textField(std::string name, uint32_t offset = 0)
 {
@@ -17,11 +20,12 @@ Field textField(std::string name, uint32_t offset = 0)
 
 } // namespace
 
-EventTypes::EventTypes(Schema& schema, const Callees& callees, bool bigEndian, std::string_view userEvents)
-    : m_schema(schema)
+EventTypes::EventTypes(Schema& schema, const Callees& callees, const Processes& processes, const Info& info,
+                       std::string_view userEvents)
+    : m_schema(schema), m_processes(processes)
 {
     addCallTypes(callees);
-    addBuiltInTypes(bigEndian);
+    addBuiltInTypes(info.bigEndian, info.longSize);
     add(typeId(Type::SchedIn), "linux:sched-in");
     add(typeId(Type::SchedOut), "linux:sched-out", {{.name = "preempted", .offset = 0, .size = 1}});
     add(typeId(Type::TaskNew), "linux:task-new");
@@ -64,7 +68,7 @@ void EventTypes::addCallTypes(const Callees& callees)
     add(typeId(Type::Exit), "func_exit", fields);
 }
 
-void EventTypes::addBuiltInTypes(bool bigEndian)
+void EventTypes::addBuiltInTypes(bool bigEndian, uint32_t longSize)
 {
     struct Reading {
         uint64_t readId;
@@ -93,14 +97,30 @@ void EventTypes::addBuiltInTypes(bool bigEndian)
     }
     addNext(100011, "watch:cpu",
             {{.name = "cpu", .offset = 0, .size = 4, .isSigned = true, .bigEndian = bigEndian}});
-    addNext(100012, "watch:var",
-            {{.name = "data", .kind = Field::Kind::Array, .storage = Field::Storage::ToEnd, .offset = 0}});
+    addNext(kWatchedVariable, "watch:var",
+            {{.name = "data", .kind = Field::Kind::Array, .storage = Field::Storage::ToEnd, .offset = 0},
+             {.name = "address", .offset = 0, .size = longSize, .bigEndian = bigEndian, .isAddress = true}});
 }
 
 TypeId EventTypes::ofEvent(uint64_t id) const
 {
     const auto found = m_byId.find(id);
     return found == m_byId.end() ? typeId(Type::OtherEvent) : found->second;
+}
+
+/// The value follows the address, and is as wide as the variable.
+void EventTypes::printVariable(const Event& event, std::string& out) const
+{
+    const Field& where = m_schema[event.type].field("address");
+    const auto address = static_cast<uint64_t>(where.integer(event));
+    const Field value{.offset = where.size,
+                      .size = std::clamp(event.size - where.size, 1U, 8U),
+                      .bigEndian = where.bigEndian};
+    const AddressSpace* space = m_processes.spaceAt(event.pid, event.time).first;
+    const Module::Symbol* symbol = space ? space->find(address).symbol : nullptr;
+    fmt::format_to(std::back_inserter(out), "{}={:#x}",
+                   symbol ? std::string(symbol->name) : fmt::format("{:#x}", address),
+                   static_cast<uint64_t>(value.integer(event)));
 }
 
 void EventTypes::print(const Event& event, std::string& out) const
@@ -117,6 +137,8 @@ void EventTypes::print(const Event& event, std::string& out) const
                            values.empty() ? "" : "; ", name);
         return;
     }
+    if (event.type == ofEvent(kWatchedVariable))
+        return printVariable(event, out);
     for (const char* separator = ""; const Field& field : type.fields()) {
         const bool isRise = type.name().starts_with("diff:") && field.integer(event) >= 0;
         const char* quote = field.kind == Field::Kind::Text ? "\"" : "";

@@ -36,7 +36,8 @@ struct CallPayload {
 class EventTypes {
 public:
     /// `userEvents` is the text of events.txt.
-    EventTypes(Schema& schema, const Callees& callees, bool bigEndian, std::string_view userEvents);
+    EventTypes(Schema& schema, const Callees& callees, const Processes& processes, const Info& info,
+               std::string_view userEvents);
 
     /// The type of an event record with this id.
     TypeId ofEvent(uint64_t id) const;
@@ -45,10 +46,12 @@ public:
 
 private:
     void addCallTypes(const Callees& callees);
-    void addBuiltInTypes(bool bigEndian);
+    void addBuiltInTypes(bool bigEndian, uint32_t longSize);
+    void printVariable(const Event& event, std::string& out) const;
     void add(TypeId id, std::string name, std::vector<Field> fields = {});
 
     Schema& m_schema;
+    const Processes& m_processes;
     std::map<uint64_t, TypeId> m_byId;
 };
 

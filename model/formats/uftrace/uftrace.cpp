@@ -65,7 +65,7 @@ public:
                                "; it was read as version 4.");
 
         readKernelHeader();
-        m_types.emplace(schema, m_callees, m_info.bigEndian, m_folder.text("events.txt"));
+        m_types.emplace(schema, m_callees, m_processes, m_info, m_folder.text("events.txt"));
         for (const char* name : {"func_entry", "func_exit", "funcgraph_entry", "funcgraph_exit"}) {
             if (const EventType* type = schema.find(name))
                 countedTypes.push_back(type->id());
