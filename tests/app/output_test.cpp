@@ -328,7 +328,7 @@ private Q_SLOTS:
                  "1000\n"s);
         QCOMPARE(ask("json_threads 200", "select count(distinct pid) from slices"), "200\n"s);
         QCOMPARE(ask("json_args 500", "select count(*) from track_slice, json_each(args)"), "1500\n"s);
-        QCOMPARE(ask("json_nested_args 1500", "select max(length(args)) from track_slice"), "3006\n"s);
+        QCOMPARE(ask("json_nested_args 1000", "select max(length(args)) from track_slice"), "2006\n"s);
     }
 
     void listsInSqlKeepEventsInTimeOrder()

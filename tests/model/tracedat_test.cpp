@@ -56,7 +56,9 @@ bool isExcused(const std::string& theirs, const std::string& ours)
         return contains(ours, event) && theirs.starts_with(ours.substr(0, ours.find(key)));
     };
     // It prints a negative short as unsigned.
-    const bool isNegative = agreeUpTo(" i2c_result: ", "ret=-") && contains(theirs, "ret=655");
+    const size_t last = ours.rfind('=') + 1;
+    const int64_t result = leadingInteger(ours.substr(last)).value_or(0);
+    const bool isNegative = result < 0 && theirs == ours.substr(0, last) + std::to_string(65536 + result);
     return isNegative || agreeUpTo(" timer_start: ", "flags=") || agreeUpTo(" spi_setup: ", "mode ") ||
            isUnnamed || contains(theirs, "FAILED TO PARSE") || contains(theirs, "[ARG TYPE NOT FIELD") ||
            contains(theirs, ">+<") || contains(theirs, "how={0x0,0x0,0x0}") || contains(theirs, "\1");
