@@ -216,7 +216,8 @@ private:
         std::map<std::string, size_t> places;
         m_head.terminated("options  ");
         if (!m_recording.kernel.empty())
-            addOption(Uname, fmt::format("Linux exported {} unknown", m_recording.kernel));
+            addOption(Uname, fmt::format("Linux exported {} {}", m_recording.kernel,
+                                         m_recording.machine.empty() ? "unknown" : m_recording.machine));
         if (hasClock)
             addOption(Clock, fmt::format("[{}]", m_recording.clock));
         for (const auto& [instance, cpus] : m_buffers) {
