@@ -9,8 +9,13 @@ endfunction()
 
 # Adds to TARGET the definition of `std::vector<TYPE> LIST()`, which HEADER declares.
 # For each NAME among the remaining arguments it holds the result of `TYPE NAME<SUFFIX>()`, with NAME in
-# camelCase. So a new format, plugin, command or panel is new files only.
+# camelCase. So a new format, plugin, cause, command or panel is new files only. LIST may name a namespace.
 function(tracefin_registry target header type list suffix)
+    set(namespace tracefin)
+    if(list MATCHES "^(.+)::(.+)$")
+        set(namespace tracefin::${CMAKE_MATCH_1})
+        set(list ${CMAKE_MATCH_2})
+    endif()
     set(declarations "")
     set(calls "")
     foreach(path IN LISTS ARGN)
@@ -24,7 +29,7 @@ function(tracefin_registry target header type list suffix)
     endforeach()
     file(CONFIGURE OUTPUT ${list}.cpp CONTENT [[
 #include "@header@"
-namespace tracefin {
+namespace @namespace@ {
 @declarations@std::vector<@type@> @list@() { return {@calls@}; }
 }
 ]] @ONLY)

@@ -5,4 +5,7 @@ target_link_libraries(plugins PUBLIC model)
 
 tracefin_subfolders(folders .)
 tracefin_registry(plugins plugins/plugins.h Plugin builtInPlugins Plugin ${folders})
-tracefin_batch(plugins)
+file(GLOB causes CONFIGURE_DEPENDS latency/causes/*.cpp)
+tracefin_registry(plugins plugins/latency/cause.h Cause latency::knownCauses Cause ${causes})
+set(cold "latency/(causes/|block_requests|coverage|explanation|kernel_sections|latency|path_steps|why|work_items)")
+tracefin_batch(plugins TOGETHER plugins/latency COLD "^plugins/(${cold})")

@@ -1,70 +1,37 @@
 #include "app/console.h"
+#include "app/timing_arguments.h"
 #include "app/trace_arguments.h"
-#include "model/base/text.h"
+#include "model/query/explanation_text.h"
 #include "model/query/summary.h"
 #include "model/query/vocabulary.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 namespace tracefin {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-std::string asJson(const Explanation& explanation, const ThreadTable& threads)
+Explanation nothingToExplain(const Document& document, std::string summary)
 {
-    const Place& place = explanation.place;
-    const auto pidOf = [&](std::optional<ThreadId> thread) {
-        return thread ? Json(raw(threads[*thread].pid)) : Json();
-    };
-    Json culprits = Json::array();
-    for (const Culprit& culprit : explanation.culprits) {
-        culprits.push_back({{"kind", culprit.kind},
-                            {"pid", culprit.kind == "idle" ? Json(0) : pidOf(culprit.thread)},
-                            {"name", culprit.name},
-                            {"ns", nanos(culprit.time)}});
-        if (!culprit.priority.empty())
-            culprits.back()["priority"] = culprit.priority;
+    return {.kind = "none",
+            .place = {{Timestamp{}, Timestamp{}}},
+            .summary = std::move(summary),
+            .cause = document.explainer() ? "none" : "unknown"};
+}
+
+/// What could hide a delay from a budget. Empty if nothing does.
+std::string blindSpotOf(const Trace& trace, TimeRange range)
+{
+    if (trace.has("sched_switch") && !trace.has("sched_waking") && !trace.has("sched_wakeup") &&
+        !trace.has("timerlat") && !trace.has("wakeup"))
+        return "it has no wake-ups. Record sched:sched_waking too.";
+    for (const Stream& stream : trace.streams()) {
+        // A buffer that has wrapped only starts late.
+        if (std::ranges::any_of(stream.gaps, [&](const Gap& gap) {
+                return gap.range.start != kMinTime && gap.range.overlaps(range);
+            }))
+            return "events are missing. Record with a larger buffer (-b), or fewer events.";
     }
-    const Json json{{"kind", explanation.kind},
-                    {"victim", place.thread ? Json{{"pid", pidOf(place.thread)},
-                                                   {"comm", threads[*place.thread].nameAt(place.range.end)}}
-                                            : Json()},
-                    {"cpu", place.cpu ? Json(raw(*place.cpu)) : Json()},
-                    {"ts_ns", nanos(place.range.start)},
-                    {"duration_ns", nanos(place.range.length())},
-                    {"summary", explanation.summary},
-                    {"culprits", culprits},
-                    {"crosses_loss", explanation.crossesLoss},
-                    {"advice", explanation.advice}};
-    return printableJson(json.dump(-1, ' ', false, Json::error_handler_t::replace)) + '\n';
-}
-
-std::string asText(const Explanation& explanation, const ThreadTable& threads)
-{
-    std::string text = printable(explanation.summary) + '\n' + (explanation.culprits.empty() ? "" : "\n");
-    for (const Culprit& culprit : explanation.culprits) {
-        const std::string name = culprit.thread
-                                     ? fmt::format("{}-{}", culprit.name, raw(threads[*culprit.thread].pid))
-                                     : culprit.name;
-        text += fmt::format("{:>12} {:5.1f}%  {:<8} {}{}\n", formatDuration(culprit.time),
-                            100 * share(culprit.time, explanation.place.range.length()), culprit.kind,
-                            printable(name), culprit.priority.empty() ? "" : " (" + culprit.priority + ')');
-    }
-    return explanation.advice.empty() ? text : text + '\n' + explanation.advice + '\n';
-}
-
-Explanation nothingToExplain(std::string summary)
-{
-    return {.kind = "none", .place = {{Timestamp{}, Timestamp{}}}, .summary = std::move(summary)};
-}
-
-Explanation firstFinding(const Document& document)
-{
-    const auto findings = document.findings({});
-    return findings.empty() ? nothingToExplain(cleanBillOfHealth(document))
-                            : explain(document, findings.front());
+    return {};
 }
 
 class Explain final : public Command {
@@ -75,8 +42,12 @@ public:
         arguments.optional("--task", "NAME|PID", m_task,
                            "This task's worst delay, instead of the first finding");
         arguments.optional("--at", "TIME", m_at, "The delay that is going on at this time");
+        arguments.optional("--from", "TIME", m_from,
+                           "With --task, account for its time from here; without, look only from here");
+        arguments.optional("--to", "TIME", m_to, "The same, up to here");
         arguments.optional("--budget", "TIME", m_budget,
-                           "Exit with status 3 if the delay is longer, as in 500us");
+                           "Exit with status 3 if a task was held up for longer, as in 500us");
+        m_timing.declare(arguments);
         arguments.flag("--json", m_json, "Write JSON");
         m_plugins.declare(arguments);
     }
@@ -86,65 +57,110 @@ public:
         const Duration budget = m_budget ? parseDuration(*m_budget).value_or(-1ns) : Duration::max();
         if (budget < 0ns)
             throw UsageError("--budget '" + *m_budget + "': give a length of time, as in 500us or 2ms.");
-        if (m_at)
-            timeArgument("--at", *m_at, {});
+        if (m_at && (m_from || m_to))
+            throw UsageError("Give either --at, or --from and --to.");
+        rangeFrom({});
+        m_timing.goals();
         const auto document = m_plugins.open(m_path);
         // A guard that cannot see delays must not pass.
         if (!document->explainer() && (m_budget || m_task))
-            throw Failure(m_path + ": " + cleanBillOfHealth(*document));
+            throw Failure(m_path + ": " + nothingFound(*document));
 
-        Explanation explanation = choose(*document);
-        const auto isOver = [&](const Explanation& each) {
-            return each.kind != "lost_events" && !each.crossesLoss && each.place.range.length() > budget;
-        };
-        if (m_budget && !m_task && !m_at &&
-            (explanation.kind == "none" || explanation.kind == "lost_events")) {
-            // No delay stands out, but the longest may still break the budget.
-            if (const auto worst = document->explainer()->worstDelay({}); worst && isOver(*worst))
-                explanation = *worst;
+        const Scope scope = scopeIn(*document);
+        const auto longest = !m_budget ? std::nullopt
+                             : m_at    ? std::optional(choose(*document, scope))
+                                       : document->explainer()->longestHoldUp(scope);
+        const bool isOver = longest && !longest->crossesLoss && longest->heldUp > budget;
+        const Explanation explanation = isOver ? *longest : choose(*document, scope);
+        print((m_json ? explanationAsJson : explanationAsText)(explanation, document->threads()));
+        if (isOver) {
+            complain(fmt::format("{}: {} is over the budget of {}.", m_path, formatDuration(longest->heldUp),
+                                 formatDuration(budget)));
+            return OverBudget;
         }
-        print(m_json ? asJson(explanation, document->threads()) : asText(explanation, document->threads()));
-        if (!isOver(explanation))
-            return Done;
-        complain(fmt::format("{}: {} is over the budget of {}.", m_path,
-                             formatDuration(explanation.place.range.length()), formatDuration(budget)));
-        return OverBudget;
+        const std::string blindSpot =
+            !m_budget ? ""
+            : longest ? blindSpotOf(document->trace(), m_at ? longest->episodeOrPlace() : scope.range)
+                      : "it shows no delay that could be measured.";
+        if (!blindSpot.empty())
+            throw Failure(fmt::format("{}: the budget cannot be judged, because {}", m_path, blindSpot));
+        return Done;
     }
 
 private:
-    Explanation choose(Document& document) const
+    /// For --at, it starts at that time.
+    TimeRange rangeFrom(Timestamp origin) const
     {
-        if ((!m_task && !m_at) || !document.explainer()) {
+        return {m_at     ? timeArgument("--at", *m_at, origin)
+                : m_from ? timeArgument("--from", *m_from, origin)
+                         : kMinTime,
+                m_to ? timeArgument("--to", *m_to, origin) : kMaxTime};
+    }
+
+    Scope scopeIn(const Document& document) const
+    {
+        Scope scope =
+            m_timing.appliedTo({m_at ? TimeRange() : rangeFrom(document.trace().range().start)}, document);
+        if ((m_from || m_to) && scope.range.clippedTo(document.trace().range()).empty())
+            throw Failure(m_path + ": --from and --to leave nothing of the trace.");
+        if (!m_task)
+            return scope;
+        const auto threads = document.threads().matching(*m_task);
+        if (threads.empty())
+            throw Failure(m_path + ": " +
+                          unmatchedNames({.kind = Expression::Kind::Task, .literal = *m_task}, {&document})
+                              .front()
+                              .message);
+        scope.threads.emplace(threads.begin(), threads.end());
+        return scope;
+    }
+
+    Explanation choose(Document& document, const Scope& scope) const
+    {
+        const auto explainer = document.explainer();
+        if ((!m_task && !m_at) || !explainer) {
             analyse(document);
-            return firstFinding(document);
+            const auto findings = document.findings(scope);
+            if (!findings.empty())
+                return explain(document, findings.front());
+            return nothingToExplain(document, scope.range == TimeRange() || !explainer
+                                                  ? nothingFound(document)
+                                                  : "Nothing stands out in that range.");
         }
-        Scope scope;
-        if (m_task) {
-            const auto threads = document.threads().matching(*m_task);
-            if (threads.empty())
-                throw Failure(
-                    m_path + ": " +
-                    unmatchedNames({.kind = Expression::Kind::Task, .literal = *m_task}, {&document})
-                        .front()
-                        .message);
-            scope.threads.emplace(threads.begin(), threads.end());
+        if (m_at) {
+            const Timestamp time = rangeFrom(document.trace().range().start).start;
+            const std::string summary =
+                m_task ? fmt::format("The trace does not show {} at {} s.", *m_task, formatSeconds(time))
+                       : fmt::format("No task was delayed at {} s, as far as the trace shows.",
+                                     formatSeconds(time));
+            return explainer->delayAt(scope, time).value_or(nothingToExplain(document, summary));
         }
-        if (!m_at)
-            return document.explainer()->worstDelay(scope).value_or(
-                nothingToExplain(*m_task + " was never delayed, as far as the trace shows."));
-        const Timestamp time = timeArgument("--at", *m_at, document.trace().range().start);
-        return document.explainer()
-            ->delayAt(scope, time)
-            .value_or(nothingToExplain(fmt::format("{} was delayed at {} s.",
-                                                   m_task ? "No task named " + *m_task : "No task",
-                                                   formatSeconds(time))));
+        const auto worst = m_from || m_to ? accountFor(document, scope) : explainer->worstDelay(scope);
+        return worst.value_or(
+            nothingToExplain(document, *m_task + " was never delayed, as far as the trace shows."));
+    }
+
+    /// Of several tasks of one name, that which was held up the longest.
+    static std::optional<Explanation> accountFor(const Document& document, const Scope& scope)
+    {
+        std::optional<Explanation> worst;
+        for (const ThreadId thread : *scope.threads) {
+            auto each =
+                document.explainer()->explain({scope.range.clippedTo(document.trace().range()), thread});
+            if (each && (!worst || each->heldUp > worst->heldUp))
+                worst = std::move(each);
+        }
+        return worst;
     }
 
     std::string m_path;
     std::optional<std::string> m_task;
     std::optional<std::string> m_at;
+    std::optional<std::string> m_from;
+    std::optional<std::string> m_to;
     std::optional<std::string> m_budget;
     bool m_json = false;
+    TimingArguments m_timing;
     PluginArguments m_plugins;
 };
 

@@ -1,10 +1,12 @@
 #include "app/call_arguments.h"
+#include "app/timing_arguments.h"
 #include "app/window/main_window.h"
 #include "app/workspace_arguments.h"
 #include "model/base/text.h"
 #include "model/query/table_query.h"
 #include "widgets/common/theme.h"
 #include "widgets/flame/flame_picture.h"
+#include "widgets/tables/panel_tabs.h"
 #include "widgets/timeline/picture.h"
 
 #include <QApplication>
@@ -43,6 +45,20 @@ void settle()
     QApplication::processEvents();
 }
 
+void showTab(const MainWindow& window, const std::string& title)
+{
+    QTabWidget& tabs = *window.findChild<PanelTabs*>();
+    QStringList titles;
+    for (int index = 0; index < tabs.count(); ++index)
+        titles << tabs.tabText(index);
+    const auto index = titles.indexOf(QString::fromStdString(title), 0);
+    if (index < 0)
+        throw Failure("there is no tab " + title + ". This trace has " + titles.join(", ").toStdString() +
+                      '.');
+    tabs.setCurrentIndex(static_cast<int>(index));
+    settle();
+}
+
 class Render final : public Command {
 public:
     void declare(Arguments& arguments) override
@@ -54,8 +70,10 @@ public:
         arguments.optional("--size", "WxH", m_size,
                            "In pixels; by default 1920 wide, and as high as the lanes need");
         arguments.optional("--finding", "N", m_finding, "Go to this finding first, counting from 1");
+        arguments.optional("--tab", "TITLE", m_tab, "Window: show this tab");
         arguments.choice("--theme", {"light", "dark"}, m_theme, "The colours");
         m_selection.declare(arguments);
+        m_timing.declare(arguments);
         m_calls.declare(arguments);
         arguments.flag("--bottom-up", m_isBottomUp, "Flame graph: start from where the time was spent");
         arguments.choice("--by", {"usual", "time", "count"}, m_measure,
@@ -92,6 +110,7 @@ public:
         for (size_t trace = flame.tree ? 1 : 0; trace < workspace.traces().size(); ++trace)
             m_calls.apply(*workspace.traces()[trace].document);
         applySelection(m_selection, workspace);
+        m_timing.addTo(workspace.goals, workspace.documents());
 
         fonts.get();
         Theme::choose(m_theme == "dark" ? Theme::Choice::Dark : Theme::Choice::Light);
@@ -153,6 +172,8 @@ private:
             throw Failure(
                 fmt::format("there is no finding {} to draw; the selection has {}.", *m_finding,
                             counted(session.findings() ? std::ssize(*session.findings()) : 0, "finding")));
+        if (m_tab)
+            showTab(window, *m_tab);
         if (m_view == "window")
             writePicture(m_output, size, [&](QPainter& painter) { window.render(&painter); });
         else
@@ -166,11 +187,13 @@ private:
     std::string m_view = "timeline";
     std::string m_theme = "light";
     std::optional<std::string> m_size;
+    std::optional<std::string> m_tab;
     std::optional<size_t> m_finding;
     std::string m_measure = "usual";
     bool m_isBottomUp = false;
     CallArguments m_calls;
     SelectionArguments m_selection;
+    TimingArguments m_timing;
     PluginArguments m_plugins;
 };
 

@@ -1,5 +1,6 @@
 #include "app/call_arguments.h"
 #include "app/console.h"
+#include "app/timing_arguments.h"
 #include "app/trace_arguments.h"
 #include "model/base/text.h"
 #include "model/query/byte_pattern.h"
@@ -31,6 +32,7 @@ public:
         arguments.optional("FILE", "", m_path, kFileHelp);
         arguments.flag("--list", m_list, "Name every table");
         m_selection.declare(arguments);
+        m_timing.declare(arguments);
         arguments.optional("--sort", "COLUMN", m_sort, "Largest first");
         arguments.optional("--limit", "N", m_limit, "At most this many rows");
         m_calls.declare(arguments);
@@ -61,6 +63,7 @@ private:
         if (m_sort)
             query.sortColumn = &named(table.columns, *m_sort, "column") - table.columns.data();
         m_selection.filter();
+        m_timing.goals();
         const auto bytes = m_bytes ? parseBytePattern(*m_bytes) : Expression();
         if (!bytes)
             throw UsageError(fmt::format("--bytes '{}': {}", *m_bytes, bytes.error().message));
@@ -74,7 +77,7 @@ private:
         const auto test = bindToColumns(expression, table.columns, *document);
         if (!test)
             throw UsageError(test.error().message);
-        query.scope = scopeOf(expression, *document);
+        query.scope = m_timing.appliedTo(scopeOf(expression, *document), *document);
         query.test = *test;
 
         TableWriter writer(table.columns, m_format.value(), print);
@@ -89,6 +92,7 @@ private:
     std::optional<std::string> m_path;
     bool m_list = false;
     SelectionArguments m_selection;
+    TimingArguments m_timing;
     std::optional<std::string> m_sort;
     std::optional<size_t> m_limit;
     std::optional<std::string> m_bytes;

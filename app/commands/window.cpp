@@ -1,3 +1,4 @@
+#include "app/timing_arguments.h"
 #include "app/window/main_window.h"
 #include "app/workspace_arguments.h"
 #include "model/base/memory.h"
@@ -16,6 +17,7 @@ public:
         arguments.repeated("-i,-s", "FILE", m_inputs, "The same, as KernelShark takes a trace or a session");
         arguments.repeated("-a", "FILE", m_appended, "A further trace");
         m_selection.declare(arguments);
+        m_timing.declare(arguments);
         m_plugins.declare(arguments);
     }
 
@@ -24,8 +26,13 @@ public:
         OpenRequest request;
         for (const auto* paths : {&m_inputs, &m_files, &m_appended})
             request.paths.insert(request.paths.end(), paths->begin(), paths->end());
-        if (!m_selection.filter().terms.empty() || m_selection.hasTimes())
-            request.adjust = [this](Workspace& workspace) { applySelection(m_selection, workspace); };
+        if (!m_selection.filter().terms.empty() || m_selection.hasTimes() ||
+            m_timing.goals() != TimingGoals()) {
+            request.adjust = [this](Workspace& workspace) {
+                applySelection(m_selection, workspace);
+                m_timing.addTo(workspace.goals, workspace.documents());
+            };
+        }
         request.limits = [selection = m_selection](Timestamp start) { return selection.limits(start); };
         if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
                                 qEnvironmentVariableIsEmpty)) {
@@ -58,6 +65,7 @@ private:
     std::vector<std::string> m_inputs;
     std::vector<std::string> m_appended;
     SelectionArguments m_selection;
+    TimingArguments m_timing;
     PluginArguments m_plugins;
 };
 

@@ -2,6 +2,7 @@
 
 #include "model/document/document.h"
 
+#include "model/document/finding_tables.h"
 #include "model/load/indexer.h"
 #include "model/load/reread.h"
 
@@ -194,7 +195,8 @@ void Document::analyseFor(std::string_view table, Progress& progress)
 {
     analyseIf(
         [&](const Plugin& plugin) {
-            return table == kSpikesTable || std::ranges::count(plugin.tables, table, &TableInfo::name) > 0;
+            return findingTable(*this, table) ||
+                   std::ranges::count(plugin.tables, table, &TableInfo::name) > 0;
         },
         progress);
 }

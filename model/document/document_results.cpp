@@ -1,37 +1,9 @@
 // Combining what the plugins have returned.
 
-#include "model/document/document.h"
+#include "model/document/finding_tables.h"
 
 namespace tracefin {
 namespace {
-
-TableInfo spikesTable()
-{
-    return {kSpikesTable,
-            "",
-            "a finding, the most important first",
-            {{"ts_ns", "Time", Column::Time},
-             {"duration_ns", "Duration", Column::Length},
-             {"kind", "Kind", Column::Text},
-             {"pid", "PID", Column::Id},
-             {"comm", "Task", Column::Text},
-             {"cpu", "CPU", Column::Id},
-             {"count", "Count", Column::Count},
-             {"summary", "Summary", Column::Text}},
-            // Repeats are folded within the scope.
-            TableInfo::RowKind::Summary};
-}
-
-TableRow spikeRow(const Finding& finding, const ThreadTable& threads)
-{
-    const Place& place = finding.place;
-    const Thread* thread = place.thread ? &threads[*place.thread] : nullptr;
-    return {{nanos(place.range.start), nanos(place.range.length()), finding.kind,
-             thread ? Value(int64_t{raw(thread->pid)}) : Value(),
-             thread ? Value(std::string(thread->nameAt(place.range.end))) : Value(),
-             place.cpu ? Value(int64_t{raw(*place.cpu)}) : Value(), finding.count, finding.summary},
-            place};
-}
 
 /// Collects lanes, merges those of equal id, and orders children after their parents.
 class LaneMerger {
@@ -75,7 +47,7 @@ private:
 
 std::vector<TableInfo> tablesOf(const std::vector<Plugin>& plugins)
 {
-    std::vector<TableInfo> tables{spikesTable()};
+    std::vector<TableInfo> tables = findingTableInfos();
     for (const Plugin& plugin : plugins) {
         for (const TableInfo& table : plugin.tables) {
             const auto known = std::ranges::find(tables, table.name, &TableInfo::name);
@@ -149,12 +121,6 @@ std::vector<ThreadId> Document::threadsShownAtFirst() const
 
 std::optional<TableSource> Document::table(const std::string& name) const
 {
-    if (name == kSpikesTable) {
-        return TableSource{[this](const Scope& scope, const TableSource::RowSink& sink) {
-            for (const Finding& finding : findings(scope))
-                sink(spikeRow(finding, m_threads));
-        }};
-    }
     std::vector<TableSource> sources;
     const std::scoped_lock lock(m_mutex);
     const auto declares = [&](const Entry& entry, bool givesWay) {
@@ -169,8 +135,10 @@ std::optional<TableSource> Document::table(const std::string& name) const
             !(isTaken && declares(entry, true)))
             sources.push_back(entry.results->tables.at(name));
     }
-    if (sources.size() <= 1)
-        return sources.empty() ? std::nullopt : std::optional(sources.front());
+    if (sources.empty())
+        return isTaken && name != kSpikesTable ? std::nullopt : findingTable(*this, name);
+    if (sources.size() == 1)
+        return sources.front();
     return TableSource{[sources](const Scope& scope, const TableSource::RowSink& sink) {
         for (const TableSource& source : sources)
             source.rows(scope, sink);

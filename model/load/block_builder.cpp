@@ -87,7 +87,8 @@ BlockBuilder::BlockBuilder(const Schema& schema, Arena& arena)
 {
     for (const EventType* type : schema.types()) {
         const std::string& name = type->name();
-        if (name == "sched_switch")
+        // The second is the wakeup tracer's own event.
+        if (name == "sched_switch" || name == "wakeup")
             m_namingFields[slot(type->id())] = type->find("next_pid");
         else if (name == "sched_waking" || name == "sched_wakeup" || name == "sched_wakeup_new")
             m_namingFields[slot(type->id())] = type->find("pid");

@@ -46,30 +46,38 @@ std::map<std::string, int64_t> eventsByName(const Trace& trace)
 
 Explanation explain(const Document& document, const Finding& finding)
 {
+    if (finding.explanation)
+        return *finding.explanation;
     const auto explainer = document.explainer();
-    const Culprit nobody{
-        .kind = "unknown", .name = "unknown", .time = finding.place.range.length(), .look = {Ink::Unknown}};
-    Explanation explanation = (explainer ? explainer->explain(finding.place) : std::nullopt)
-                                  .value_or(Explanation{.culprits = {nobody}});
+    const TimeRange range = finding.place.range;
+    const Look look{Ink::Unknown};
+    const Explanation unknown{
+        .culprits = {{.kind = "unknown", .name = "unknown", .time = range.length(), .look = look}},
+        .path = {
+            {range, finding.place.thread, finding.place.cpu, "unknown", "unknown", "not shown", look, true}}};
+    Explanation explanation =
+        (explainer ? explainer->explain(finding.place) : std::nullopt).value_or(unknown);
     explanation.kind = finding.kind;
     explanation.place = finding.place;
     explanation.summary = finding.summary;
+    // That no task was late does not explain a finding.
+    if (explanation.cause == "none") {
+        explanation.cause = "unknown";
+        explanation.isProved = false;
+    }
     if (finding.kind == "lost_events")
         explanation.advice = "Record with a larger buffer (-b), or fewer events.";
     return explanation;
 }
 
-std::string cleanBillOfHealth(const Document& document)
+std::string nothingFound(const Document& document)
 {
     if (document.trace().eventCount() == 0)
         return "The trace has no events.";
     if (!document.explainer())
         return "The trace does not show who ran when, so it cannot tell of delays. Record sched:sched_switch "
                "and sched:sched_waking.";
-    if (!document.trace().has("sched_waking") && !document.trace().has("sched_wakeup"))
-        return "The trace looks healthy: no task was preempted for long. To see late wake-ups too, record "
-               "sched:sched_waking.";
-    return "The trace looks healthy: no task was held up far beyond its usual, and no interrupt ran long.";
+    return document.explainer()->coverage();
 }
 
 } // namespace tracefin

@@ -13,7 +13,7 @@ int64_t countedEvents(const Trace& trace);
 std::map<std::string, int64_t> eventsByName(const Trace& trace);
 /// Why's account of a finding, in the finding's own words. It works without an explainer too.
 Explanation explain(const Document& document, const Finding& finding);
-/// What to say of a trace without findings.
-std::string cleanBillOfHealth(const Document& document);
+/// What to say of a trace without findings. It may take as long as finding them does.
+std::string nothingFound(const Document& document);
 
 } // namespace tracefin

@@ -21,6 +21,8 @@ struct Scope {
     std::optional<std::set<ThreadId>> threads;
     /// The user's own limits: a longer delay of such a thread is a finding, however usual it is.
     std::map<ThreadId, Duration> limits;
+    /// A filter, or empty. Each event that it matches begins a cycle of its task.
+    std::string cycleEvents;
 
     bool has(Cpu cpu) const { return !cpus || cpus->contains(cpu); }
     bool has(ThreadId thread) const { return !threads || threads->contains(thread); }

@@ -3,6 +3,7 @@
 #include "model/base/file.h"
 #include "model/base/text.h"
 #include "model/query/vocabulary.h"
+#include "model/view/path_lane.h"
 
 #include <fmt/core.h>
 
@@ -135,7 +136,8 @@ SavedView SavedView::of(const Workspace& workspace)
                    .selectedRange = workspace.selectedRange,
                    .bookmarks = workspace.bookmarks,
                    .timeMode = workspace.timeMode,
-                   .columns = workspace.columns};
+                   .columns = workspace.columns,
+                   .goals = workspace.goals};
     for (const OpenTrace& trace : workspace.traces()) {
         view.sources.push_back({trace.document->path(), trace.fingerprint, trace.offset});
         for (const QueryLane& lane : trace.queryLanes) {
@@ -152,7 +154,7 @@ SavedView SavedView::of(const Workspace& workspace)
     for (const LaneKey& key : arrangement.order)
         view.lanes->push_back(referTo(workspace, key));
     for (const auto& [key, style] : arrangement.styles) {
-        if (style != LaneStyle())
+        if (style != LaneStyle() && key.id != kPathLaneId)
             view.styles.push_back(
                 {referTo(workspace, key), style,
                  style.sharesWith ? std::optional(referTo(workspace, *style.sharesWith)) : std::nullopt});
@@ -172,6 +174,7 @@ std::vector<std::string> SavedView::applyTo(Workspace& workspace) const
     }
     applyLanes(*this, workspace, isOwnTrace, problems);
     workspace.timeMode = timeMode;
+    workspace.goals = goals;
     if (!columns.empty())
         workspace.columns = columns;
 
@@ -215,6 +218,7 @@ void checkCounts(const SavedView& view)
     check(view.sources.size(), kMostOfFew, "traces");
     for (const SavedView::Source& source : view.sources)
         check(source.laneDefinitions.size(), kMostOfFew, "queries");
+    check(view.goals.limits.size(), kMostOfFew, "limits");
     check(view.columns.size(), kMostOfFew, "columns");
     check(std::max(view.lanes ? view.lanes->size() : 0, view.styles.size()), kMostOfMany, "lanes");
     check(view.bookmarks.size(), kMostOfMany, "bookmarks");

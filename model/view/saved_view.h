@@ -44,6 +44,7 @@ struct SavedView {
     std::vector<Bookmark> bookmarks;
     TimeMode timeMode = TimeMode::Absolute;
     std::vector<std::string> columns;
+    TimingGoals goals;
     /// What could not be taken over.
     std::vector<std::string> warnings;
 

@@ -87,6 +87,10 @@ Json jsonOf(const SavedView& view, const fs::path& folder)
               {"bookmarks", Json::array()}};
     for (const SavedView::Source& source : view.sources)
         json["traces"].push_back(jsonOf(source, folder));
+    for (const auto& [task, limit] : view.goals.limits)
+        json["limits_ns"][task] = nanos(limit);
+    if (!view.goals.cycleEvents.empty())
+        json["cycle_events"] = view.goals.cycleEvents;
     for (const auto& marker : view.markers)
         json["markers_ns"].push_back(marker ? Json(nanos(*marker)) : Json());
     for (const Bookmark& bookmark : view.bookmarks)
@@ -153,6 +157,9 @@ SavedView viewIn(const Parsed& json, const fs::path& folder)
         view.sources.push_back(sourceIn(trace, folder));
     if (view.sources.empty())
         throw Failure("the view is damaged: it names no trace.");
+    for (const auto& [task, limit] : json.value("limits_ns", std::map<std::string, int64_t>()))
+        view.goals.limits[task] = std::clamp<Duration>(Duration(limit), 1ns, 24h);
+    view.goals.cycleEvents = json.value("cycle_events", "");
     const Parsed markers = member("markers_ns");
     for (size_t index = 0; index < std::min(markers.size(), view.markers.size()); ++index)
         view.markers[index] =

@@ -1,6 +1,7 @@
 #include "model/view/workspace.h"
 
 #include "model/query/table_query.h"
+#include "model/view/path_lane.h"
 
 #include <filesystem>
 
@@ -160,6 +161,21 @@ Expression Workspace::expression(size_t trace) const
     return all;
 }
 
+Scope Workspace::scope(size_t trace) const
+{
+    const Document& document = *m_traces[trace].document;
+    return goals.appliedTo(scopeOf(expression(trace), document), document);
+}
+
+void Workspace::showPath(size_t trace, const Explanation* explanation)
+{
+    m_path.reset();
+    if (!explanation || !explanation->place.thread || explanation->path.empty())
+        return;
+    m_path = {{trace, kPathLaneId}, pathLane(*explanation, m_traces[trace].document)};
+    m_pathPrecedes = LaneKey::of(trace, *explanation->place.thread);
+}
+
 LaneKey Workspace::topOf(const LaneKey& key) const
 {
     if (key.thread)
@@ -216,6 +232,11 @@ std::vector<ShownLane> Workspace::shownLanes() const
             guest.style.sharesWith.reset();
     }
     std::erase_if(shown, [](const ShownLane& each) { return each.style.sharesWith.has_value(); });
+    if (m_path) {
+        const auto victim = std::ranges::find(shown, m_pathPrecedes, &ShownLane::key);
+        const bool isPinned = victim != shown.end() && victim->style.pinned;
+        shown.insert(victim, *m_path)->style.pinned = isPinned;
+    }
     std::ranges::stable_partition(shown, [](const ShownLane& each) { return each.style.pinned; });
     return shown;
 }
@@ -247,7 +268,9 @@ void Workspace::show(const LaneKey& key, const std::optional<LaneKey>& after)
 
 void Workspace::hide(const LaneKey& key)
 {
-    if (std::erase(arrangement.order, key) == 0)
+    if (key.id == kPathLaneId)
+        m_path.reset();
+    else if (std::erase(arrangement.order, key) == 0)
         arrangement.styles[key].shown = false;
 }
 
@@ -255,7 +278,7 @@ void Workspace::move(const LaneKey& key, const std::optional<LaneKey>& before)
 {
     const LaneKey top = topOf(key);
     auto& order = arrangement.order;
-    if (before && topOf(*before) == top)
+    if (key.id == kPathLaneId || (before && topOf(*before) == top))
         return;
     std::erase(order, top);
     order.insert(before ? std::ranges::find(order, topOf(*before)) : order.end(), top);

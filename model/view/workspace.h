@@ -11,6 +11,7 @@
 // yet.
 
 #include "model/query/event_list.h"
+#include "model/query/timing_goals.h"
 #include "model/sql/table_lane.h"
 
 namespace tracefin {
@@ -101,6 +102,8 @@ public:
     /// Of the event table: the standard ones, or the names of fields.
     std::vector<std::string> columns = standardColumns();
 
+    TimingGoals goals;
+
     static std::vector<std::string> standardColumns();
 
     const std::vector<OpenTrace>& traces() const { return m_traces; }
@@ -122,6 +125,12 @@ public:
     /// The filter and the selected range, in one trace's own time.
     Expression expression(size_t trace) const;
 
+    /// The same for tables and findings, with the goals.
+    Scope scope(size_t trace) const;
+
+    /// Shows an explanation's critical path above its victim, until the next one. Null takes it away.
+    void showPath(size_t trace, const Explanation* explanation);
+    bool showsPath() const { return m_path.has_value(); }
     /// All but the threads' lanes.
     const std::vector<Lane>& lanesOf(size_t trace) const { return m_lanes[trace]; }
     /// Pinned ones first.
@@ -146,6 +155,9 @@ private:
     /// By trace and id: where a lane is in m_lanes.
     std::vector<std::unordered_map<std::string, size_t>> m_laneIndex;
     std::set<LaneKey> m_offered;
+    /// It is no part of the arrangement, so neither the history nor a view keeps it.
+    std::optional<ShownLane> m_path;
+    std::optional<LaneKey> m_pathPrecedes;
 };
 
 } // namespace tracefin

@@ -1,288 +1,341 @@
-// A delay's importance is its length, times its victim's urgency, times how unusual it is for that victim.
-// Only the most important are followed to their cause; those of one cause then fold into one finding.
+// From suspects to findings. Each suspect is followed to its cause. Those that overlap in time and have the
+// same culprit are one incident, under its most urgent victim. Incidents with the same cause and culprit are
+// one row.
 
 #include "plugins/latency/findings.h"
 
 #include "model/base/parallel.h"
-#include "model/base/statistics.h"
 #include "model/base/text.h"
-#include "plugins/latency/wording.h"
+#include "plugins/latency/explanation.h"
 
 #include <fmt/core.h>
 
 namespace tracefin::latency {
 namespace {
 
-using namespace sched;
-
-struct Thresholds {
-    /// For a delay that is unusual for its thread.
-    Duration unusual;
-    /// For one that the thread suffers all the time.
-    Duration chronic;
-    Duration uninterruptible;
-};
-constexpr Thresholds kRealTime{250us, 5ms, 10ms};
-constexpr Thresholds kOrdinary{10ms, 100ms, 100ms};
+constexpr size_t kMostFindings = 50;
+/// These bound the search to a part of the time that a large trace takes to load. They count as
+/// CriticalPath::cost.
+constexpr size_t kMostCost = 600'000;
+constexpr size_t kSuspectCost = 250;
+constexpr size_t kLargestBatch = 64;
+constexpr size_t kMostHandlers = 2000;
+/// Tasks that wait in one queue behind this many others are not each followed again.
+constexpr size_t kCrowd = 500;
+constexpr Duration kLongWork = 10ms;
 constexpr Duration kLongIdleExit = 1ms;
 constexpr Duration kLongInterrupt = 1ms;
 constexpr Duration kLongSoftirq = 2ms;
-constexpr int kTimesTheUsual = 10;
-constexpr size_t kFewestForUsual = 5;
-constexpr size_t kMostFollowed = 2000;
-constexpr size_t kMostFindings = 50;
 
-struct Suspect {
-    double importance;
-    ThreadId thread;
-    Timestamp start;
+/// What is kept of a diagnosis.
+struct Verdict {
+    /// Null for a long interrupt that is not known to have held anyone up.
+    const Suspect* suspect = nullptr;
+    Place place;
+    TimeRange episode;
+    const Cause* cause = nullptr;
+    std::optional<ThreadId> blamed;
+    uint64_t subject = 0;
+    /// The threads that the victim waited for.
+    std::vector<ThreadId> chain;
+    double importance = 0;
+    double urgency = 0;
+    /// Of a handler, without the pauses in which PREEMPT_RT suspended it.
+    Duration ran{};
 };
 
-void keepMostImportant(std::vector<Suspect>& suspects)
+struct Incident {
+    /// The most important verdict, and that of the most urgent victim.
+    const Verdict* first;
+    const Verdict* speaker;
+    /// Of the episodes with its own cause.
+    TimeRange extent;
+    std::set<ThreadId> victims;
+};
+
+/// Zero if it is no finding.
+double weightOf(const CauseInputs& inputs, const Diagnosis& diagnosis)
 {
-    std::ranges::stable_sort(suspects, std::greater(), &Suspect::importance);
-    suspects.resize(std::min(suspects.size(), kMostFollowed));
+    const Suspect& suspect = diagnosis.suspect;
+    if (!isDelay(inputs, diagnosis))
+        return 0;
+    if (suspect.kind == Suspect::OverLimit || suspect.kind == Suspect::Measured)
+        return 1;
+    const Duration length = suspect.excess();
+    if (diagnosis.is("none") || (diagnosis.is("idle_exit") && length < kLongIdleExit))
+        return 0;
+    if (diagnosis.is("priority_inversion"))
+        return suspect.kind == Suspect::Cycle ? 1.5 : 4;
+    if (diagnosis.is("own_work") && !suspect.missesPeriod() && length < kLongWork)
+        return 0;
+    if (diagnosis.is("own_work"))
+        return suspect.missesPeriod()                                                         ? 0.5
+               : suspect.habits->episodes.isSteady() && !inputs.isHousekeeper(suspect.thread) ? 0.02
+                                                                                              : 0;
+    if (diagnosis.is("unknown") && !diagnosis.phase.isRunnable() && !suspect.missesPeriod())
+        return length >= (isUrgent(inputs, suspect.thread, diagnosis.delay.end) ? 10ms : 100ms) ? 0.1 : 0;
+    return 1;
 }
 
-/// Collects findings by cause.
-class FindingGroups {
-public:
-    /// The one of highest `rank` speaks for its cause.
-    void add(const std::string& cause, std::pair<int, Duration> rank, double importance,
-             const std::function<Finding()>& make)
-    {
-        const auto [entry, isNew] = m_folds.try_emplace(cause);
-        Fold& fold = entry->second;
-        const int64_t count = isNew ? 1 : fold.finding.count + 1;
-        importance = std::max(importance, fold.finding.importance);
-        if (isNew || rank > fold.rank)
-            fold = {make(), rank};
-        fold.finding.count = count;
-        fold.finding.importance = importance;
-    }
-
-    std::vector<Finding> take()
-    {
-        std::vector<Finding> findings;
-        findings.reserve(m_folds.size());
-        for (auto& [cause, fold] : m_folds)
-            findings.push_back(std::move(fold.finding));
-        std::ranges::stable_sort(findings, std::greater(), &Finding::importance);
-        findings.resize(std::min(findings.size(), kMostFindings));
-        return findings;
-    }
-
-private:
-    struct Fold {
-        Finding finding;
-        std::pair<int, Duration> rank;
-    };
-    std::map<std::string, Fold> m_folds;
+struct Followed {
+    std::optional<Verdict> verdict;
+    size_t cost = 0;
+    bool isBehindCrowd = false;
 };
 
-class Search {
-public:
-    Search(const Document& document, const Scope& scope)
-        : m_document(document), m_labels(document), m_scope(scope)
-    {
+Verdict verdictOn(const CauseInputs& inputs, const Suspect& suspect)
+{
+    // A tracer's own measurement speaks for an incident that the schedule shows too.
+    constexpr double kMostUrgent = 1000;
+    const Episode& episode = suspect.episode;
+    return {.suspect = &suspect,
+            .place = {episode.delay, suspect.thread},
+            .episode = episode.range,
+            .importance = suspect.importance,
+            .urgency = episode.measured ? kMostUrgent : urgencyOf(inputs, suspect.thread, episode.delay.end)};
+}
+
+Followed follow(const CauseInputs& inputs, const Suspect& suspect, const std::vector<Verdict>& crowds)
+{
+    Verdict verdict = verdictOn(inputs, suspect);
+    const TimeRange delay = suspect.episode.delay;
+    const sched::Phase phase = inputs.schedule.phaseAt(suspect.thread, delay.end - 1ns);
+    const auto crowd = std::ranges::find_if(crowds, [&](const Verdict& each) {
+        return !suspect.episode.measured && phase.isRunnable() && phase.cpu == each.place.cpu &&
+               verdict.urgency <= each.urgency &&
+               each.place.range.clippedTo(delay).length() >= scaled(delay.length(), 0.9);
+    });
+    if (crowd != crowds.end()) {
+        verdict.place.cpu = phase.cpu;
+        std::tie(verdict.cause, verdict.blamed, verdict.subject) =
+            std::tie(crowd->cause, crowd->blamed, crowd->subject);
+        return {verdict};
     }
+    if (!mayBeDelay(inputs, suspect))
+        return {.cost = kSuspectCost};
+    const Diagnosis diagnosis = diagnose(inputs, suspect);
+    const size_t cost = kSuspectCost + diagnosis.path.cost;
+    verdict.importance *= weightOf(inputs, diagnosis);
+    if (verdict.importance == 0)
+        return {.cost = cost};
+    const Share& chief = *diagnosis.chief;
+    const bool isKnown = diagnosis.cause->rank > 0;
+    verdict.place = {diagnosis.delay, suspect.thread, diagnosis.phase.cpu};
+    verdict.cause = diagnosis.cause;
+    verdict.blamed = chief.claim.blamed;
+    verdict.subject = isKnown && !chief.claim.blamed ? chief.claim.subject : 0;
+    verdict.chain = chief.chain;
+    return {verdict, cost, isKnown && diagnosis.phase.isRunnable() && chief.segment->holders.size() > kCrowd};
+}
 
-    std::vector<Finding> run()
-    {
-        const auto threads = m_labels.schedule().threadsIn(m_scope);
-        std::vector<std::vector<Suspect>> byThread(threads.size());
-        parallelFor(threads.size(), [&](size_t index) { byThread[index] = suspectsOf(threads[index]); });
-        std::vector<Suspect> suspects;
-        for (const auto& some : byThread)
-            suspects.insert(suspects.end(), some.begin(), some.end());
-        keepMostImportant(suspects);
-
-        std::vector<std::unique_ptr<Delay>> delays(suspects.size());
-        parallelFor(suspects.size(), [&](size_t index) {
-            const Suspect& suspect = suspects[index];
-            if (auto delay = classifyDelay(m_labels, suspect.thread,
-                                           m_labels.schedule().phaseAt(suspect.thread, suspect.start)))
-                delays[index] = std::make_unique<Delay>(std::move(*delay));
-        });
-        for (size_t index = 0; index < delays.size(); ++index) {
-            if (delays[index] && isWorthShowing(*delays[index]))
-                fold(*delays[index], suspects[index].importance);
+/// `isCut` is set if some suspects were left out.
+std::vector<Verdict> verdictsOn(const CauseInputs& inputs, std::span<const Suspect> suspects, bool& isCut)
+{
+    std::vector<Verdict> verdicts;
+    std::vector<Verdict> crowds;
+    // The first batches are small, because one crowd may account for all the others.
+    for (size_t cost = 0, size = 1; !suspects.empty() && cost < kMostCost;
+         size = std::min(2 * size, kLargestBatch)) {
+        std::vector<Followed> batch(std::min(size, suspects.size()));
+        parallelFor(batch.size(),
+                    [&](size_t index) { batch[index] = follow(inputs, suspects[index], crowds); });
+        suspects = suspects.subspan(batch.size());
+        for (const Followed& each : batch) {
+            cost += each.cost;
+            if (each.verdict)
+                verdicts.push_back(*each.verdict);
+            if (each.isBehindCrowd)
+                crowds.push_back(*each.verdict);
         }
-        if (!m_scope.threads)
-            addLongInterrupts();
-        std::vector<Finding> findings = m_folder.take();
-        addLosses(findings);
-        return findings;
     }
+    isCut = !suspects.empty();
+    return verdicts;
+}
 
-private:
-    bool isUrgent(ThreadId thread, int priority) const
-    {
-        return isRealTime(priority) && !isHousekeeper(m_labels.threads()[thread].name());
-    }
-
-    Duration usualDelayOf(ThreadId thread) const
-    {
-        std::vector<Duration> all;
-        m_labels.schedule().forEachDelay(thread, {},
-                                         [&](const Phase& phase) { all.push_back(phase.range.length()); });
-        return all.size() < kFewestForUsual ? 0ns : percentile(all, 50);
-    }
-
-    std::vector<Suspect> suspectsOf(ThreadId thread) const
-    {
-        const History& history = m_labels.schedule().of(thread);
-        std::vector<Suspect> suspects;
-        std::optional<Duration> usual;
-        const auto consider = [&](TimeRange range, State state) {
-            const int priority = history.priorityAt(range.start).value;
-            const Thresholds& limits = isUrgent(thread, priority) ? kRealTime : kOrdinary;
-            const Duration length = range.length();
-            if (length < limits.unusual)
-                return;
-            double surprise = 1;
-            if (state == State::Uninterruptible) {
-                // Short ones are followed too, since one may turn out to be an inversion.
-                surprise = length < limits.uninterruptible && !isUrgent(thread, priority) ? 0 : 0.05;
-            } else if (state != State::Sleeping) {
-                usual = usual ? usual : usualDelayOf(thread);
-                surprise = length >= kTimesTheUsual * *usual ? 1 : length >= limits.chronic ? 0.1 : 0;
-            }
-            if (surprise > 0)
-                suspects.push_back({share(length, 1ms) * urgencyOf(m_document, thread, priority) * surprise,
-                                    thread, range.start});
-        };
-        history.waits.forEach(m_scope.range, [&](const Span& span) {
-            if (span.duration < kRealTime.unusual)
-                return;
-            const Phase phase = Phase::unpacked(span);
-            if ((phase.isRunnable() || phase.state == State::Uninterruptible) && !phase.crossesLoss &&
-                span.start >= m_scope.range.start && m_scope.has(phase.cpu))
-                consider(phase.range, phase.state);
-        });
-        for (const TimeRange sleep : possibleLockWaits(m_labels, thread, m_scope, kRealTime.unusual)) {
-            // Sleeps are many, and must not crowd out real delays.
-            if (classifyDelay(m_labels, thread, m_labels.schedule().phaseAt(thread, sleep.start)))
-                consider(sleep, State::Sleeping);
-        }
-        keepMostImportant(suspects);
-        return suspects;
-    }
-
-    bool isWorthShowing(const Delay& delay) const
-    {
-        const auto cause = delay.cause();
-        const Duration length = delay.phase.range.length();
-        if (!cause || delay.ledger.crossesLoss())
-            return false;
-        // At the end of a trace, a CPU may simply have stopped recording.
-        if (delay.phase.isOpen)
-            return delay.phase.isRunnable() && cause->party == Ledger::Party::Task;
-        if (delay.kind != Delay::Kind::Uninterruptible)
-            return cause->party != Ledger::Party::Idle || length >= kLongIdleExit;
-        // msleep is uninterruptible too, and so is a parent's wait in vfork.
-        const std::string waker = m_labels.waker(delay.phase.waker, delay.phase.range.end);
-        const bool byTimer =
-            delay.phase.waker.context != Waker::Task &&
-            (waker.find("timer") != std::string::npos || waker.find("TIMER") != std::string::npos);
-        const bool byChild = delay.phase.waker.thread &&
-                             m_labels.schedule().of(*delay.phase.waker.thread).parent == delay.victim &&
-                             delay.phase.waker.context == Waker::Task;
-        return length >= kRealTime.uninterruptible && !byTimer && !byChild;
-    }
-
-    void fold(const Delay& delay, double importance)
-    {
-        const Ledger::Entry cause = *delay.cause();
-        const Duration length = delay.phase.range.length();
-        const int priority = m_labels.schedule().of(delay.victim).priorityAt(delay.phase.range.start).value;
-        const bool urgent = isUrgent(delay.victim, priority);
-        const Culprit culprit = delay.ledger.culpritOf(cause);
-        std::string key = culprit.kind + ' ' + culprit.name;
-        if (delay.kind == Delay::Kind::Uninterruptible)
-            key = fmt::format("blocked {}", m_labels.threads()[delay.victim].name());
-        else if (delay.phase.isRunnable() && cause.time < length / 2)
-            key = urgent ? fmt::format("crowd before {}", raw(delay.victim)) : "crowd";
-        else if (cause.party == Ledger::Party::Task &&
-                 isRealTime(m_labels.schedule().of(ThreadId{cause.id}).priorityAt(cause.when).value))
-            key += fmt::format(" {}", raw(m_labels.threads()[ThreadId{cause.id}].pid));
-        if (delay.kind == Delay::Kind::Inversion)
-            importance = 1.5 * share(length, 1ms) * urgencyOf(m_document, delay.victim, priority);
-
-        m_folder.add(key, {urgent ? 100 - priority : 0, length}, importance, [&] {
-            return Finding{std::string(nameOf(delay.kind)), delay.place(), titleOf(m_labels, delay),
-                           explanationOf(m_labels, delay).summary};
-        });
-    }
-
-    void addLongInterrupts()
-    {
-        const irq::Interrupts& interrupts = m_labels.interrupts();
-        irq::forEachHandling(interrupts, m_scope, [&](const irq::Handling& handling) {
-            if (handling.self < kLongInterrupt)
-                return;
-            const irq::Source& source = interrupts.sources[handling.source];
-            const bool isSoft = source.kind == irq::Kind::Softirq;
-            if (isSoft && handling.self < kLongSoftirq)
-                return;
-            m_folder.add((isSoft ? "softirq " : "irq ") + source.name, {1, handling.total},
-                         share(handling.self, 1ms) * (isSoft ? 5 : 10), [&] {
-                             return Finding{
-                                 isSoft ? "long_softirq" : "long_interrupt",
-                                 {handling.range, std::nullopt, handling.cpu, irq::laneId(handling.cpu)},
-                                 "long " + source.label(),
-                                 fmt::format("The handler of {} ran for {} on CPU {} at {} s. No task could "
-                                             "run there meanwhile.",
-                                             source.label(), formatDuration(handling.total),
-                                             raw(handling.cpu), formatSeconds(handling.range.start, 6))};
-                         });
-        });
-    }
-
-    void addLosses(std::vector<Finding>& findings) const
-    {
-        const Trace& trace = m_document.trace();
-        Finding finding{.kind = "lost_events", .title = "events lost", .importance = 5, .count = 0};
-        for (const Stream& stream : trace.streams()) {
-            for (const Gap& gap : stream.gaps) {
-                const Place place{gap.range.clippedTo(trace.range()), std::nullopt, trace.cpuOf(gap.stream)};
-                if (!gap.isUnloaded && m_scope.has(place) &&
-                    (finding.count++ == 0 || place.range.length() > finding.place.range.length()))
-                    finding.place = place;
-            }
-        }
-        if (finding.count == 0)
+void addLongInterrupts(const CauseInputs& inputs, const Scope& scope, std::vector<Verdict>& verdicts)
+{
+    const irq::Interrupts& interrupts = inputs.interrupts;
+    const size_t most = verdicts.size() + kMostHandlers;
+    irq::forEachHandling(interrupts, scope, [&](const irq::Handling& handling) {
+        if (handling.self < kLongInterrupt)
             return;
-        int64_t doubtful = 0;
-        for (const ThreadId thread : m_labels.schedule().threadsIn(m_scope))
-            m_labels.schedule().forEachDelay(thread, m_scope,
-                                             [&](const Phase& phase) { doubtful += phase.crossesLoss; });
-        finding.summary = fmt::format(
-            "Events are missing in {}; the longest lasts {}{}. Left out because they cross a gap: {}.",
-            counted(finding.count, "gap"), formatDuration(finding.place.range.length()),
-            finding.place.cpu ? fmt::format(" on CPU {}", raw(*finding.place.cpu)) : "",
-            counted(doubtful, "delay"));
-        findings.push_back(std::move(finding));
-    }
+        const bool isSoft = interrupts.sources[handling.source].kind == irq::Kind::Softirq;
+        if ((!isSoft || handling.self >= kLongSoftirq) &&
+            (verdicts.size() < most || handling.self > 10 * kLongSoftirq)) {
+            verdicts.push_back(
+                {.place = {handling.range, std::nullopt, handling.cpu, irq::laneId(handling.cpu)},
+                 .episode = handling.range,
+                 .cause = &causeNamed("long_interrupt"),
+                 .subject = handling.source,
+                 .importance = share(handling.self, 1ms) * (isSoft ? 5 : 10),
+                 .ran = handling.total});
+        }
+    });
+}
 
-    const Document& m_document;
-    TaskLabels m_labels;
-    const Scope& m_scope;
-    FindingGroups m_folder;
-};
+bool isPartOf(const Verdict& verdict, const Incident& incident)
+{
+    const Verdict& first = *incident.first;
+    if (!verdict.episode.overlaps(first.episode))
+        return false;
+    const auto thread = verdict.place.thread;
+    const auto waitsFor = [](const Verdict& waiter, std::optional<ThreadId> other) {
+        return other && std::ranges::count(waiter.chain, *other) > 0;
+    };
+    // A culprit's own long run, and the same delay seen by its waiter, are no second incident.
+    if (thread && (thread == first.place.thread || (thread == first.blamed && verdict.cause->rank <= 0) ||
+                   waitsFor(first, thread) || waitsFor(verdict, first.place.thread)))
+        return true;
+    // A handler looks long, too, when the whole machine stands still in it.
+    if (!thread && first.cause->name == "machine_stalled")
+        return true;
+    if (verdict.blamed || first.blamed)
+        return verdict.blamed == first.blamed ||
+               (verdict.cause == first.cause &&
+                (verdict.place.cpu == first.place.cpu || !verdict.blamed || !first.blamed));
+    return verdict.cause->rank > 0 && verdict.cause->name == first.cause->name &&
+           verdict.subject == first.subject;
+}
+
+std::vector<Incident> incidentsOf(const std::vector<Verdict>& verdicts)
+{
+    std::vector<Incident> incidents;
+    for (const Verdict& verdict : verdicts) {
+        auto found =
+            std::ranges::find_if(incidents, [&](const Incident& each) { return isPartOf(verdict, each); });
+        if (found == incidents.end())
+            found = incidents.insert(found, {&verdict, &verdict, verdict.episode});
+        if (verdict.cause == found->first->cause)
+            found->extent = {std::min(found->extent.start, verdict.episode.start),
+                             std::max(found->extent.end, verdict.episode.end)};
+        if (!verdict.suspect || (verdict.place.thread == found->first->blamed && &verdict != found->first))
+            continue;
+        found->victims.insert(*verdict.place.thread);
+        // A more urgent task that lost only a little does not speak for the incident.
+        const Verdict& speaker = *found->speaker;
+        const bool isBetter = verdict.urgency > speaker.urgency ||
+                              (speaker.blamed == speaker.place.thread && verdict.urgency == speaker.urgency);
+        if (isBetter && verdict.cause->rank > 0 &&
+            (!found->speaker->suspect || verdict.importance >= found->first->importance / 4))
+            found->speaker = &verdict;
+    }
+    return incidents;
+}
+
+/// Tasks of one name are one culprit, as the workers of a pool are, unless they are real-time.
+std::string rowKey(const CauseInputs& inputs, const Verdict& verdict)
+{
+    const auto named = verdict.blamed            ? verdict.blamed
+                       : verdict.cause->rank > 0 ? std::nullopt
+                                                 : verdict.place.thread;
+    const Timestamp time = verdict.place.range.start + verdict.place.range.length() / 2;
+    const std::string who = !named ? ""
+                            : isRealTime(inputs.priorityAt(*named, inputs.mostUrgentMoment(*named, time)))
+                                ? inputs.threads[*named].label(time)
+                                : std::string(inputs.threads[*named].nameAt(time));
+    return fmt::format("{} {} {}", verdict.cause->name, verdict.subject, who);
+}
+
+Explanation explainInterrupt(const CauseInputs& inputs, const Verdict& verdict)
+{
+    const irq::Source& source = inputs.interrupts.sources[verdict.subject];
+    const auto [range, cpu] = std::pair(verdict.place.range, *verdict.place.cpu);
+    Explanation explanation = explanationOf(inputs, cpu, range);
+    const CauseText text = verdict.cause->describe(
+        {inputs, {.range = range, .cpu = cpu}, {.range = range, .subject = verdict.subject}});
+    explanation.kind = source.kind == irq::Kind::Softirq ? "long_softirq" : "long_interrupt";
+    explanation.place = verdict.place;
+    explanation.summary =
+        fmt::format("The handler of {} ran for {} on CPU {} at {} s. No task could run there meanwhile.",
+                    source.label(), formatDuration(verdict.ran), raw(cpu), formatSeconds(range.start, 6));
+    explanation.advice = text.advice;
+    explanation.cause = verdict.cause->name;
+    explanation.isProved = true;
+    explanation.path = {
+        {range, std::nullopt, cpu, "running", explanation.cause, source.label(), source.look()}};
+    explanation.blame = Blame{std::nullopt, source.name};
+    explanation.evidence = text.evidence;
+    return explanation;
+}
+
+/// Incidents of one row that overlap, by way of their lesser victims, are one. The most important comes
+/// first.
+std::vector<const Incident*> joined(std::vector<Incident*> row)
+{
+    std::ranges::stable_sort(row, {}, [](const Incident* each) { return each->extent.start; });
+    std::vector<Incident*> all;
+    for (Incident* next : row) {
+        if (all.empty() || all.back()->extent.end <= next->extent.start) {
+            all.push_back(next);
+            continue;
+        }
+        const Timestamp end = std::max(all.back()->extent.end, next->extent.end);
+        if (next->first->importance > all.back()->first->importance)
+            std::swap(next, all.back());
+        all.back()->victims.merge(next->victims);
+        all.back()->extent.end = end;
+    }
+    std::ranges::stable_sort(all, std::greater(),
+                             [](const Incident* each) { return each->first->importance; });
+    return {all.begin(), all.end()};
+}
+
+Finding findingOf(const CauseInputs& inputs, const std::vector<const Incident*>& incidents, bool isCut)
+{
+    Finding finding{.importance = incidents.front()->first->importance, .count = std::ssize(incidents)};
+    const Incident& chief = **std::ranges::max_element(incidents, {}, [&](const Incident* each) {
+        const bool matters = each->first->importance >= finding.importance / 4;
+        return std::tuple(matters, each->speaker->urgency, each->speaker->place.range.length());
+    });
+    const Verdict& speaker = *chief.speaker;
+    Explanation explanation = speaker.suspect ? explanationOf(inputs, diagnose(inputs, *speaker.suspect))
+                                              : explainInterrupt(inputs, speaker);
+    if (const int64_t others = std::ssize(chief.victims) - 1; others > 0 || finding.count > 1) {
+        explanation.summary += isCut ? " It happened at least " : " It happened ";
+        explanation.summary += finding.count == 1 ? "once" : counted(finding.count, "time");
+        explanation.summary += others > 0 ? fmt::format("; {} affected{}.", counted(others, "other task"),
+                                                        finding.count == 1 ? "" : " this time")
+                                          : ".";
+    }
+    finding.kind = explanation.kind;
+    finding.place = explanation.place;
+    finding.title = speaker.suspect ? titleOf(inputs, explanation)
+                                    : "long " + inputs.interrupts.sources[speaker.subject].label();
+    finding.summary = explanation.summary;
+    finding.explanation = std::make_shared<const Explanation>(std::move(explanation));
+    for (const Incident* incident : incidents)
+        finding.incidents.push_back(incident->speaker->place);
+    std::ranges::stable_sort(finding.incidents, std::greater(),
+                             [](const Place& place) { return place.range.length(); });
+    return finding;
+}
 
 } // namespace
 
-std::vector<Finding> findSpikes(const Document& document, const Scope& scope)
+std::vector<Finding> findingsOf(const CauseInputs& inputs, const Survey& survey, const Scope& scope)
 {
-    return Search(document, scope).run();
-}
+    bool isCut = false;
+    std::vector<Verdict> verdicts = verdictsOn(inputs, survey.suspects, isCut);
+    if (!scope.threads)
+        addLongInterrupts(inputs, scope, verdicts);
+    std::ranges::stable_sort(verdicts, std::greater(), &Verdict::importance);
+    // A task that ran long may be the culprit of an incident, which must then be there to take it in.
+    std::ranges::stable_partition(verdicts, [](const Verdict& verdict) { return verdict.cause->rank > 0; });
+    std::vector<Incident> incidents = incidentsOf(verdicts);
+    std::ranges::stable_sort(incidents, std::greater(),
+                             [](const Incident& each) { return each.first->importance; });
 
-double urgencyOf(const Document& document, ThreadId thread, int priority)
-{
-    if (!isRealTime(priority))
-        return std::exp2((kDefaultPriority - std::min(priority, 139)) / 10.0);
-    return isHousekeeper(document.threads()[thread].name()) ? 5 : 200 - std::max(priority, -1);
+    std::map<std::string, size_t> rowOf;
+    std::vector<std::vector<Incident*>> rows;
+    for (Incident& incident : incidents) {
+        const size_t row = rowOf.try_emplace(rowKey(inputs, *incident.speaker), rows.size()).first->second;
+        rows.resize(std::max(rows.size(), row + 1));
+        rows[row].push_back(&incident);
+    }
+    std::vector<Finding> findings(std::min(rows.size(), kMostFindings));
+    parallelFor(findings.size(),
+                [&](size_t row) { findings[row] = findingOf(inputs, joined(rows[row]), isCut); });
+    return findings;
 }
 
 } // namespace tracefin::latency

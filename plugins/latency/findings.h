@@ -1,12 +1,14 @@
 #pragma once
 
-#include "model/document/document.h"
+#include "plugins/latency/survey.h"
 
 namespace tracefin::latency {
 
-std::vector<Finding> findSpikes(const Document& document, const Scope& scope);
-
-/// How much a millisecond of this thread's delay matters, as Finding::importance counts.
-double urgencyOf(const Document& document, ThreadId thread, int priority);
+/// The most important first. `survey` is that of the scope.
+std::vector<Finding> findingsOf(const CauseInputs& inputs, const Survey& survey, const Scope& scope);
+/// Empty if no events were lost within the scope.
+std::optional<Finding> lossesIn(const Document& document, const Scope& scope);
+/// For Explainer::coverage. `survey` is that of the whole trace.
+std::string coverageOf(const CauseInputs& inputs, const Survey& survey);
 
 } // namespace tracefin::latency

@@ -66,7 +66,7 @@ public:
                       .shownAtFirst = processes.size() <= kFewProcesses};
             for (size_t kind = 0; kind < kinds.size(); ++kind) {
                 kinds[kind].name = fmt::format("{} ({})", kKinds[kind], name);
-                kinds[kind].unit = "B";
+                kinds[kind].unit = std::string("B");
                 if (kinds[kind].size() > 0)
                     lane.counters.push_back(std::make_shared<CounterSeries>(std::move(kinds[kind])));
             }

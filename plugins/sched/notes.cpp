@@ -1,5 +1,6 @@
 #include "plugins/sched/notes.h"
 
+#include "plugins/shared/futex.h"
 #include "plugins/shared/schedule.h"
 
 namespace tracefin::sched {
@@ -18,16 +19,6 @@ Waker::Context contextOf(const Event& event)
         return table;
     }();
     return kByFlags[event.flags];
-}
-
-/// Mutexes wait on a value that means "locked, with waiters"; conditions, semaphores and joins do not.
-bool isLockWait(int32_t operation, int32_t value)
-{
-    enum : int32_t { Wait = 0, LockPi = 6, WaitBitset = 9, LockPi2 = 13, CommandMask = 0x7f };
-    const int32_t command = operation & CommandMask;
-    const bool contended = value == 2 || value < 0;
-    return command == LockPi || command == LockPi2 ||
-           ((command == Wait || command == WaitBitset) && contended);
 }
 
 int32_t numberIn(const Field& field, const Event& event, int32_t otherwise = 0)

@@ -27,7 +27,8 @@ std::string TaskLabels::priority(ThreadId thread, Timestamp time) const
 
 std::string TaskLabels::task(ThreadId thread, Timestamp time) const
 {
-    return m_threads[thread].label(time) + " (" + priority(thread, time) + ')';
+    const bool isKnown = !m_schedule->of(thread).priorities.empty();
+    return m_threads[thread].label(time) + (isKnown ? " (" + priority(thread, time) + ')' : "");
 }
 
 std::optional<Cpu> TaskLabels::cpuOf(ThreadId thread, Timestamp time) const

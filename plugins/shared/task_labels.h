@@ -17,7 +17,7 @@ public:
 
     /// "FIFO 80", or "FIFO 80, inherited".
     std::string priority(ThreadId thread, Timestamp time) const;
-    /// "cyclictest-123 (FIFO 80)"
+    /// "cyclictest-123 (FIFO 80)", or only the label if no event gives its priority.
     std::string task(ThreadId thread, Timestamp time) const;
 
     /// The task's label, or the interrupt's.

@@ -163,9 +163,10 @@ private Q_SLOTS:
         QCOMPARE(runTracefin({"explain", example(), "--task", "cyclictest", "--budget", "21ms"}).status, 0);
         QCOMPARE(runTracefin({"explain", example(), "--task", "cyclicest", "--budget", "21ms"}).status, 1);
         const QJsonObject why = jsonOf(runTracefin({"explain", example(), "--at", "4.82", "--json"}).out);
-        QCOMPARE(why["duration_ns"].toInt(), 19'195'376);
+        // The wake-up's latency, and the few microseconds by which its timer was late.
+        QVERIFY(why["duration_ns"].toInt() > 19'195'376 && why["duration_ns"].toInt() < 19'205'376);
         QCOMPARE(why["culprits"][0]["pid"].toInt(), 119);
-        VERIFY_CONTAINS(runTracefin({"explain", dataFile("dat/dat-v7-zstd.dat")}).out, "healthy");
+        VERIFY_CONTAINS(runTracefin({"explain", dataFile("dat/dat-v7-zstd.dat")}).out, "Nothing stands out");
         VERIFY_CONTAINS(runTracefin({"table", "wakeups", example(), "--sort", "latency_ns", "--limit", "1",
                                      "--task", "123", "--format", "csv"})
                             .out,

@@ -109,7 +109,7 @@ private slots:
         };
         QCOMPARE(offers("tracefin expl"), "explain");
         QCOMPARE(offers("tracefin render --view fl"), "flame");
-        QCOMPARE(offers("tracefin table wak"), "wakeups");
+        QCOMPARE(offers("tracefin table spik"), "spikes");
         QCOMPARE(offers("tracefin record --stop-on-l"), "--stop-on-latency");
         QCOMPARE(offers("tracefin-record --ho"), "--host");
     }

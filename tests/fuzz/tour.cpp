@@ -28,7 +28,7 @@ void explainFindings(const Document& document)
     const auto findings = document.findings({});
     for (const Finding& finding : findings | std::views::take(kFew))
         explain(document, finding);
-    cleanBillOfHealth(document);
+    nothingFound(document);
     if (const auto explainer = document.explainer()) {
         const TimeRange range = document.trace().range();
         explainer->worstDelay({});

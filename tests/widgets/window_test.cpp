@@ -6,6 +6,7 @@
 #include "widgets/docks/findings_list.h"
 #include "widgets/docks/text_panes.h"
 #include "widgets/panels/events/event_table.h"
+#include "widgets/panels/periodic/cycle_overlay.h"
 #include "widgets/tables/distribution_chart.h"
 #include "widgets/timeline/timeline.h"
 
@@ -127,6 +128,51 @@ private Q_SLOTS:
         QCOMPARE(ui.table.lines().back().cells[0], "38100");
         QTest::mouseDClick(&ui.lanes, Qt::LeftButton, {}, ui.at("cpu/1", kWorst.start + 10ms));
         QCOMPARE(ui.workspace.markers[0], kWorst.start);
+    }
+
+    void aFindingShowsItsPathAndItsEvidence()
+    {
+        Example ui(dataFile("causes/chain-disk.dat.zst"));
+        ui.press("N");
+        const auto showsPath = [&] {
+            return ui.timeline.laneLayout().boxOf({0, "critical-path"}) != nullptr;
+        };
+        QVERIFY(showsPath());
+        VERIFY_CONTAINS(ui.why(), "Disk I/O");
+        VERIFY_CONTAINS(ui.why(), "Critical path");
+        ui.click(ui.lanes, ui.at("critical-path", timestamp(56'670'803'047)));
+        QCOMPARE(ui.session().focus().details.title, "worker-3684: disk 8,0");
+
+        auto& why = ui.find<WhyPane>();
+        QVERIFY(why.find("block_rq_complete"));
+        ui.click(*why.viewport(), why.cursorRect().center() - QPoint(12, 0));
+        QCOMPARE(ui.session().focus().details.title, "block:block_rq_complete");
+        QVERIFY(showsPath() && ui.session().explanation());
+        ui.press("Esc");
+        QVERIFY(!showsPath());
+    }
+
+    void aPeriodicTaskHasChartsAndALimit()
+    {
+        Example ui;
+        QVERIFY(ui.showTab("Periodic"));
+        auto& overlay = ui.find<CycleOverlay>();
+        ui.click(overlay, overlay.longestPoint());
+        QVERIFY((TimeRange{*ui.workspace.markers[0], *ui.workspace.markers[1]}.clippedTo(kWorst) == kWorst));
+        VERIFY_CONTAINS(ui.why(), "hog-119");
+
+        // The hog's three spikes last 20 ms each, so a limit above that leaves none of them.
+        const auto isOfTask = [](const TraceFinding& each) {
+            return contains(each.finding.title, "cyclictest held up by hog");
+        };
+        QVERIFY(std::ranges::any_of(*ui.session().findings(), isOfTask));
+        ui.click(ui.find<QLineEdit>("Limit"), {5, 5});
+        ui.type("25 ms");
+        ui.press("Return");
+        QCOMPARE(ui.workspace.goals.limits.at("cyclictest-123"), 25ms);
+        QVERIFY(std::ranges::none_of(*ui.session().findings(), isOfTask));
+        QVERIFY(writeView(SavedView::of(ui.workspace), scratchFile("limit.view")));
+        QVERIFY(readView(scratchFile("limit.view"))->goals == ui.workspace.goals);
     }
 
     void aRangeLimitsEverything()

@@ -1,7 +1,7 @@
 #include "widgets/docks/findings_list.h"
 
 #include "model/base/text.h"
-#include "model/query/summary.h"
+#include "model/query/explanation_text.h"
 #include "widgets/common/theme.h"
 #include "widgets/session/session.h"
 
@@ -77,16 +77,16 @@ private:
 QString kindOf(const Finding& finding)
 {
     const std::map<std::string, QString> names{
-        {"late_wakeup", FindingsList::tr("late wake-up")},
-        {"long_preemption", FindingsList::tr("preempted")},
-        {"priority_inversion", FindingsList::tr("inversion")},
-        {"uninterruptible_wait", FindingsList::tr("blocked")},
-        {"long_interrupt", FindingsList::tr("interrupt")},
         {"slow_spi_transfer", FindingsList::tr("SPI transfer")},
         {"spi_queue_wait", FindingsList::tr("SPI queue")},
         {"spi_transfer_never_stopped", FindingsList::tr("SPI failure")}};
-    const QString name =
+    QString name =
         names.contains(finding.kind) ? names.at(finding.kind) : shown(finding.kind).replace('_', ' ');
+    if (const auto& why = finding.explanation) {
+        name = shown(causeInWords(why->cause));
+        if (!why->isProved && why->cause != "unknown")
+            name = FindingsList::tr("%1, inferred").arg(name);
+    }
     return finding.count > 1 ? QString("%1 ×%2").arg(name, shown(withCommas(finding.count))) : name;
 }
 
@@ -117,11 +117,16 @@ void FindingsList::refresh()
     for (auto index = static_cast<size_t>(count()); findings && index < findings->size(); ++index) {
         const Finding& finding = (*findings)[index].finding;
         auto* item = new QListWidgetItem(shown(finding.title), this);
-        item->setData(Length, shown(formatDuration(finding.place.range.length())));
+        const Duration heldUp = finding.explanation ? finding.explanation->heldUp : 0ns;
+        const Duration longest = finding.place.range.length();
+        // Many short waits are shown as their sum.
+        item->setData(Length, shown(formatDuration(heldUp > scaled(longest, 1.2) ? heldUp : longest)));
         item->setData(Kind, kindOf(finding));
         item->setData(Qt::AccessibleTextRole, shown(finding.summary));
         item->setToolTip("<p>" + escaped(finding.summary) + "</p>");
     }
+    // Qt would wait a tenth of a second, and a picture of the window would show an empty list.
+    doItemsLayout();
     setCurrentRow(m_session.currentFinding() ? static_cast<int>(*m_session.currentFinding()) : -1);
     viewport()->update();
 }
@@ -136,8 +141,9 @@ void FindingsList::paintEvent(QPaintEvent* event)
     painter.setPen(Theme::current().faintText);
     painter.drawText(viewport()->rect().adjusted(10, 10, -10, -10), Qt::TextWordWrap,
                      !m_session.findings() ? tr("Looking for spikes…")
-                     : scope != Scope{} ? tr("Nothing stands out within the filter and the selected range.")
-                                        : shown(cleanBillOfHealth(*m_session.documents().front())));
+                     : scope.range != TimeRange() || scope.cpus || scope.threads
+                         ? tr("Nothing stands out within the filter and the selected range.")
+                         : shown(m_session.nothingFound()));
 }
 
 } // namespace tracefin

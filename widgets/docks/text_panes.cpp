@@ -1,7 +1,7 @@
 #include "widgets/docks/text_panes.h"
 
 #include "model/query/event_details.h"
-#include "widgets/common/theme.h"
+#include "widgets/docks/rich_text.h"
 #include "widgets/session/menus.h"
 
 #include <QApplication>
@@ -12,32 +12,8 @@
 namespace tracefin {
 namespace {
 
-constexpr size_t kMostCulprits = 12;
 constexpr size_t kBytesPerLine = 8;
 constexpr size_t kMostBytes = 1024;
-
-QString faint(const QString& html)
-{
-    return QString("<span style='color:%1'>%2</span>").arg(Theme::current().faintText.name(), html);
-}
-
-QString anchor(const QString& target, const QString& html, const QColor& colour = Theme::current().accent)
-{
-    return QString("<a href='%1' style='text-decoration:none; color:%2'>%3</a>")
-        .arg(target, colour.name(), html);
-}
-
-QString splitBar(const Explanation& explanation)
-{
-    QString cells;
-    for (const Culprit& culprit : explanation.culprits) {
-        if (const double percent = 100 * share(culprit.time, explanation.place.range.length()); percent >= 1)
-            cells += QString("<td width='%1%' bgcolor='%2' style='font-size:7px'>&nbsp;</td>")
-                         .arg(percent, 0, 'f', 0)
-                         .arg(Theme::current().colour(culprit.look).name());
-    }
-    return "<table width='100%' cellspacing='1' cellpadding='0'><tr>" + cells + "</tr></table>";
-}
 
 QString dumpOf(const ByteDump& dump)
 {
@@ -101,63 +77,6 @@ void TextPane::changeEvent(QEvent* event)
     if (event->type() == QEvent::PaletteChange && isVisible())
         refresh();
     QTextBrowser::changeEvent(event);
-}
-
-WhyPane::WhyPane(Session& session) : TextPane(session, tr("Why"))
-{
-    for (const auto signal : {&Session::explanationChanged, &Session::tracesChanged})
-        connect(&session, signal, this, [this] { refresh(); });
-    connect(this, &QTextBrowser::anchorClicked, this, &WhyPane::follow);
-}
-
-QString WhyPane::html() const
-{
-    const auto& explanation = m_session.explanation();
-    if (!explanation)
-        return faint(tr("Click a finding, or a wait in a task's lane, to see who caused it."));
-    const ThreadTable& threads = m_session.traces()[m_session.focus().trace].document->threads();
-    QString html = "<p style='margin-bottom:6px'>" +
-                   escaped(explanation->summary).replace(" ms", "&nbsp;ms").replace(" µs", "&nbsp;µs") + ' ' +
-                   anchor("copy", tr("Copy")) + "</p>";
-    const QString advice = "<p>" + faint(escaped(explanation->advice)) + "</p>";
-    if (explanation->culprits.size() == 1 && explanation->culprits.front().kind == "unknown")
-        return html + advice;
-    html += splitBar(*explanation) + "<table width='100%' cellspacing='0' style='margin-top:4px'>";
-    for (size_t index = 0; index < std::min(explanation->culprits.size(), kMostCulprits); ++index) {
-        const Culprit& culprit = explanation->culprits[index];
-        const QString name =
-            culprit.thread
-                ? anchor(QString("thread:%1").arg(raw(*culprit.thread)),
-                         escaped(culprit.name) + QString("-%1").arg(raw(threads[*culprit.thread].pid)))
-                : escaped(culprit.name);
-        const std::string& note = culprit.kind == "task"         ? culprit.priority
-                                  : culprit.kind == culprit.name ? ""
-                                                                 : culprit.kind;
-        html += QString("<tr><td width='14' style='color:%1'>■</td><td>%2 %3</td><td "
-                        "align='right'><nobr>%4</nobr></td></tr>")
-                    .arg(Theme::current().colour(culprit.look).name(), name,
-                         faint(escaped(note).replace(' ', "&nbsp;")), escaped(formatDuration(culprit.time)));
-    }
-    if (explanation->culprits.size() > kMostCulprits) {
-        Duration rest{};
-        for (const Culprit& culprit : std::span(explanation->culprits).subspan(kMostCulprits))
-            rest += culprit.time;
-        html += QString("<tr><td></td><td>%1</td><td align='right'>%2</td></tr>")
-                    .arg(faint(tr("%1 others").arg(explanation->culprits.size() - kMostCulprits)),
-                         escaped(formatDuration(rest)));
-    }
-    return html + "</table>" + advice;
-}
-
-void WhyPane::follow(const QUrl& link)
-{
-    if (link.scheme() == "thread") {
-        const LaneKey key = LaneKey::of(m_session.focus().trace, ThreadId{link.path().toUInt()});
-        m_session.edit([&](Workspace& workspace) { workspace.show(key); });
-        Q_EMIT m_session.laneWanted(key);
-    } else if (m_session.explanation()) {
-        QApplication::clipboard()->setText(shown(m_session.explanation()->summary));
-    }
 }
 
 DetailsPane::DetailsPane(Session& session) : TextPane(session, tr("Details"))

@@ -1,6 +1,7 @@
 #include "widgets/session/menus.h"
 
 #include "widgets/common/theme.h"
+#include "widgets/session/limits.h"
 
 #include <QMenu>
 
@@ -51,6 +52,12 @@ void addTaskActions(QMenu& menu, Session& session, size_t trace, ThreadId thread
             session.edit([&](Workspace& workspace) { workspace.show(key); });
             Q_EMIT session.laneWanted(key);
         });
+    }
+    if (session.traces()[trace].document->explainer()) {
+        menu.addAction(Session::tr("Set Its Latency Limit…"),
+                       [&session, task = nameForLimit(threads, thread), parent = menu.parentWidget()] {
+                           askForLimit(session, task, parent);
+                       });
     }
     menu.addSeparator();
 }

@@ -2,7 +2,7 @@
 
 #include "widgets/session/session.h"
 
-#include "model/query/table_query.h"
+#include "model/query/summary.h"
 #include "model/query/vocabulary.h"
 #include "widgets/common/theme.h"
 
@@ -11,6 +11,28 @@ namespace {
 
 constexpr size_t kLongestHistory = 200;
 constexpr int kGesturePauseMs = 600;
+
+struct Findings {
+    std::vector<TraceFinding> all;
+    std::string otherwise;
+};
+
+Findings findIn(const std::vector<OpenTrace>& traces, const std::vector<Scope>& scopes, Progress& progress)
+{
+    Findings found;
+    for (size_t trace = 0; trace < traces.size() && !traces[trace].isPreview; ++trace) {
+        const Document& document = *traces[trace].document;
+        if (const auto explainer = document.explainer())
+            explainer->prepare(progress);
+        for (Finding& finding : document.findings(scopes[trace]))
+            found.all.push_back({trace, std::move(finding)});
+        if (found.all.empty() && trace == 0)
+            found.otherwise = nothingFound(document);
+    }
+    std::ranges::stable_sort(found.all, std::greater(),
+                             [](const TraceFinding& each) { return each.finding.importance; });
+    return found;
+}
 
 } // namespace
 
@@ -34,6 +56,7 @@ Background::ErrorHandler Session::errorHandler(const QString& activity)
 void Session::reset(Workspace workspace)
 {
     const auto old = std::make_shared<Workspace>(std::exchange(m_workspace, std::move(workspace)));
+    m_workspace.showPath(0, nullptr);
     m_past.clear();
     m_future.clear();
     m_focus = {};
@@ -81,9 +104,10 @@ void Session::refreshScope()
 {
     const std::vector<Scope> before = m_scopes;
     std::vector<Expression> expressions;
-    for (size_t trace = 0; trace < traces().size(); ++trace)
-        m_scopes[trace] =
-            scopeOf(expressions.emplace_back(m_workspace.expression(trace)), *traces()[trace].document);
+    for (size_t trace = 0; trace < traces().size(); ++trace) {
+        expressions.push_back(m_workspace.expression(trace));
+        m_scopes[trace] = m_workspace.scope(trace);
+    }
     m_rows.find(traces(), expressions, m_workspace.markers[0].value_or(zoom().start));
     refreshHits();
     if (m_findings && m_scopes == before)
@@ -92,24 +116,12 @@ void Session::refreshScope()
     m_findings.reset();
     m_currentFinding.reset();
     Q_EMIT findingsChanged();
-    m_finding.run(
-        [traces = traces(), scopes = m_scopes](Progress&) {
-            std::vector<TraceFinding> all;
-            for (size_t trace = 0; trace < traces.size(); ++trace) {
-                for (Finding& finding : traces[trace].isPreview
-                                            ? std::vector<Finding>()
-                                            : traces[trace].document->findings(scopes[trace]))
-                    all.push_back({trace, std::move(finding)});
-            }
-            std::ranges::stable_sort(all, std::greater(),
-                                     [](const TraceFinding& each) { return each.finding.importance; });
-            return all;
-        },
-        [this](std::vector<TraceFinding> all) {
-            if (!isEmpty() && !traces().front().isPreview)
-                m_findings = std::move(all);
-            Q_EMIT findingsChanged();
-        });
+    m_finding.run(std::bind_front(findIn, traces(), m_scopes), [this](Findings found) {
+        if (!isEmpty() && !traces().front().isPreview)
+            m_findings = std::move(found.all);
+        m_nothingFound = std::move(found.otherwise);
+        Q_EMIT findingsChanged();
+    });
 }
 
 void Session::edit(const std::function<void(Workspace&)>& change, const char* gesture)
@@ -160,16 +172,19 @@ void Session::apply(const std::function<void(Workspace&)>& change)
     const auto marksBefore = marks();
     const Arrangement before = m_workspace.arrangement;
     const auto rangeBefore = m_workspace.selectedRange;
+    const TimingGoals goalsBefore = m_workspace.goals;
+    const bool hadPath = m_workspace.showsPath();
     change(m_workspace);
 
     const Arrangement& now = m_workspace.arrangement;
     if (offsets() != offsetsBefore)
         return refreshAll();
-    if (now.order != before.order || now.styles != before.styles) {
+    if (now.order != before.order || now.styles != before.styles || m_workspace.showsPath() != hadPath) {
         m_lanes = m_workspace.shownLanes();
         Q_EMIT lanesChanged();
     }
-    if (now.filter != before.filter || m_workspace.selectedRange != rangeBefore) {
+    if (now.filter != before.filter || m_workspace.selectedRange != rangeBefore ||
+        m_workspace.goals != goalsBefore) {
         refreshScope();
         Q_EMIT scopeChanged();
     }

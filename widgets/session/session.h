@@ -90,9 +90,13 @@ public:
     /// The same, but keeps the zoom if it can, and leaves the markers.
     void stepTo(size_t trace, const Place& place);
     void centreOn(Timestamp time);
+    /// Selects the event, and keeps the explanation that it is evidence for.
+    void goToEvidence(const Evidence& evidence);
 
     /// Unset while they are being looked for.
     const std::optional<std::vector<TraceFinding>>& findings() const { return m_findings; }
+    /// What to say in place of an empty list of findings.
+    const std::string& nothingFound() const { return m_nothingFound; }
     std::optional<size_t> currentFinding() const { return m_currentFinding; }
     void goToFinding(size_t index);
     /// Of the trace that has the focus.
@@ -128,6 +132,7 @@ private:
     void refreshScope();
     void refreshHits();
     void visit(size_t trace, const Place& place, bool zooms);
+    void showPath();
     void explainWith(std::function<std::optional<Explanation>()> work, bool showsChain);
 
     Workspace m_workspace;
@@ -145,6 +150,7 @@ private:
     Focus m_focus;
     std::array<std::optional<EventRef>, 2> m_markedEvents;
     std::optional<std::vector<TraceFinding>> m_findings;
+    std::string m_nothingFound;
     std::optional<size_t> m_currentFinding;
     std::optional<Explanation> m_explanation;
     Background m_analysing;

@@ -4,6 +4,7 @@
 
 #include "model/query/event_details.h"
 #include "model/query/summary.h"
+#include "model/view/path_lane.h"
 
 namespace tracefin {
 namespace {
@@ -45,6 +46,9 @@ std::optional<Explanation> accountFor(const std::vector<OpenTrace>& traces, size
         if (auto explanation = explainer->explain({range, thread})) {
             explanation->place = place;
             explanation->chain.clear();
+            explanation->path.clear();
+            explanation->evidence.clear();
+            explanation->blame.reset();
             for (Culprit& culprit : explanation->culprits)
                 culprit.thread.reset();
             return explanation;
@@ -80,7 +84,7 @@ void Session::selectSpan(const LaneKey& lane, const PickedSpan& span, std::optio
     m_focus = {lane.trace, event, lane, span, span.legend->details(span.span)};
     if (m_focus.details.subject)
         explain(lane.trace, *m_focus.details.subject);
-    else
+    else if (lane.id != kPathLaneId)
         explainWith({}, false);
     Q_EMIT focusChanged();
 }
@@ -120,6 +124,22 @@ void Session::centreOn(Timestamp time)
     Q_EMIT timeWanted(time);
 }
 
+void Session::goToEvidence(const Evidence& evidence)
+{
+    const size_t trace = m_focus.trace;
+    const Timestamp time = evidence.time + traces()[trace].offset;
+    const EventList& events = m_rows.events();
+    // Several events may share a time that is rounded to the microsecond.
+    for (const EventRef& each : events.rows(events.rowAt(time), 256)) {
+        const Trace& own = events.documentOf(each).trace();
+        if (each.part == trace && events.timeOf(each) == time && own.cpuOf(each.stream) == evidence.cpu &&
+            evidence.text.starts_with(own.schema()[events.read(each)->type].name()))
+            return selectEvent(each);
+    }
+    // The filter hides it.
+    centreOn(time);
+}
+
 void Session::goTo(size_t trace, const Place& place)
 {
     visit(trace, place, true);
@@ -139,6 +159,16 @@ void Session::goToFinding(size_t index)
     const TraceFinding chosen = (*m_findings)[index];
     m_currentFinding = index;
     visit(chosen.trace, chosen.finding.place, true);
+    // An episode of many short waits is shown whole.
+    if (const auto& why = chosen.finding.explanation;
+        why && why->episodeOrPlace().length() > scaled(why->place.range.length(), 1.2)) {
+        const TimeRange range = why->episodeOrPlace().shifted(traces()[chosen.trace].offset);
+        const Duration margin = scaled(range.length(), kMarginShare);
+        apply([&](Workspace& workspace) {
+            workspace.arrangement.zoom = workspace.boundedZoom({range.start - margin, range.end + margin});
+            workspace.markers = {range.start, range.end};
+        });
+    }
     explainWith(
         [traces = traces(), chosen] {
             const Document& document = *traces[chosen.trace].document;
@@ -207,10 +237,18 @@ void Session::explain(size_t trace, const Place& place)
     explainWith(std::bind_front(accountFor, traces(), trace, place), false);
 }
 
+void Session::showPath()
+{
+    apply([&](Workspace& workspace) {
+        workspace.showPath(m_focus.trace, m_explanation ? &*m_explanation : nullptr);
+    });
+}
+
 void Session::explainWith(std::function<std::optional<Explanation>()> work, bool showsChain)
 {
     m_explaining.cancel();
     m_explanation.reset();
+    showPath();
     if (!work)
         return Q_EMIT explanationChanged();
     m_explaining.run([work = std::move(work)](Progress&) { return work(); },
@@ -225,6 +263,8 @@ void Session::explainWith(std::function<std::optional<Explanation>()> work, bool
                                                     LaneKey::of(m_focus.trace, *link.to.thread));
                              }
                          });
+                         if (showsChain)
+                             showPath();
                          Q_EMIT explanationChanged();
                      });
 }

@@ -47,6 +47,11 @@ void DistributionChart::setDistribution(const Distribution& distribution, const 
                 std::min(m_lowestDecade,
                          static_cast<int>(std::log10(std::max(share(bin.longest.range.length(), 1ns), 1.0))));
     }
+    if (m_limit) {
+        const auto decade = static_cast<int>(std::log10(std::max(share(*m_limit, 1ns), 1.0)));
+        m_lowestDecade = std::min(m_lowestDecade, decade);
+        m_highestDecade = std::max(m_highestDecade, decade + 1);
+    }
     m_current.reset();
     update();
 }
@@ -129,6 +134,18 @@ void DistributionChart::paintAxis(QPainter& painter) const
     }
 }
 
+void DistributionChart::paintLimit(QPainter& painter) const
+{
+    const QRectF area = plot();
+    const double x = area.left() + area.width() * placeOf(*m_limit);
+    const double y = area.bottom() - area.height() * placeOf(*m_limit);
+    painter.setPen(QPen(Theme::current().alarm, 1, Qt::DashLine));
+    painter.drawLine(m_kind == Kind::Histogram ? QLineF(x, area.top(), x, area.bottom())
+                                               : QLineF(area.left(), y, area.right(), y));
+    painter.drawText(rect().adjusted(8, 2, -8, 0), Qt::AlignTop | Qt::AlignRight,
+                     tr("limit %1").arg(shown(formatDuration(*m_limit))));
+}
+
 void DistributionChart::paintEvent(QPaintEvent* /*event*/)
 {
     const Theme& theme = Theme::current();
@@ -136,8 +153,11 @@ void DistributionChart::paintEvent(QPaintEvent* /*event*/)
     painter.fillRect(rect(), theme.base);
     painter.setPen(hasFocus() ? theme.accent : theme.faintText);
     const QString title = m_kind == Kind::Histogram ? tr("Histogram: %1").arg(m_subject) : tr("Over time");
-    painter.drawText(rect().adjusted(8, 2, -8, 0), Qt::AlignTop,
-                     fontMetrics().elidedText(title, Qt::ElideRight, width() - 16));
+    painter.drawText(
+        rect().adjusted(8, 2, -8, 0), Qt::AlignTop,
+        fontMetrics().elidedText(title, Qt::ElideRight,
+                                 width() - 16 -
+                                     (m_limit ? fontMetrics().horizontalAdvance(" limit 100.000 ms") : 0)));
     painter.setPen(theme.faintText);
     if (std::ranges::none_of(m_bins, &Distribution::Bin::count))
         return;
@@ -146,6 +166,8 @@ void DistributionChart::paintEvent(QPaintEvent* /*event*/)
         if (m_bins[bin].count > 0)
             painter.fillRect(shapeOf(bin), bin == m_current ? theme.alarm : theme.accent);
     }
+    if (m_limit)
+        paintLimit(painter);
 }
 
 bool DistributionChart::event(QEvent* event)

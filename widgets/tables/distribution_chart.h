@@ -16,6 +16,8 @@ public:
     explicit DistributionChart(Kind kind, QWidget* parent = nullptr);
 
     void setDistribution(const Distribution& distribution, const QString& subject);
+    /// The user's own limit is drawn as a line. Call this before setDistribution.
+    void setLimit(std::optional<Duration> limit) { m_limit = limit; }
     /// The bar or point of the longest duration.
     QPoint longestPoint() const;
     QSize sizeHint() const override { return {260, 90}; }
@@ -36,9 +38,11 @@ private:
     QRectF shapeOf(size_t bin) const;
     std::optional<size_t> binNear(QPointF point) const;
     void paintAxis(QPainter& painter) const;
+    void paintLimit(QPainter& painter) const;
 
     Kind m_kind;
     QString m_subject;
+    std::optional<Duration> m_limit;
     std::vector<Distribution::Bin> m_bins;
     int m_lowestDecade = 0;
     int m_highestDecade = 1;

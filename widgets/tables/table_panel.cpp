@@ -176,14 +176,19 @@ void TablePanel::refreshCharts()
         if ((source = m_session.traces()[m_chartedTrace].document->table(m_table.name)))
             break;
     }
-    m_chartBox->setVisible(source && source->samples);
-    if (!source || !source->samples)
+    m_chartBox->setVisible(m_hasCharts && source && source->samples);
+    if (!m_hasCharts || !source || !source->samples)
         return;
     QString subject = tr("all");
     for (size_t column = 0; entry && column < m_table.columns.size(); ++column) {
         if (m_table.columns[column].role == Column::Role::Key)
             subject = shown(toText(entry->row.cells[column]));
     }
+    const auto& limits = m_session.scope(m_chartedTrace).limits;
+    const auto thread = entry && entry->row.place ? entry->row.place->thread : std::nullopt;
+    for (DistributionChart* chart : m_charts)
+        chart->setLimit(thread && limits.contains(*thread) ? std::optional(limits.at(*thread))
+                                                           : std::nullopt);
     m_charting.run(
         [document = m_session.traces()[m_chartedTrace].document, source,
          scope = m_session.scope(m_chartedTrace),

@@ -23,6 +23,8 @@ public:
 
     /// For a tab that adds a search of its own.
     void setRowTest(RowTest test);
+    /// For a tab that draws charts of its own.
+    void hideCharts() { m_hasCharts = false; }
     QTableView& view() const { return *m_view; }
 
 protected:
@@ -44,6 +46,7 @@ private:
     TableInfo m_table;
     RowTest m_test;
     bool m_isStale = true;
+    bool m_hasCharts = true;
     int m_sortColumn = -1;
     RowModel* m_model;
     QTableView* m_view;

@@ -86,6 +86,12 @@ void readComment(Text comment, ParseStats& stats)
         addFact("Latency", comment.starts_with("0 us") ? Text() : takeUntil(comment, ','));
     } else if (take(comment, "| task: ")) {
         addFact("Task", comment.starts_with("-0 ") ? Text() : comment);
+        // A wakeup tracer's task need not emit any event, so only this line names it.
+        const Text task = comment.substr(0, comment.rfind(" (uid:"));
+        const size_t dash = task.rfind('-');
+        if (const auto pid = dash == Text::npos ? std::nullopt : smallDecimalOf(task.substr(dash + 1));
+            pid > 0)
+            stats.recordTask(Pid{*pid}, task.substr(0, dash), std::nullopt);
     } else if (take(comment, "=> started at: ")) {
         addFact("Started at", trimmed(comment));
     } else if (take(comment, "=> ended at: ")) {

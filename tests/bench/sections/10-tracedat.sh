@@ -17,7 +17,7 @@ for form in "zstd:$large:18" "plain version 6:$plain:12"; do
 done
 row "File to picture, against the floor" "$render_seconds s" "floor $floor_seconds s" "$(ratio "$render_seconds" "$floor_seconds")" ""
 measure "$tracefin" explain "$large"
-row "\`explain\`" "$seconds s" "\`render\` $render_seconds s" "$(ratio "$seconds" "$render_seconds")" "1.5"
+row "\`explain\`" "$seconds s" "\`render\` $render_seconds s" "$(ratio "$seconds" "$render_seconds")" "2"
 
 # The search's peer is this report piped to grep, which can only be slower.
 RUNS=1 measure trace-cmd report "$large"

@@ -29,3 +29,7 @@ for shape in json_threads marker_threads; do
 done
 grow json_args 30000 "export to JSON" export @ --as chrome -o /dev/null
 grow types 10000 "export to SQLite" export @ --as sqlite -o /dev/null
+
+# Every task of these waits behind thousands of others. Each must be explained in 2 s and 300 MB.
+grow herd 20000 explain explain @
+grow starved 300000 explain explain @
