@@ -64,7 +64,7 @@ private:
     const std::vector<bool>& typesOf(std::string_view names) const;
     const std::vector<StreamId>& streamsOf(std::optional<Cpu> cpu) const;
     /// Ends when `visit` returns false.
-    void scan(StreamId stream, const Query& query, bool backwards, const Test& visit) const;
+    void scan(StreamId id, const Query& query, bool backwards, const Test& visit) const;
 
     const Trace& m_trace;
     /// All of them stand under the empty key.

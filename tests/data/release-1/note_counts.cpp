@@ -23,7 +23,10 @@ private:
 
 struct Legend final : SpanLegend {
     Look look(uint32_t label) const override { return {label == 0 ? Ink::Blocked : Ink::Keyed}; }
-    std::string caption(const Span& span) const override { return span.label == 0 ? "old state" : "old slice"; }
+    std::string caption(const Span& span) const override
+    {
+        return span.label == 0 ? "old state" : "old slice";
+    }
 };
 
 struct Spans {
@@ -56,10 +59,12 @@ public:
         Results results;
         results.threadLanes = [spans](ThreadId) {
             const auto legend = std::make_shared<Legend>();
-            return std::vector<Lane>{{.id = kThreadLaneId,
-                                      .layers = {{{spans, &spans->byLabel[0]}, legend}, {{spans, &spans->byLabel[1]}, legend}}}};
+            return std::vector<Lane>{
+                {.id = kThreadLaneId,
+                 .layers = {{{spans, &spans->byLabel[0]}, legend}, {{spans, &spans->byLabel[1]}, legend}}}};
         };
-        results.tables["note_counts"].rows = [counts = m_counts](const Scope&, const TableSource::RowSink& sink) {
+        results.tables["note_counts"].rows = [counts = m_counts](const Scope&,
+                                                                 const TableSource::RowSink& sink) {
             for (const auto& [cpu, count] : counts)
                 sink({{int64_t{raw(cpu)}, count}});
         };
