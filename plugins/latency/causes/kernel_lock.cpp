@@ -80,10 +80,10 @@ CauseText describe(const Case& the)
     const auto holder = the.claim.blamed;
     const CallSite held = holder ? the.inputs.siteAt(*holder, the.claim.range.end - 1ns) : CallSite();
     return {.detail = holder ? "lock of " + the.label(*holder) : "spinning on a lock",
-            .sentence = holder ? fmt::format("{} held {}{} for {}.{}", the.culprit(), lock, held.words(),
-                                             the.amount, where.empty() ? "" : " The wait was" + where + '.')
-                               : fmt::format("{} waited for {}{} for {}.", the.who(), lock,
-                                             site.words(kFrames), the.amount),
+            .sentence = holder
+                            ? fmt::format("{} held {}{} for {}.{}", the.culprit(), lock, held.words(),
+                                          the.amount, where.empty() ? "" : " The wait was" + where + '.')
+                            : fmt::format("{} waited for {}{} for {}.", the.who(), lock, where, the.amount),
             .advice = "Shorten what is done under that lock, or keep the two tasks from sharing it.",
             .evidence = site.evidence,
             .stack = site.stack,

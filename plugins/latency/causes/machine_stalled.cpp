@@ -14,9 +14,10 @@ void claim(const CauseInputs& inputs, const Segment& segment, std::vector<Claim>
     if (segment.is(sched::State::Sleeping) || segment.is(sched::State::Unknown))
         return;
     for (const TimeRange overdue : inputs.timers.overdueIn({}, segment.range)) {
-        const TimeRange silence =
-            overdue.length() >= kLeastStall ? inputs.events.longestSilence(overdue) : TimeRange{};
-        if (overdue.length() < kLeastStall || silence.length() < std::max(kLeastStall, overdue.length() / 2))
+        if (overdue.length() < kLeastStall)
+            continue;
+        const TimeRange silence = inputs.events.longestSilence(overdue);
+        if (silence.length() < std::max(kLeastStall, overdue.length() / 2))
             continue;
         const std::vector<Cpu> late = overdueCpusIn(inputs, silence);
         if (late.size() > 1 &&
