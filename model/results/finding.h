@@ -106,6 +106,15 @@ struct Explanation {
     std::string_view confidence() const { return isProved ? "proved" : "inferred"; }
 };
 
+/// How much of a scope one thread had.
+struct ThreadLoad {
+    ThreadId thread{};
+    Duration running{};
+    /// The one that it usually had, such as "FIFO 85".
+    std::string priority;
+    bool isRealTime = false;
+};
+
 /// Answers "why". Called from any thread.
 class Explainer {
 public:
@@ -124,6 +133,12 @@ public:
     virtual std::optional<Explanation> longestHoldUp(const Scope& scope) const { return worstDelay(scope); }
     /// What was examined, the worst values seen, and what this trace could not show.
     virtual std::string coverage() const { return {}; }
+    /// "FIFO 85". Empty if no event says.
+    virtual std::string priorityAt(ThreadId /*thread*/, Timestamp /*time*/) const { return {}; }
+    /// The threads that ran, the busiest first.
+    virtual std::vector<ThreadLoad> loads(const Scope& /*scope*/) const { return {}; }
+    /// From the place's thread to each wait for a CPU that it started within the place, in time order.
+    virtual std::vector<Link> wakeupsBy(const Place& /*place*/) const { return {}; }
 };
 
 } // namespace tracefin

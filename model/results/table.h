@@ -129,10 +129,22 @@ struct TableSource {
     /// The sink may throw to stop the scan.
     using RowSink = std::function<void(TableRow&&)>;
     using SampleSink = std::function<void(const Sample&)>;
+    using Sampler = std::function<void(const Scope&, const TableRow*, const SampleSink&)>;
+
+    /// Columns that are made from other durations than the rest of their row.
+    struct ColumnSamples {
+        std::vector<std::string> columns;
+        std::string noun;
+        Sampler samples;
+    };
 
     std::function<void(const Scope&, const RowSink&)> rows;
-    /// Optional: the durations behind one row, or behind all if that is null. The window charts them.
-    std::function<void(const Scope&, const TableRow*, const SampleSink&)> samples;
+    /// Optional: the durations behind one row, or behind all if that is null. The window charts and lists
+    /// them.
+    Sampler samples;
+    /// What those are, in the plural.
+    std::string sampleNoun = "durations";
+    std::vector<ColumnSamples> columnSamples;
 };
 
 } // namespace tracefin
