@@ -69,6 +69,8 @@ enum class Ink : uint8_t {
     HardIrq,
     SoftIrq,
     Alarm,
+    /// As Keyed, for what is only the background to a task's states, such as its system calls.
+    Muted,
 };
 
 struct Look {

@@ -51,6 +51,8 @@ struct Column {
         Key,
         /// A number that may be added up or ranked.
         Measure,
+        /// Text that is bytes in hex. The window spaces them.
+        Bytes,
     };
 
     /// What the usual names stand for. A column of any other name states its role.
