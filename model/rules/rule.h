@@ -52,6 +52,7 @@ struct Rule {
     Repeat repeat = Repeat::Restart;
     /// Whether the window has a tab of all its spans, besides their summary.
     bool isListed = true;
+    bool isMuted = false;
 
     /// For messages.
     std::string file;

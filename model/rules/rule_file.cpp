@@ -64,6 +64,7 @@ void readPairing(Section& section, Rule& rule)
     }
     rule.repeat = static_cast<Rule::Repeat>(section.choice("repeat", kRepeats));
     rule.isListed = section.flag("listed", true);
+    rule.isMuted = section.flag("muted", false);
 }
 
 Rule ruleIn(Section& section, Rule::Kind kind)
@@ -216,7 +217,8 @@ std::string ruleText(const Rule& rule)
     add("repeat", kRepeats[slot(rule.repeat)], kRepeats[0]);
     if (rule.scale != usual.scale)
         text += fmt::format("scale = {}\n", rule.scale);
-    return text + (rule.isShown ? "" : "shown = false\n") + (rule.isListed ? "" : "listed = false\n");
+    return text + (rule.isShown ? "" : "shown = false\n") + (rule.isListed ? "" : "listed = false\n") +
+           (rule.isMuted ? "muted = true\n" : "");
 }
 
 } // namespace tracefin::rules

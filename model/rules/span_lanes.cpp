@@ -34,7 +34,8 @@ public:
 
     Look look(uint32_t label) const override
     {
-        return {FoundSpans::crossesLoss(label) ? Ink::Unknown : Ink::Keyed, FoundSpans::nameIn(label)};
+        const Ink ink = m_found->binding.rule.isMuted ? Ink::Muted : Ink::Keyed;
+        return {FoundSpans::crossesLoss(label) ? Ink::Unknown : ink, FoundSpans::nameIn(label)};
     }
     std::string caption(const Span& span) const override
     {
