@@ -48,8 +48,8 @@ Workspace openWorkspace(std::vector<std::string> paths, const PluginArguments& p
     Progress progress;
     std::vector<OpenTrace> traces = workspace.traces();
     for (OpenTrace& trace : traces)
-        trace.runLaneQueries(progress);
-    for (const std::string& problem : taken ? workspace.adoptQueryLanes(traces) : std::vector<std::string>())
+        trace.analyse(progress);
+    for (const std::string& problem : taken ? workspace.adoptAnalysed(traces) : std::vector<std::string>())
         warn(viewPath, problem);
     return workspace;
 }

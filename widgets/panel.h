@@ -28,6 +28,9 @@ struct PanelType {
     std::string replacesTable;
     /// Called once. The menus have the object names "file", "export", "view", "go", "record" and "help".
     std::function<void(QMenuBar&, Session&)> install;
+    /// For a trace that this tab is the point of: the percentage of the window's height that it should open
+    /// with. Otherwise 0. The tab that asks for most comes to the front.
+    std::function<int(const Session&)> leadingPercent;
 };
 
 std::vector<PanelType> knownPanels();

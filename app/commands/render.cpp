@@ -7,7 +7,7 @@
 #include "widgets/common/theme.h"
 #include "widgets/flame/flame_picture.h"
 #include "widgets/tables/panel_tabs.h"
-#include "widgets/timeline/picture.h"
+#include "widgets/timeline/handover.h"
 
 #include <QApplication>
 #include <QFontDatabase>
@@ -65,7 +65,8 @@ public:
     {
         arguments.repeated("FILE", "", m_files,
                            "Traces, a saved view, or a view and the traces to apply it to");
-        arguments.required("-o,--output", "OUT.png|OUT.svg", m_output, "The picture to write");
+        arguments.required("-o,--output", "OUT.png|OUT.svg", m_output,
+                           "The picture to write; or OUT.html or OUT.md, for a report on a finding");
         arguments.choice("--view", {"timeline", "flame", "window"}, m_view, "What to draw");
         arguments.optional("--size", "WxH", m_size,
                            "In pixels; by default 1920 wide, and as high as the lanes need");
@@ -87,8 +88,13 @@ public:
         const QString output = QString::fromStdString(m_output).toLower();
         if (m_files.empty())
             throw UsageError("render needs a FILE. Try tracefin render --help.");
-        if (!output.endsWith(".png") && !output.endsWith(".svg") && !output.startsWith("/dev/"))
-            throw UsageError("-o '" + m_output + "': the name must end in .png or .svg.");
+        m_isReport = output.endsWith(".html") || output.endsWith(".md");
+        if (!m_isReport && !output.endsWith(".png") && !output.endsWith(".svg") &&
+            !output.startsWith("/dev/"))
+            throw UsageError("-o '" + m_output +
+                             "': the name must end in .png or .svg, or for a report in .html or .md.");
+        if (m_isReport && m_view != "timeline")
+            throw UsageError("a report has the timeline's picture, so it takes no --view.");
         if (m_finding == 0U)
             throw UsageError("--finding counts from 1.");
         if (m_finding && m_view == "flame")
@@ -121,8 +127,9 @@ public:
                 refuseToOverwrite(m_output, document->path());
             if (flame.tree)
                 return writeFlamePicture(m_output, size, flame);
-            m_view == "window" || m_finding ? drawSession(std::move(workspace), size)
-                                            : drawTimeline(workspace, size);
+            m_view == "window" || m_finding || m_isReport || workspace.savedFocus
+                ? drawSession(std::move(workspace), size)
+                : drawTimeline(workspace, size);
         });
         Background::drain();
         if (!written)
@@ -141,16 +148,17 @@ private:
                 measure};
     }
 
-    void drawTimeline(const Workspace& workspace, QSize size, const std::vector<Link>& links = {},
-                      size_t linkTrace = 0) const
+    void drawTimeline(Workspace workspace, QSize size) const
     {
         Progress progress;
+        workspace.summariseGroups(progress);
         std::vector<EventList::Part> parts;
         for (const OpenTrace& trace : workspace.traces())
             parts.push_back({trace.document,
                              select(*trace.document, workspace.expression(parts.size()), progress),
                              trace.offset});
-        writeTimelinePicture(m_output, size, workspace, EventList(std::move(parts)), links, linkTrace);
+        const TimelinePicture picture(size, std::move(workspace), EventList(std::move(parts)));
+        writePicture(m_output, picture.size(), picture);
     }
 
     void drawSession(Workspace workspace, QSize size) const
@@ -161,10 +169,13 @@ private:
         QObject::connect(&session, &Session::failed, [&](const QString& message) { failure = message; });
         window.resize(size);
         window.show();
+        // A report looks only within --from and --to.
+        if (m_isReport && m_selection.hasTimes())
+            workspace.selectedRange = workspace.arrangement.zoom;
         session.reset(std::move(workspace));
         settle();
-        if (m_finding)
-            session.goToFinding(*m_finding - 1);
+        if (m_finding || (m_isReport && !session.explanation()))
+            session.goToFinding(m_finding.value_or(1) - 1);
         settle();
         if (!failure.isEmpty())
             throw Failure(failure.toStdString());
@@ -174,12 +185,12 @@ private:
                             counted(session.findings() ? std::ssize(*session.findings()) : 0, "finding")));
         if (m_tab)
             showTab(window, *m_tab);
+        if (m_isReport)
+            return writeReport(session, m_output);
         if (m_view == "window")
-            writePicture(m_output, size, [&](QPainter& painter) { window.render(&painter); });
-        else
-            drawTimeline(session.workspace(), size,
-                         session.explanation() ? session.explanation()->chain : std::vector<Link>(),
-                         session.focus().trace);
+            return writePicture(m_output, size, [&](QPainter& painter) { window.render(&painter); });
+        const TimelinePicture picture = pictureOf(session, size);
+        writePicture(m_output, picture.size(), picture);
     }
 
     std::vector<std::string> m_files;
@@ -191,6 +202,7 @@ private:
     std::optional<size_t> m_finding;
     std::string m_measure = "usual";
     bool m_isBottomUp = false;
+    bool m_isReport = false;
     CallArguments m_calls;
     SelectionArguments m_selection;
     TimingArguments m_timing;
@@ -201,7 +213,7 @@ private:
 
 CommandType renderCommand()
 {
-    return {"render", "Draw a picture, with no display", std::make_shared<Render>()};
+    return {"render", "Draw a picture or write a report, with no display", std::make_shared<Render>()};
 }
 
 } // namespace tracefin

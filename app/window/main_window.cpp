@@ -1,28 +1,25 @@
 #include "app/window/main_window.h"
 
+#include "app/window/panes.h"
 #include "app/window/welcome_page.h"
 #include "widgets/bars/bars.h"
 #include "widgets/bars/filter_bar.h"
 #include "widgets/common/files.h"
+#include "widgets/common/focus_ring.h"
 #include "widgets/common/theme.h"
-#include "widgets/docks/findings_list.h"
-#include "widgets/docks/text_panes.h"
-#include "widgets/docks/track_list.h"
-#include "widgets/tables/panel_tabs.h"
-#include "widgets/timeline/overview_strip.h"
+#include "widgets/inspector/inspector.h"
+#include "widgets/panel.h"
 #include "widgets/timeline/timeline.h"
 
 #include <QApplication>
 #include <QBoxLayout>
-#include <QDockWidget>
 #include <QDropEvent>
 #include <QFile>
 #include <QMenuBar>
 #include <QMimeData>
 #include <QScreen>
-#include <QSplitter>
 #include <QStackedWidget>
-#include <QToolBar>
+#include <QToolButton>
 
 // Must be outside any namespace.
 static void loadResources()
@@ -31,20 +28,6 @@ static void loadResources()
 }
 
 namespace tracefin {
-namespace {
-
-QWidget* column(std::initializer_list<QWidget*> widgets, QWidget* stretched)
-{
-    auto* box = new QWidget;
-    auto* layout = new QVBoxLayout(box);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    for (QWidget* widget : widgets)
-        layout->addWidget(widget, widget == stretched ? 1 : 0);
-    return box;
-}
-
-} // namespace
 
 void MainWindow::prepareApplication()
 {
@@ -58,8 +41,8 @@ void MainWindow::prepareApplication()
 MainWindow::MainWindow(std::vector<Plugin> plugins) : m_opener(m_session, std::move(plugins), *this)
 {
     setAcceptDrops(true);
+    showFocusIn(*this);
     buildCentre();
-    buildDocks();
     buildFileMenu();
     buildViewMenu();
     buildGoMenu();
@@ -67,24 +50,26 @@ MainWindow::MainWindow(std::vector<Plugin> plugins) : m_opener(m_session, std::m
     buildHelpMenu();
     for (const PanelType& panel : knownPanels()) {
         if (panel.install)
-            panel.install(*menuBar(), m_session);
+            panel.install(*m_menus, m_session);
     }
-
     connect(&m_session, &Session::tracesChanged, this, &MainWindow::followTraces);
+    buildToolBar();
     connect(&m_session, &Session::noticed, this, [this](const QString& message) { m_notice->post(message); });
+    connect(&m_session, &Session::succeeded, m_notice, &NoticeBar::postSuccess);
+    connect(&m_panes->inspector(), &Inspector::copyWanted, this, &MainWindow::copyReport);
+    connect(&m_panes->inspector(), &Inspector::exportWanted, this, &MainWindow::exportReport);
     connect(&m_session, &Session::fileWanted, this, [this](const QString& path) { openPaths({path}); });
     connect(&m_opener, &Opener::failed, this, [this](const QString& message) { m_notice->post(message); });
     connect(&m_opener, &Opener::opened, this, [this](const QStringList& warnings) {
         constexpr int kMostShown = 3;
         m_notice->post(warnings.mid(0, kMostShown).join('\n') + (warnings.size() > kMostShown ? " …" : ""));
-        m_timeline->setFocus();
+        m_panes->timeline().setFocus();
     });
     connect(&m_opener, &Opener::changedOnDisk, this, [this](const QString& name) {
         m_notice->post(tr("%1 has changed on disk.").arg(name), tr("Reload"), [this] { m_opener.reload(); });
     });
     constexpr QSize kFrame(8, 40);
     resize(QSize(1600, 950).boundedTo(screen()->availableSize() - kFrame));
-    m_defaultLayout = saveState();
     followTraces();
 }
 
@@ -98,59 +83,69 @@ MainWindow::~MainWindow()
 
 void MainWindow::buildCentre()
 {
-    m_notice = new NoticeBar;
-    m_search = new SearchBar(m_session);
-    m_timeline = new Timeline(m_session);
-    auto* splitter = new QSplitter(Qt::Vertical);
-    splitter->addWidget(column({new OverviewStrip(m_session, *m_timeline), m_timeline}, m_timeline));
-    auto* tabs = new PanelTabs(m_session);
-    splitter->addWidget(column({m_search, tabs}, tabs));
-    splitter->setSizes({6400, 3600});
-
     auto* welcome = new WelcomePage;
     connect(welcome, &WelcomePage::browseWanted, this, [this] { browse(false); });
     connect(welcome, &WelcomePage::fileWanted, &m_session, &Session::fileWanted);
     m_pages = new QStackedWidget;
     m_pages->addWidget(welcome);
-    m_pages->addWidget(splitter);
-    setCentralWidget(column({m_notice, m_pages}, m_pages));
+    m_pages->addWidget(m_panes = new Panes(m_session));
 
+    m_menus = new QMenuBar;
+    m_menus->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+    m_tools = new QWidget;
     m_filter = new FilterBar(m_session);
-    m_toolBar = addToolBar(tr("Filter"));
-    m_toolBar->setObjectName("filter");
-    m_toolBar->setMovable(false);
-    m_toolBar->toggleViewAction()->setVisible(false);
-    m_toolBar->addWidget(m_filter);
+    auto* top = new QHBoxLayout;
+    top->setContentsMargins(0, 3, 0, 3);
+    top->addWidget(m_menus, 0, Qt::AlignLeft | Qt::AlignVCenter);
+    top->addWidget(m_tools, 1);
+    auto* rule = new QFrame;
+    rule->setFrameStyle(QFrame::HLine | QFrame::Plain);
+    rule->setForegroundRole(QPalette::Mid);
+    rule->setFixedHeight(1);
+    setCentralWidget(new QWidget);
+    auto* column = new QVBoxLayout(centralWidget());
+    column->setContentsMargins({});
+    column->setSpacing(0);
+    column->addLayout(top);
+    column->addWidget(rule);
+    column->addWidget(m_notice = new NoticeBar);
+    column->addWidget(m_pages, 1);
     setStatusBar(m_status = new StatusBar(m_session));
 }
 
-void MainWindow::buildDocks()
+void MainWindow::buildToolBar()
 {
-    const auto addDock = [&](const char* name, const QString& title, Qt::DockWidgetArea area,
-                             QWidget* content) {
-        auto* dock = m_docks.emplace_back(new QDockWidget(title, this));
-        dock->setObjectName(name);
-        dock->setWidget(content);
-        addDockWidget(area, dock);
+    auto* row = new QHBoxLayout(m_tools);
+    row->setContentsMargins(8, 0, 0, 0);
+    row->setSpacing(1);
+    for (const auto& [icon, action] : m_toolActions) {
+        const QString keys = action->shortcut().toString(QKeySequence::NativeText);
+        action->setIcon(iconOf(icon));
+        action->setIconVisibleInMenu(false);
+        action->setToolTip(keys.isEmpty() ? action->iconText()
+                                          : QString("%1 (%2)").arg(action->iconText(), keys));
+        QToolButton* button = iconButton(icon, action->iconText());
+        button->setDefaultAction(action);
+        button->setPopupMode(QToolButton::InstantPopup);
+        button->setFocusPolicy(Qt::TabFocus);
+        row->addWidget(button);
+    }
+    row->addWidget(m_filter, 1);
+    const auto follow = [this] {
+        m_toolActions[Icon::Back]->setEnabled(m_session.canStep(-1));
+        m_toolActions[Icon::Forward]->setEnabled(m_session.canStep(1));
+        m_toolActions[Icon::Compact]->setChecked(m_session.workspace().arrangement.isCompact);
     };
-    addDock("findings", tr("Findings"), Qt::LeftDockWidgetArea, new FindingsList(m_session));
-    addDock("tracks", tr("Tracks"), Qt::LeftDockWidgetArea, m_tracks = new TrackList(m_session));
-    addDock("why", tr("Why"), Qt::RightDockWidgetArea, new WhyPane(m_session));
-    addDock("details", tr("Details"), Qt::RightDockWidgetArea, new DetailsPane(m_session));
+    for (const auto signal : {&Session::tracesChanged, &Session::zoomChanged, &Session::lanesChanged,
+                              &Session::scopeChanged, &Session::marksChanged})
+        connect(&m_session, signal, this, follow);
 }
 
 void MainWindow::followTraces()
 {
     const bool isEmpty = m_session.isEmpty();
     m_pages->setCurrentIndex(isEmpty ? 0 : 1);
-    if (isEmpty && m_hiddenLayout.isEmpty()) {
-        m_hiddenLayout = saveState();
-        for (QDockWidget* dock : m_docks)
-            dock->hide();
-    } else if (!isEmpty && !m_hiddenLayout.isEmpty()) {
-        restoreState(std::exchange(m_hiddenLayout, {}));
-    }
-    m_toolBar->setVisible(!isEmpty);
+    m_tools->setVisible(!isEmpty);
     for (QAction* action : m_traceActions)
         action->setEnabled(!isEmpty);
     QStringList names;
@@ -163,15 +158,17 @@ void MainWindow::restoreLayout()
 {
     m_keepsLayout = true;
     restoreGeometry(Settings().value("geometry").toByteArray());
-    m_hiddenLayout = Settings().value("docks", m_hiddenLayout).toByteArray();
+    m_panes->restoreDockLayout(Settings().value("docks").toByteArray());
 }
 
 void MainWindow::closeEvent(QCloseEvent* event)
 {
+    if (!askAboutExports())
+        return event->ignore();
     m_opener.remember();
     if (m_keepsLayout) {
         Settings().setValue("geometry", saveGeometry());
-        Settings().setValue("docks", m_hiddenLayout.isEmpty() ? saveState() : m_hiddenLayout);
+        Settings().setValue("docks", m_panes->dockLayout());
     }
     QMainWindow::closeEvent(event);
 }

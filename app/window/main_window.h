@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/window/opener.h"
+#include "widgets/common/icons.h"
 
 #include <QMainWindow>
 
@@ -10,10 +11,8 @@ namespace tracefin {
 
 class FilterBar;
 class NoticeBar;
-class SearchBar;
+class Panes;
 class StatusBar;
-class Timeline;
-class TrackList;
 
 /// Puts the widgets around one session. The menus are in main_window_menus.cpp.
 class MainWindow : public QMainWindow {
@@ -38,7 +37,7 @@ protected:
 
 private:
     void buildCentre();
-    void buildDocks();
+    void buildToolBar();
     void followTraces();
     void openPaths(const QStringList& paths, bool appends = false);
 
@@ -49,6 +48,7 @@ private:
     void buildViewMenu();
     void buildGoMenu();
     void buildHelpMenu();
+    void addLanesMenu(QMenu* parent);
     void addFilterMenu(QMenu* parent);
     void addSettingsMenus(QMenu* parent);
 
@@ -57,6 +57,12 @@ private:
     void saveView(bool asksForName);
     void applyView();
     void exportPicture();
+    void exportReport();
+    void copyReport();
+    void startSearch();
+    void escape();
+    /// Returns whether the window may close now.
+    bool askAboutExports();
     void typeOffset();
     void lineUpMarkers();
     void goToTime();
@@ -68,17 +74,15 @@ private:
     Opener m_opener;
     QStackedWidget* m_pages = nullptr;
     NoticeBar* m_notice = nullptr;
-    SearchBar* m_search = nullptr;
-    Timeline* m_timeline = nullptr;
+    Panes* m_panes = nullptr;
     FilterBar* m_filter = nullptr;
-    TrackList* m_tracks = nullptr;
     StatusBar* m_status = nullptr;
-    QToolBar* m_toolBar = nullptr;
-    std::vector<QDockWidget*> m_docks;
+    /// It shares its row with the tools, so it is not QMainWindow's own.
+    QMenuBar* m_menus = nullptr;
+    QWidget* m_tools = nullptr;
     std::vector<QAction*> m_traceActions;
-    QByteArray m_defaultLayout;
-    /// The docks' state while the welcome page hides them.
-    QByteArray m_hiddenLayout;
+    /// The actions that the tool bar has too, by their icons.
+    std::map<Icon, QAction*> m_toolActions;
     bool m_keepsLayout = false;
 };
 

@@ -2,13 +2,14 @@
 
 #include "app/window/main_window.h"
 
+#include "app/window/panes.h"
+#include "model/base/file.h"
 #include "model/query/vocabulary.h"
 #include "model/view/view_file.h"
 #include "widgets/bars/bars.h"
 #include "widgets/common/files.h"
 #include "widgets/common/theme.h"
-#include "widgets/panels/events/event_cells.h"
-#include "widgets/timeline/picture.h"
+#include "widgets/timeline/handover.h"
 #include "widgets/timeline/timeline.h"
 
 #include <QApplication>
@@ -18,7 +19,10 @@
 #include <QFileDialog>
 #include <QInputDialog>
 #include <QListWidget>
+#include <QMessageBox>
 #include <QMimeData>
+#include <QPlainTextEdit>
+#include <QPushButton>
 
 namespace tracefin {
 namespace {
@@ -85,10 +89,11 @@ void MainWindow::saveView(bool asksForName)
             : m_opener.viewPath;
     if (path.isEmpty() || m_session.isEmpty())
         return;
-    if (const auto written = writeView(SavedView::of(m_session.workspace()), path.toStdString()); !written)
+    if (const auto written = writeView(SavedView::of(m_session.workspaceToSave()), path.toStdString());
+        !written)
         return m_notice->post(shown(written.error()));
     m_opener.viewPath = path;
-    m_status->showMessage(tr("Saved %1").arg(path), 3000);
+    m_notice->postSuccess(tr("Saved %1.").arg(path));
 }
 
 void MainWindow::applyView()
@@ -104,6 +109,7 @@ void MainWindow::applyView()
             problems << shown(problem);
     });
     m_notice->post(problems.join('\n'));
+    m_session.reanalyse();
 }
 
 void MainWindow::exportPicture()
@@ -114,14 +120,77 @@ void MainWindow::exportPicture()
             .toStdString();
     if (path.empty() || m_session.isEmpty())
         return;
-    const auto& explanation = m_session.explanation();
-    const auto written = attempt(path, [&] {
-        writeTimelinePicture(
-            path, {std::max(m_timeline->width(), 1200), 0}, m_session.workspace(), m_session.rows().events(),
-            explanation ? explanation->chain : m_session.focus().details.links, m_session.focus().trace);
-    });
-    written ? m_status->showMessage(tr("Saved %1").arg(shown(path)), 3000)
+    const TimelinePicture picture = pictureOf(m_session, {std::max(m_panes->timeline().width(), 1200), 0});
+    const auto written = attempt(path, [&] { writePicture(path, picture.size(), picture); });
+    written ? m_notice->postSuccess(tr("Saved %1.").arg(shown(path)))
             : m_notice->post(shown(written.error()));
+}
+
+void MainWindow::exportReport()
+{
+    const std::string path =
+        askToSave(this, tr("Export Report"), beside(m_session.documents().front()->path(), ".html"),
+                  tr("Web page (*.html);;Markdown (*.md)"))
+            .toStdString();
+    if (path.empty() || m_session.isEmpty())
+        return;
+    const auto written = attempt(path, [&] {
+        for (const Document* document : m_session.documents())
+            refuseToOverwrite(path, document->path());
+        writeReport(m_session, path);
+    });
+    written ? m_notice->postSuccess(tr("Saved %1.").arg(shown(path)))
+            : m_notice->post(shown(written.error()));
+}
+
+void MainWindow::copyReport()
+{
+    QApplication::clipboard()->setText(QString::fromStdString(reportAsMarkdown(m_session)));
+    m_notice->postSuccess(tr("The report is on the clipboard, as Markdown."));
+}
+
+void MainWindow::startSearch()
+{
+    Searchable* own = Searchable::around(focusWidget());
+    (own ? own : &m_panes->search())->startSearch();
+}
+
+/// Each press undoes one thing, the nearest first.
+void MainWindow::escape()
+{
+    QWidget* focused = focusWidget();
+    const bool isTyping = qobject_cast<QLineEdit*>(focused) || qobject_cast<QPlainTextEdit*>(focused);
+    Searchable* own = Searchable::around(focused);
+    const bool hadSearch = (own && own->endSearch()) || (!isTyping && m_panes->search().endSearch());
+    if (isTyping && (focused->hasFocus() || own == &m_panes->search()))
+        m_panes->timeline().setFocus();
+    else if (!isTyping && !hadSearch)
+        m_session.clearSelection();
+}
+
+bool MainWindow::askAboutExports()
+{
+    if (!m_session.isWriting())
+        return true;
+    QMessageBox question(QMessageBox::Question, tr("Quit"), tr("A file is still being written."),
+                         QMessageBox::Cancel, this);
+    QPushButton* wait = question.addButton(tr("Quit When It Is Done"), QMessageBox::AcceptRole);
+    const QPushButton* now = question.addButton(tr("Quit Without It"), QMessageBox::DestructiveRole);
+    question.setDefaultButton(wait);
+    question.exec();
+    if (question.clickedButton() == wait) {
+        // A failure calls the quitting off, so that its message can be read.
+        auto* watch = new QTimer(this);
+        connect(&m_session, &Session::failed, watch, &QTimer::stop);
+        connect(watch, &QTimer::timeout, this, [this, watch] {
+            if (!m_session.isWriting()) {
+                watch->stop();
+                close();
+            }
+        });
+        watch->start(50);
+    }
+    return question.clickedButton() == now;
 }
 
 void MainWindow::typeOffset()
@@ -185,21 +254,26 @@ void MainWindow::stepFinding(int direction)
 
 void MainWindow::addBookmark()
 {
-    const Timestamp time =
-        m_session.workspace().markers[0].value_or(m_session.zoom().start + m_session.zoom().length() / 2);
+    const auto range = m_session.selectedTimes();
+    const Timestamp time = range ? range->start
+                                 : m_session.workspace().markers[0].value_or(m_session.zoom().start +
+                                                                             m_session.zoom().length() / 2);
     const auto& bookmarks = m_session.workspace().bookmarks;
     const auto existing = std::ranges::find(bookmarks, time, &Bookmark::time);
     const bool exists = existing != bookmarks.end();
-    const auto note =
-        askForText(this, tr("Bookmark"), exists ? tr("Note (empty removes the bookmark):") : tr("Note:"),
-                   exists ? existing->note : "");
+    const auto note = askForText(this, tr("Note"),
+                                 exists  ? tr("Note (empty removes it):")
+                                 : range ? tr("Note on these %1:").arg(shown(formatDuration(range->length())))
+                                         : tr("Note at A:"),
+                                 exists ? existing->note : "");
     if (!note)
         return;
     m_session.edit([&](Workspace& workspace) {
         std::erase_if(workspace.bookmarks, [&](const Bookmark& each) { return each.time == time; });
         if (!exists || !note->empty())
             workspace.bookmarks.insert(
-                std::ranges::upper_bound(workspace.bookmarks, time, {}, &Bookmark::time), {time, *note});
+                std::ranges::upper_bound(workspace.bookmarks, time, {}, &Bookmark::time),
+                {time, *note, range ? range->length() : 0ns});
     });
 }
 

@@ -1,15 +1,19 @@
 #include "app/window/main_window.h"
 
+#include "app/window/panes.h"
 #include "widgets/bars/bars.h"
 #include "widgets/bars/filter_bar.h"
 #include "widgets/common/commands.h"
 #include "widgets/common/files.h"
 #include "widgets/common/theme.h"
 #include "widgets/docks/track_list.h"
+#include "widgets/session/menus.h"
 #include "widgets/tables/panel_tabs.h"
+#include "widgets/timeline/handover.h"
 #include "widgets/timeline/timeline.h"
 
-#include <QCoreApplication>
+#include <QApplication>
+#include <QClipboard>
 #include <QDockWidget>
 #include <QFileDialog>
 #include <QMenuBar>
@@ -44,7 +48,7 @@ void addCheck(QMenu& menu, const QString& text, bool isOn, const std::function<v
 
 QMenu* MainWindow::addMenu(const char* name, const QString& title)
 {
-    QMenu* menu = menuBar()->addMenu(title);
+    QMenu* menu = m_menus->addMenu(title);
     menu->setObjectName(name);
     return menu;
 }
@@ -102,7 +106,17 @@ void MainWindow::buildFileMenu()
     add(menu, tr("Apply a View or KernelShark Filters…"), {}, [this] { applyView(); });
     QMenu* exports = menu->addMenu(tr("&Export"));
     exports->setObjectName("export");
-    add(exports, tr("&Picture…"), "Ctrl+E", [this] { exportPicture(); });
+    m_toolActions[Icon::Export] = exports->menuAction();
+    add(exports, tr("Export a &Report…"), "Ctrl+Shift+R", [this] { exportReport(); });
+    add(exports, tr("Copy the Report as &Markdown"), "Ctrl+M", [this] { copyReport(); });
+    add(exports, tr("Export a &Picture…"), "Ctrl+E", [this] { exportPicture(); });
+    add(exports, tr("&Copy the Picture"), "Ctrl+Shift+E", [this] {
+        const TimelinePicture picture =
+            pictureOf(m_session, {std::max(m_panes->timeline().width(), 1200), 0});
+        QApplication::clipboard()->setImage(imageOf(picture.size(), picture));
+        m_notice->postSuccess(tr("The picture is on the clipboard."));
+    });
+    exports->addSeparator();
     menu->addSeparator();
     add(menu, tr("About This &Trace"), "Ctrl+I", [this] { m_status->showAbout(); });
     add(menu, tr("&Close"), "Ctrl+W", [this] {
@@ -116,21 +130,16 @@ void MainWindow::buildFileMenu()
 void MainWindow::buildViewMenu()
 {
     QMenu* menu = addMenu("view", tr("&View"));
-    add(menu, tr("Zoom &In"), "W + =", [this] { m_timeline->zoomBy(kZoomStep); });
-    add(menu, tr("Zoom &Out"), "S -", [this] { m_timeline->zoomBy(1 / kZoomStep); });
-    add(menu, tr("Pan Left"), "A", [this] { m_timeline->panBy(-kPanStep); });
-    add(menu, tr("Pan Right"), "D", [this] { m_timeline->panBy(kPanStep); });
+    add(menu, tr("Zoom &In"), "W + =", [this] { m_panes->timeline().zoomBy(kZoomStep); });
+    add(menu, tr("Zoom &Out"), "S -", [this] { m_panes->timeline().zoomBy(1 / kZoomStep); });
+    add(menu, tr("Pan Left"), "A", [this] { m_panes->timeline().panBy(-kPanStep); });
+    add(menu, tr("Pan Right"), "D", [this] { m_panes->timeline().panBy(kPanStep); });
     add(menu, tr("&Zoom to the Selection"), "Z", [this] {
-        const auto& [a, b] = m_session.workspace().markers;
-        const Focus& focus = m_session.focus();
-        if (const auto range = m_session.workspace().selectedRange)
-            m_session.setZoom(*range);
-        else if (a && b && a != b)
-            m_session.setZoom({std::min(*a, *b), std::max(*a, *b)});
-        else if (focus.span)
-            m_session.setZoom(focus.span->span.range().shifted(m_session.traces()[focus.trace].offset));
+        if (const auto times = m_session.selectedTimes())
+            m_session.setZoom(*times);
     });
-    add(menu, tr("Show &All"), "0", [this] { m_session.setZoom(m_session.workspace().range()); });
+    m_toolActions[Icon::Fit] =
+        add(menu, tr("Show &All"), "0", [this] { m_session.setZoom(m_session.workspace().paddedRange()); });
     menu->addSeparator();
     add(menu, tr("Select the &Range from A to B"), "R", [this] {
         m_session.edit([](Workspace& workspace) {
@@ -138,24 +147,40 @@ void MainWindow::buildViewMenu()
                 workspace.selectedRange = {std::min(*a, *b), std::max(*a, *b) + 1ns};
         });
     });
-    add(menu, tr("&Clear the Selection"), "Esc Ctrl+D",
-        [this] { m_search->isVisible() ? m_search->dismiss() : m_session.clearSelection(); });
+    add(menu, tr("&Clear the Selection"), "Esc Ctrl+D", [this] { escape(); });
     addFilterMenu(menu);
-    add(menu, tr("Add a &Lane…"), "Ctrl+T", [this] {
-        m_tracks->parentWidget()->show();
-        m_tracks->startSearch();
-    });
+    addLanesMenu(menu);
     // On a small screen the last tabs are out of sight.
-    addLiveMenu(menu, tr("Ta&bs"), [this, tabs = findChild<PanelTabs*>()](QMenu& list) {
-        for (int index = 0; index < tabs->count() && !m_session.isEmpty(); ++index)
-            addCheck(list, tabs->tabText(index), index == tabs->currentIndex(),
-                     [tabs, index] { tabs->setCurrentIndex(index); });
+    addLiveMenu(menu, tr("Ta&bs"), [this, &tabs = m_panes->tabs()](QMenu& list) {
+        for (int index = 0; index < tabs.count() && !m_session.isEmpty(); ++index)
+            addCheck(list, tabs.tabText(index), index == tabs.currentIndex(),
+                     [this, title = tabs.tabText(index).replace("&&", "&")] {
+                         Q_EMIT m_session.tabWanted(title);
+                     });
     });
+    add(menu, tr("Ma&ximise the Tab"), "X", [this] { m_panes->toggleTabs(); });
+    add(menu, tr("&Maximise the Lanes"), "Shift+X", [this] { m_panes->toggleLanes(); });
     menu->addSeparator();
     addSettingsMenus(menu);
     add(
         menu, tr("F&ull Screen"), "F11 Ctrl+Shift+F",
         [this] { setWindowState(windowState() ^ Qt::WindowFullScreen); }, false);
+}
+
+void MainWindow::addLanesMenu(QMenu* parent)
+{
+    QMenu* menu = parent->addMenu(tr("&Lanes"));
+    add(menu, tr("&Add a Lane…"), "Ctrl+T", [this] {
+        m_panes->tracks().parentWidget()->show();
+        m_panes->tracks().startSearch();
+    });
+    add(menu, tr("&Only the Selected or Filtered Lanes"), "O",
+        [this] { m_session.edit(&Workspace::showOnlySelected); });
+    m_toolActions[Icon::Compact] = add(menu, tr("&Compact Lanes"), "C", [this] {
+        m_session.edit([](Workspace& workspace) { workspace.arrangement.isCompact ^= true; });
+    });
+    m_toolActions[Icon::Compact]->setCheckable(true);
+    addBulkLaneActions(*menu, m_session);
 }
 
 void MainWindow::addFilterMenu(QMenu* parent)
@@ -165,7 +190,7 @@ void MainWindow::addFilterMenu(QMenu* parent)
     add(menu, tr("Choose &Tasks…"), {}, [this] { chooseFilter("task"); });
     add(menu, tr("Choose &CPUs…"), {}, [this] { chooseFilter("cpu"); });
     add(menu, tr("Choose &Events…"), {}, [this] { chooseFilter("event"); });
-    add(menu, tr("C&lear the Filter"), "Ctrl+Shift+L", [this] { m_session.setFilter({}); });
+    add(menu, tr("C&lear the Filter"), "Ctrl+Shift+L", [this] { m_session.clearFilter(); });
     menu->addMenu(m_filter->namedFilters());
 }
 
@@ -204,21 +229,24 @@ void MainWindow::addSettingsMenus(QMenu* parent)
         }
     });
     QMenu* panels = parent->addMenu(tr("Pa&nels"));
-    for (QDockWidget* dock : m_docks) {
+    for (QDockWidget* dock : m_panes->docks()) {
         panels->addAction(dock->toggleViewAction());
         m_traceActions.push_back(dock->toggleViewAction());
     }
-    add(panels, tr("&Reset the Layout"), {}, [this] { restoreState(m_defaultLayout); });
+    add(panels, tr("&Reset the Layout"), {}, [this] { m_panes->resetLayout(); });
 }
 
 void MainWindow::buildGoMenu()
 {
     QMenu* menu = addMenu("go", tr("&Go"));
-    add(menu, tr("&Back"), "Alt+Left", [this] { m_session.step(-1); });
-    add(menu, tr("F&orward"), "Alt+Right", [this] { m_session.step(1); });
+    m_toolActions[Icon::Back] = add(menu, tr("&Back"), "Alt+Left Ctrl+Z", [this] { m_session.step(-1); });
+    m_toolActions[Icon::Forward] =
+        add(menu, tr("F&orward"), "Alt+Right Ctrl+Shift+Z", [this] { m_session.step(1); });
     menu->addSeparator();
     add(menu, tr("&Next Finding"), "N", [this] { stepFinding(1); });
     add(menu, tr("&Previous Finding"), "Shift+N", [this] { stepFinding(-1); });
+    add(menu, tr("Next in the &List"), "]", [this] { m_session.stepInstance(1); });
+    add(menu, tr("Previous in the L&ist"), "[", [this] { m_session.stepInstance(-1); });
     const auto addJump = [&](const QString& text, const QString& key,
                              std::optional<Place> Details::* target) {
         add(menu, text, key, [this, target] {
@@ -227,16 +255,20 @@ void MainWindow::buildGoMenu()
         });
     };
     addJump(tr("To the &Waker or Cause"), "K", &Details::cause);
+    add(menu, tr("To the Task That It Woke"), "Shift+K", [this] {
+        if (const auto& woken = m_session.selected().woken; !woken.empty())
+            m_session.stepTo(m_session.focus().trace, Place(woken.front().to));
+    });
     addJump(tr("To the Previous Run"), ",", &Details::previous);
     addJump(tr("To the Next Run"), ".", &Details::next);
     add(menu, tr("To a &Time…"), "Ctrl+G", [this] { goToTime(); });
     menu->addSeparator();
-    add(menu, tr("&Find…"), "Ctrl+F", [this] { m_search->startTyping(); });
+    m_toolActions[Icon::Search] = add(menu, tr("&Find…"), "Ctrl+F", [this] { startSearch(); });
     add(menu, tr("Next Hit"), "F3", [this] { m_session.goToHit(1); });
     add(menu, tr("Previous Hit"), "Shift+F3", [this] { m_session.goToHit(-1); });
     menu->addSeparator();
-    add(menu, tr("Add or Edit a Book&mark at A…"), "M", [this] { addBookmark(); });
-    addLiveMenu(menu, tr("Boo&kmarks"), [this](QMenu& list) {
+    m_toolActions[Icon::Note] = add(menu, tr("Add or &Edit a Note…"), "M", [this] { addBookmark(); });
+    addLiveMenu(menu, tr("Note&s"), [this](QMenu& list) {
         for (const Bookmark& bookmark : m_session.workspace().bookmarks)
             list.addAction(menuText(formatSeconds(bookmark.time, 6) + "  " + bookmark.note),
                            [this, time = bookmark.time] { m_session.centreOn(time); });
@@ -246,8 +278,8 @@ void MainWindow::buildGoMenu()
 void MainWindow::buildHelpMenu()
 {
     QMenu* menu = addMenu("help", tr("&Help"));
-    add(menu, tr("&Commands…"), "Ctrl+Shift+P Ctrl+K", [this] { showCommandPalette(*menuBar()); }, false);
-    add(menu, tr("&Keys and Mouse"), "F1", [this] { showKeySheet(*menuBar()); }, false);
+    add(menu, tr("&Commands…"), "Ctrl+Shift+P Ctrl+K", [this] { showCommandPalette(*m_menus); }, false);
+    add(menu, tr("&Keys and Mouse"), "F1", [this] { showKeySheet(*m_menus); }, false);
     add(
         menu, tr("&About Tracefin"), {},
         [this] {

@@ -123,6 +123,7 @@ void Opener::load(const OpenRequest& request, const std::optional<SavedView>& vi
                 return deliver(
                     [=, this, estimate = failure.estimate] { askForLimits(request, view, path, estimate); });
             }
+            traces.back().groups = std::make_shared<const ThreadGroups>(*traces.back().document);
             // This parses the symbols here, rather than at the first row that the window shows.
             traces.back().document->trace().recording().symbol(0);
         }
@@ -220,7 +221,7 @@ void Opener::watchFiles()
 
 void Opener::reload()
 {
-    SavedView view = SavedView::of(m_session.workspace());
+    SavedView view = SavedView::of(m_session.workspaceToSave());
     OpenRequest request{.viewPath = viewPath.toStdString(), .limits = m_limits};
     for (SavedView::Source& source : view.sources) {
         if (std::exchange(source.fingerprint, {}).empty())
@@ -234,7 +235,7 @@ void Opener::reload()
 void Opener::remember() const
 {
     if (m_remembers && m_session.traces().size() == 1 && !m_session.traces().front().fingerprint.empty())
-        writeView(SavedView::of(m_session.workspace()), lastViewPath(m_session.traces().front()));
+        writeView(SavedView::of(m_session.workspaceToSave()), lastViewPath(m_session.traces().front()));
 }
 
 } // namespace tracefin

@@ -1,5 +1,7 @@
 #include "model/compare/compare.h"
 
+#include "model/query/table_query.h"
+
 #include <fmt/core.h>
 
 #include <cmath>
@@ -15,8 +17,9 @@ struct Tally {
 };
 using Tallies = std::map<std::string, Tally>;
 
-Tallies talliesOf(Document& document, const TableInfo& table, Progress& progress)
+Tallies talliesOf(const ComparedRun& run, const TableInfo& table, Sums sums, Progress& progress)
 {
+    Document& document = run.document;
     document.analyseFor(table.name, progress);
     const TableComparison& comparison = *table.comparison;
     const auto source = document.table(table.name);
@@ -24,7 +27,7 @@ Tallies talliesOf(Document& document, const TableInfo& table, Progress& progress
     if (!source)
         return tallies;
 
-    source->rows({}, [&](TableRow&& row) {
+    source->rows(run.scope, [&](TableRow&& row) {
         progress.check();
         const auto cell = [&](const std::string& name) {
             const auto column = static_cast<size_t>(std::ranges::find(table.columns, name, &Column::name) -
@@ -48,10 +51,17 @@ Tallies talliesOf(Document& document, const TableInfo& table, Progress& progress
             ++time;
         }
     });
+    for (auto& [name, tally] : tallies) {
+        for (size_t index = 0; index < tally.times.size() && sums == Sums::Rates; ++index) {
+            if (!comparison.measures[index].isMaximum)
+                tally.times[index] = scaled(1s, share(tally.times[index], run.length()));
+        }
+    }
     return tallies;
 }
 
-void addChanges(const TableInfo& table, Tallies before, Tallies after, std::vector<Change>& changes)
+void addChanges(const TableInfo& table, Tallies before, Tallies after, Sums sums,
+                std::vector<Change>& changes)
 {
     const TableComparison& comparison = *table.comparison;
     for (const auto& [name, tally] : before)
@@ -62,8 +72,10 @@ void addChanges(const TableInfo& table, Tallies before, Tallies after, std::vect
             const auto timeOf = [index](const Tally& tally) {
                 return tally.times.empty() ? std::nullopt : std::optional(tally.times[index]);
             };
-            changes.push_back({table.name, name, comparison.measures[index].name, timeOf(first),
-                               timeOf(second), first.count, second.count, second.place});
+            const auto& measure = comparison.measures[index];
+            const char* unit = sums == Sums::Rates && !measure.isMaximum ? "_per_second" : "";
+            changes.push_back({table.name, name, measure.name + unit, timeOf(first), timeOf(second),
+                               first.count, second.count, second.place});
         }
     }
 }
@@ -78,26 +90,45 @@ std::vector<TableInfo> comparedTables(const std::vector<Plugin>& plugins)
     return tables;
 }
 
-std::vector<Change> compareRuns(Document& before, Document& after, std::vector<std::string>& warnings,
-                                Progress& progress)
+Scope scopeInEarlierRun(const Expression& filter, const Document& later, const Document& earlier)
+{
+    Scope scope = scopeOf(filter, earlier);
+    const Scope meant = scopeOf(filter, later);
+    std::set<std::string_view> names;
+    for (const ThreadId thread : meant.threads.value_or(std::set<ThreadId>()))
+        names.insert(later.threads()[thread].name());
+    for (const ThreadId thread : scope.threads.value_or(std::set<ThreadId>()))
+        names.erase(earlier.threads()[thread].name());
+    for (const ThreadId thread : names.empty() ? std::vector<ThreadId>() : earlier.threads().ids()) {
+        if (names.contains(earlier.threads()[thread].name()))
+            scope.threads->insert(thread);
+    }
+    return scope;
+}
+
+std::vector<Change> compareRuns(const ComparedRun& before, const ComparedRun& after, Sums sums,
+                                std::vector<std::string>& warnings, Progress& progress)
 {
     std::vector<Change> changes;
-    for (const TableInfo& table : comparedTables(after.plugins())) {
-        Tallies first = talliesOf(before, table, progress);
-        Tallies second = talliesOf(after, table, progress);
-        if (first.empty() == second.empty())
-            addChanges(table, std::move(first), std::move(second), changes);
+    for (const TableInfo& table : comparedTables(after.document.plugins())) {
+        Tallies first = talliesOf(before, table, sums, progress);
+        Tallies second = talliesOf(after, table, sums, progress);
+        // Within a filter, a run may well have no rows.
+        const bool isFiltered =
+            after.scope != Scope() && before.document.table(table.name) && after.document.table(table.name);
+        if (first.empty() == second.empty() || isFiltered)
+            addChanges(table, std::move(first), std::move(second), sums, changes);
         else
             warnings.push_back(fmt::format("Only {} has the table {}, so that is not compared.",
-                                           (first.empty() ? after : before).path(), table.name));
+                                           (first.empty() ? after : before).document.path(), table.name));
     }
     std::ranges::stable_sort(changes, std::greater(),
                              [](const Change& change) { return std::chrono::abs(change.difference()); });
 
     constexpr double kAlike = 1.25;
-    const Duration first = before.trace().range().length();
-    const Duration second = after.trace().range().length();
-    if (share(std::max(first, second), std::min(first, second)) > kAlike)
+    const Duration first = before.length();
+    const Duration second = after.length();
+    if (sums == Sums::Totals && share(std::max(first, second), std::min(first, second)) > kAlike)
         warnings.push_back(fmt::format("The runs last {} and {}, and totals grow with that.",
                                        formatDuration(first), formatDuration(second)));
     return changes;

@@ -1,8 +1,24 @@
 #pragma once
 
 #include "model/document/document.h"
+#include "model/filter/expression.h"
 
 namespace tracefin {
+
+/// The part of a trace that is compared.
+struct ComparedRun {
+    Document& document;
+    Scope scope;
+
+    Duration length() const { return document.trace().range().clippedTo(scope.range).length(); }
+};
+
+/// What a filter that was written for `later` means in an earlier run. Pids differ between runs, so a task
+/// that it does not match is looked for by name.
+Scope scopeInEarlierRun(const Expression& filter, const Document& later, const Document& earlier);
+
+/// Totals grow with the length of a run, and rates, in time for each second of the run, do not.
+enum class Sums : uint8_t { Totals, Rates };
 
 /// One measure of one task, interrupt, device or function, in two runs.
 struct Change {
@@ -27,8 +43,8 @@ std::vector<TableInfo> comparedTables(const std::vector<Plugin>& plugins);
 
 /// Matches by name, since pids and numbers differ between runs; namesakes are added up. The largest change
 /// comes first. A table that only one of the traces has is left out, and named in `warnings`.
-std::vector<Change> compareRuns(Document& before, Document& after, std::vector<std::string>& warnings,
-                                Progress& progress);
+std::vector<Change> compareRuns(const ComparedRun& before, const ComparedRun& after, Sums sums,
+                                std::vector<std::string>& warnings, Progress& progress);
 
 std::vector<Column> changeColumns();
 TableRow rowOf(const Change& change);

@@ -49,6 +49,9 @@ auto bindComparison(const Expression& expression, const FieldContext& context, c
             return cpu && comparison.holdsOf(int64_t{raw(*cpu)});
         });
     }
+    if (left.source() == Source::Instance)
+        return adopt(Reads::Stream,
+                     [=](const Event& event) { return comparison.holdsOf(left.value(event)); });
     if (left.source() == Source::Comm)
         return adopt(reads, [=](const Event& event) { return comparison.holds(left.taskName(event)); });
     if (left.source() == Source::Pid && isInteger)

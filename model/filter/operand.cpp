@@ -15,12 +15,13 @@ struct CommonField {
 };
 
 /// An event's own field of the same name comes first.
-constexpr std::array<CommonField, 12> kCommonFields{{
+constexpr std::array<CommonField, 13> kCommonFields{{
     {"common_cpu", Operand::Source::Cpu},
     {"common_pid", Operand::Source::Pid},
     {"common_comm", Operand::Source::Comm},
     {"common_flags", Operand::Source::Flags},
     {"common_preempt_count", Operand::Source::PreemptCount},
+    {"common_instance", Operand::Source::Instance},
     {"ts_ns", Operand::Source::Time},
     {"event", Operand::Source::Event},
     {"cpu", Operand::Source::Cpu},
@@ -152,6 +153,8 @@ Value Operand::value(const Event& event) const
         return std::string(taskName(event));
     case Source::Event:
         return m_recording->schema[event.type].name();
+    case Source::Instance:
+        return m_recording->streams[slot(event.stream)].instance;
     case Source::Element: {
         const Value all = m_field->value(event);
         if (const auto* list = std::get_if<NumberList>(&all); list && m_element < list->numbers.size())

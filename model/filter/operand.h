@@ -31,7 +31,19 @@ constexpr uint64_t mixed(uint64_t digest, uint64_t number)
 /// Reads one field from the events of one type.
 class Operand {
 public:
-    enum class Source : uint8_t { Cpu, Pid, Comm, Event, Time, Flags, PreemptCount, Integer, Other, Element };
+    enum class Source : uint8_t {
+        Cpu,
+        Pid,
+        Comm,
+        Event,
+        Time,
+        Flags,
+        PreemptCount,
+        Integer,
+        Other,
+        Element,
+        Instance
+    };
 
     /// Empty if the type has no such field.
     static std::optional<Operand> find(const FieldContext& context, const EventType& type,

@@ -1,6 +1,7 @@
 #include "model/kernel/syscall_names.h"
 
 #include "model/base/text.h"
+#include "model/kernel/syscall_words.h"
 
 #include <seccomp.h>
 
@@ -46,9 +47,7 @@ SyscallTable syscallTableOf(uint32_t architecture)
     return names;
 }
 
-} // namespace
-
-std::map<int64_t, std::string_view> syscallNames(const Recording& recording)
+const SyscallTable& syscallTableFor(const Recording& recording)
 {
     static std::mutex mutex;
     static std::map<uint32_t, SyscallTable> tables;
@@ -57,7 +56,22 @@ std::map<int64_t, std::string_view> syscallNames(const Recording& recording)
     SyscallTable& table = tables[architecture];
     if (table.empty() && architecture != 0)
         table = syscallTableOf(architecture);
+    return table;
+}
+
+} // namespace
+
+std::map<int64_t, std::string_view> syscallNames(const Recording& recording)
+{
+    const SyscallTable& table = syscallTableFor(recording);
     return {table.begin(), table.end()};
+}
+
+std::string_view syscallName(const Recording& recording, int64_t number)
+{
+    const SyscallTable& table = syscallTableFor(recording);
+    const auto found = table.find(number);
+    return found == table.end() ? std::string_view() : found->second;
 }
 
 } // namespace tracefin

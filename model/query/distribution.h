@@ -17,7 +17,13 @@ struct Distribution {
     std::vector<Bin> byTime;
     TimeRange range;
 
-    static Distribution of(const TableSource& source, const Scope& scope, const TableRow* row,
+    void addByLength(const Sample& sample);
+    /// The shortest and the longest duration that fall into a bin of `byLength`.
+    static std::pair<Duration, Duration> lengthsIn(size_t bin);
+    /// The times that fall into a bin of `byTime`.
+    TimeRange timesIn(size_t bin) const;
+
+    static Distribution of(const TableSource::Sampler& samples, const Scope& scope, const TableRow* row,
                            TimeRange range, const Progress& progress);
 };
 

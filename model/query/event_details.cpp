@@ -1,6 +1,8 @@
 #include "model/query/event_details.h"
 
 #include "model/base/text.h"
+#include "model/kernel/syscall_words.h"
+#include "model/kernel/task_state.h"
 
 #include <fmt/core.h>
 
@@ -14,7 +16,44 @@ std::string addressText(const Recording& recording, int64_t value)
     return symbol.empty() ? fmt::format("{:#x}", address) : fmt::format("{} ({:#x})", symbol, address);
 }
 
+/// Empty until the plugins have run.
+std::string stateLetters(const Document& document, const Event& event, const Field& field)
+{
+    const auto code = document.shared<TaskStateCode>();
+    return code && field.isIn(event) ? code->letters(field.integer(event)) : "";
+}
+
 } // namespace
+
+std::string infoText(const Document& document, const Event& event)
+{
+    const Recording& recording = document.trace().recording();
+    std::string text = syscallInWords(recording, event);
+    if (text.empty())
+        recording.print(event, text);
+    std::ranges::replace_if(text, [](char c) { return c == '\n' || c == '\t'; }, ' ');
+    // Formats without the kernel's own text have only the number.
+    if (const Field* state = recording.schema[event.type].find("prev_state")) {
+        const std::string number = "prev_state=" + toText(state->value(event)) + ' ';
+        const std::string letters = stateLetters(document, event, *state);
+        if (const size_t at = text.find(number); at != std::string::npos && !letters.empty())
+            text.replace(at, number.size(), "prev_state=" + letters + ' ');
+    }
+    return std::string(trimmed(text));
+}
+
+std::string briefInfoText(const Document& document, const Event& event)
+{
+    const EventType& type = document.trace().schema()[event.type];
+    const std::string state = stateLetters(document, event, type.field("prev_state"));
+    if (type.name() != "sched_switch" || state.empty() || !type.field("prev_pid").isIn(event))
+        return {};
+    const auto task = [&](const std::string& side) {
+        const auto text = [&](const char* name) { return toText(type.field(side + name).value(event)); };
+        return fmt::format("{}:{} [{}]", text("_comm"), text("_pid"), text("_prio"));
+    };
+    return fmt::format("{} {} ==> {}", task("prev"), state, task("next"));
+}
 
 std::string fieldText(const Document& document, const Event& event, const Field& field)
 {
@@ -26,15 +65,15 @@ std::string fieldText(const Document& document, const Event& event, const Field&
             frames += address == 0 ? "" : addressText(recording, address) + '\n';
         return std::string(trimmed(frames));
     }
+    if (std::string call = field.name == "args" ? syscallFieldInWords(recording, event, field) : "";
+        !call.empty())
+        return call;
     if (!numberIn(value) || std::holds_alternative<double>(value))
         return toText(value);
-    if (field.name == "prev_state") {
-        std::string text;
-        recording.print(event, text);
-        std::string_view letters = after(text, "prev_state=");
-        return letters.empty() ? toText(value)
-                               : fmt::format("{} ({})", toText(value), takeUntil(letters, ' '));
-    }
+    if (const std::string words = field.name == "prev_state" ? stateLetters(document, event, field)
+                                                             : syscallFieldInWords(recording, event, field);
+        !words.empty())
+        return field.name == "ret" ? words : fmt::format("{} ({})", words, toText(value));
     // Kernel addresses are often declared as plain longs.
     const bool looksLikeAddress =
         !field.isSigned && static_cast<uint64_t>(field.integer(event)) >> 48 == 0xffff;

@@ -1,6 +1,7 @@
 #include "model/query/row_text.h"
 
 #include "model/base/text.h"
+#include "model/kernel/syscall_words.h"
 
 #include <fmt/compile.h>
 
@@ -122,6 +123,8 @@ void appendSearchText(const Document& document, const Event& event, std::string&
     appendDecimal(out, raw(event.pid));
     ((out += ' ') += document.trace().schema()[event.type].name()) += ": ";
     document.trace().recording().print(event, out);
+    // The window shows errors and flags by name, so a search must find those too.
+    out += syscallInWords(document.trace().recording(), event);
 }
 
 } // namespace tracefin

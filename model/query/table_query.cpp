@@ -204,6 +204,17 @@ std::string displayText(const Value& cell, Column::Kind kind)
     return number && kind == Column::Count ? withCommas(*number) : printable(toText(cell));
 }
 
+std::string displayText(const Value& cell, const Column& column)
+{
+    std::string text = displayText(cell, column.kind);
+    if (column.role != Column::Role::Bytes || text.find_first_not_of("0123456789abcdef") != std::string::npos)
+        return text;
+    std::string spaced;
+    for (size_t at = 0; at < text.size(); at += 2)
+        (spaced += at > 0 ? " " : "") += text.substr(at, 2);
+    return spaced;
+}
+
 TableWriter::TableWriter(std::vector<Column> columns, TextFormat format,
                          std::function<void(std::string_view)> write)
     : m_columns(std::move(columns)), m_format(format), m_write(std::move(write)), m_widths(m_columns.size())

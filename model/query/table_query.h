@@ -28,6 +28,8 @@ int64_t queryTable(const TableSource& source, const TableQuery& query, const Tab
 
 /// For people: "20.022 ms", "4.345763755".
 std::string displayText(const Value& cell, Column::Kind kind);
+/// The same, with a space between bytes.
+std::string displayText(const Value& cell, const Column& column);
 
 /// Writes rows as aligned text, CSV or JSON lines, in pieces.
 class TableWriter {

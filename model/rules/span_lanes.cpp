@@ -1,4 +1,4 @@
-#include "model/document/document.h"
+#include "model/query/event_details.h"
 #include "model/rules/found_spans.h"
 
 namespace tracefin::rules {
@@ -63,8 +63,8 @@ private:
         const Binding& binding = m_found->binding;
         const Origin& origin = m_found->origins[span.detail];
         const auto add = [&](const Event& event) {
-            details.facts.push_back({binding.recording.schema[event.type].name(), ""});
-            binding.recording.print(event, details.facts.back().value);
+            details.facts.push_back(
+                {binding.recording.schema[event.type].name(), infoText(m_document, event)});
         };
         const auto ends = eventsAt(span.end(), m_document.trace(), binding);
         for (const EventHandle& start : eventsAt(span.start, m_document.trace(), binding)) {

@@ -155,7 +155,7 @@ std::map<std::string, TableSource> spanTables(const std::shared_ptr<const FoundS
     std::map<std::string, TableSource> sources{{rule.name, {std::bind_front(&Tables::writeSpans, tables)}}};
     if (rule.kind == Rule::Kind::Span)
         sources[rule.name + "_summary"] = {std::bind_front(&Tables::writeSummary, tables),
-                                           std::bind_front(&Tables::writeSamples, tables)};
+                                           std::bind_front(&Tables::writeSamples, tables), "spans"};
     return sources;
 }
 

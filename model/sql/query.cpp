@@ -130,9 +130,16 @@ std::string declarationOf(const std::vector<Relation::Column>& columns)
 tl::expected<void, QueryError> runQuery(Document& document, const std::string& query, const ResultSink& sink,
                                         Progress& progress, int64_t mostSteps)
 {
+    return runQuery({document, progress}, query, sink, mostSteps);
+}
+
+tl::expected<void, QueryError> runQuery(const Source& source, const std::string& query,
+                                        const ResultSink& sink, int64_t mostSteps)
+{
     constexpr int kStepsBetweenChecks = 10000;
-    const std::vector<Relation> relations = relationsOf(document);
-    Session session{{document, progress}};
+    const Progress& progress = source.progress;
+    const std::vector<Relation> relations = relationsOf(source.document);
+    Session session{source};
     const Connection connection = connect(":memory:");
     sqlite3* const database = connection.get();
     sqlite3_enable_load_extension(database, 0);

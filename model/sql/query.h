@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/document/document.h"
+#include "model/sql/relation.h"
 
 namespace tracefin::sql {
 
@@ -22,6 +22,9 @@ struct ResultSink {
 /// Cancelled, and whatever the sink throws. It is an error to take more than `mostSteps` of SQLite's machine.
 tl::expected<void, QueryError> runQuery(Document& document, const std::string& query, const ResultSink& sink,
                                         Progress& progress, int64_t mostSteps = INT64_MAX);
+/// The same, over only the events and the scope that `source` has.
+tl::expected<void, QueryError> runQuery(const Source& source, const std::string& query,
+                                        const ResultSink& sink, int64_t mostSteps = INT64_MAX);
 
 /// Tracefin's own, for completion.
 std::vector<std::string> functionNames();

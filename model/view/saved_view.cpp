@@ -2,8 +2,9 @@
 
 #include "model/base/file.h"
 #include "model/base/text.h"
+#include "model/calls/calls.h"
 #include "model/query/vocabulary.h"
-#include "model/view/path_lane.h"
+#include "model/view/finding_lanes.h"
 
 #include <fmt/core.h>
 
@@ -89,14 +90,23 @@ void applyLanes(const SavedView& view, Workspace& workspace, bool isOwnTrace,
     if (view.lanes) {
         arrangement.order.clear();
         arrangement.styles.clear();
+        arrangement.isCompact = view.isCompact;
     }
+    for (const SavedView::LaneRef& lane : view.hiddenLanes)
+        workspace.hide(resolve(workspace, lane, isOwnTrace));
+    std::set<LaneKey> shown;
     for (const SavedView::LaneRef& lane : view.lanes.value_or(std::vector<SavedView::LaneRef>())) {
         const auto keys = resolve(workspace, lane, isOwnTrace);
         if (keys.empty() && lane.pid)
             problems.push_back(fmt::format("The view has a lane for {}, which this trace lacks.",
                                            lane.task.empty() ? std::to_string(raw(*lane.pid)) : lane.task));
-        for (const LaneKey& key : keys)
-            workspace.show(key);
+        for (const LaneKey& key : keys) {
+            const LaneKey top = workspace.topOf(key);
+            if (shown.insert(top).second)
+                arrangement.order.push_back(top);
+            if (top != key)
+                arrangement.styles[key].shown = true;
+        }
     }
     for (const SavedView::Styled& styled : view.styles) {
         const auto hosts =
@@ -106,6 +116,44 @@ void applyLanes(const SavedView& view, Workspace& workspace, bool isOwnTrace,
             arrangement.styles[key].sharesWith = hosts.empty() ? std::nullopt : std::optional(hosts.front());
         }
     }
+}
+
+void applyAnalyses(const SavedView& view, Workspace& workspace, std::vector<std::string>& problems)
+{
+    for (size_t trace = 0; trace < std::min(view.sources.size(), workspace.traces().size()); ++trace) {
+        const SavedView::Source& source = view.sources[trace];
+        for (const sql::LaneDefinition& definition : source.laneDefinitions)
+            workspace.defineLane(trace, definition);
+        if (const auto filter = parseCallFilter(source.callFilters); !filter)
+            problems.push_back("The view's call filters were left out. " + filter.error());
+        else if (!filter->isEmpty() || source.callSource > 0)
+            workspace.setCallView(trace, {*filter, source.callSource});
+    }
+    for (const std::string& rule : view.rules) {
+        if (const auto added = attempt("A rule of the view was left out", [&] { workspace.addRules(rule); });
+            !added)
+            problems.push_back(added.error());
+    }
+}
+
+void applySelection(const SavedView& view, Workspace& workspace)
+{
+    workspace.selectedRange = view.selectedRange;
+    workspace.selectedLanes.clear();
+    for (const SavedView::LaneRef& lane : view.selectedLanes)
+        std::ranges::move(resolve(workspace, lane, true), std::back_inserter(workspace.selectedLanes));
+    if (!view.selected || view.selected->focus.trace >= workspace.traces().size())
+        return;
+    SavedFocus& focus = workspace.savedFocus.emplace(view.selected->focus);
+    const auto keyOf = [&](std::optional<SavedView::LaneRef> lane) {
+        if (lane)
+            lane->trace = focus.trace;
+        const auto keys = lane ? resolve(workspace, *lane, true) : std::vector<LaneKey>();
+        return keys.empty() ? std::nullopt : std::optional(keys.front());
+    };
+    focus.lane = keyOf(view.selected->lane);
+    if (focus.visited)
+        focus.visited->thread = keyOf(view.selected->visitedThread).value_or(LaneKey()).thread;
 }
 
 void hashInto(uint64_t& hash, std::string_view bytes)
@@ -132,29 +180,51 @@ SavedView SavedView::of(const Workspace& workspace)
     SavedView view{.zoom = arrangement.zoom,
                    .filter = arrangement.filter,
                    .lanes = std::vector<LaneRef>(),
+                   .isCompact = arrangement.isCompact,
                    .markers = workspace.markers,
                    .selectedRange = workspace.selectedRange,
                    .bookmarks = workspace.bookmarks,
                    .timeMode = workspace.timeMode,
                    .columns = workspace.columns,
-                   .goals = workspace.goals};
+                   .goals = workspace.goals,
+                   .rules = workspace.rules,
+                   .tab = workspace.tab,
+                   .lanesPercent = workspace.lanesPercent};
+    if (const auto& focus = workspace.savedFocus) {
+        view.selected = {*focus};
+        if (focus->lane)
+            view.selected->lane = referTo(workspace, *focus->lane);
+        if (focus->visited && focus->visited->thread)
+            view.selected->visitedThread =
+                referTo(workspace, LaneKey::of(focus->trace, *focus->visited->thread));
+    }
     for (const OpenTrace& trace : workspace.traces()) {
         view.sources.push_back({trace.document->path(), trace.fingerprint, trace.offset});
+        if (const auto calls = trace.document->shared<Calls>(); calls || trace.callView) {
+            const CallView shown = trace.callView ? *trace.callView : calls->view();
+            view.sources.back().callFilters = toText(shown.filter);
+            view.sources.back().callSource = shown.source;
+        }
         for (const QueryLane& lane : trace.queryLanes) {
             if (workspace.isShown({view.sources.size() - 1, lane.definition.laneId()}))
                 view.sources.back().laneDefinitions.push_back(lane.definition);
         }
-        forEachTask(workspace.expression(0), [&](const Expression& task) {
-            const ThreadTable& threads = trace.document->threads();
-            const auto found = threads.matching(task.literal);
-            if (!found.empty() && task.literal.ends_with(std::to_string(raw(threads[found.back()].pid))))
-                view.filterTasks.try_emplace(task.literal, threads[found.back()].name());
-        });
+        forEachTask(
+            Filter::parse(arrangement.filter).value_or(Filter()).expression(), [&](const Expression& task) {
+                const ThreadTable& threads = trace.document->threads();
+                const auto found = threads.matching(task.literal);
+                if (!found.empty() && task.literal.ends_with(std::to_string(raw(threads[found.back()].pid))))
+                    view.filterTasks.try_emplace(task.literal, threads[found.back()].name());
+            });
     }
     for (const LaneKey& key : arrangement.order)
         view.lanes->push_back(referTo(workspace, key));
+    for (const LaneKey& key : workspace.hiddenLanes())
+        view.hiddenLanes.push_back(referTo(workspace, key));
+    for (const LaneKey& key : workspace.selectedLanes)
+        view.selectedLanes.push_back(referTo(workspace, key));
     for (const auto& [key, style] : arrangement.styles) {
-        if (style != LaneStyle() && key.id != kPathLaneId)
+        if (style != LaneStyle() && key.id != kPathLaneId && key.id != kFindingGroupId)
             view.styles.push_back(
                 {referTo(workspace, key), style,
                  style.sharesWith ? std::optional(referTo(workspace, *style.sharesWith)) : std::nullopt});
@@ -168,13 +238,12 @@ std::vector<std::string> SavedView::applyTo(Workspace& workspace) const
     const auto& traces = workspace.traces();
     const bool isOwnTrace =
         sources.empty() || sources[0].fingerprint.empty() || sources[0].fingerprint == traces[0].fingerprint;
-    for (size_t trace = 0; trace < std::min(sources.size(), traces.size()); ++trace) {
-        for (const sql::LaneDefinition& definition : sources[trace].laneDefinitions)
-            workspace.defineLane(trace, definition);
-    }
+    applyAnalyses(*this, workspace, problems);
     applyLanes(*this, workspace, isOwnTrace, problems);
     workspace.timeMode = timeMode;
     workspace.goals = goals;
+    workspace.tab = tab;
+    workspace.lanesPercent = lanesPercent;
     if (!columns.empty())
         workspace.columns = columns;
 
@@ -197,8 +266,8 @@ std::vector<std::string> SavedView::applyTo(Workspace& workspace) const
         return problems;
     for (size_t index = 0; index < std::min(sources.size(), traces.size()); ++index)
         workspace.setOffset(index, sources[index].offset);
-    workspace.arrangement.zoom = workspace.boundedZoom(zoom.value_or(workspace.range()));
-    workspace.selectedRange = selectedRange;
+    workspace.arrangement.zoom = workspace.boundedZoom(zoom.value_or(workspace.paddedRange()));
+    applySelection(*this, workspace);
     workspace.bookmarks = bookmarks;
     for (size_t index = 0; index < markers.size(); ++index)
         workspace.markers[index] =
@@ -221,6 +290,8 @@ void checkCounts(const SavedView& view)
     check(view.goals.limits.size(), kMostOfFew, "limits");
     check(view.columns.size(), kMostOfFew, "columns");
     check(std::max(view.lanes ? view.lanes->size() : 0, view.styles.size()), kMostOfMany, "lanes");
+    check(std::max(view.hiddenLanes.size(), view.selectedLanes.size()), kMostOfMany, "lanes");
+    check(view.rules.size(), kMostOfFew, "rules");
     check(view.bookmarks.size(), kMostOfMany, "bookmarks");
 }
 

@@ -15,6 +15,9 @@ struct SavedView {
         Duration offset{};
         /// Those that are shown.
         std::vector<sql::LaneDefinition> laneDefinitions;
+        /// As the user types them, and the index of the calls or samples that they apply to.
+        std::string callFilters;
+        size_t callSource = 0;
     };
     struct LaneRef {
         size_t trace = 0;
@@ -30,13 +33,24 @@ struct SavedView {
         std::optional<LaneRef> sharesWith;
     };
 
+    /// SavedFocus, with lanes by name.
+    struct Selected {
+        SavedFocus focus;
+        std::optional<LaneRef> lane;
+        std::optional<LaneRef> visitedThread;
+    };
+
     std::vector<Source> sources;
     std::optional<TimeRange> zoom;
     std::optional<std::string> filter;
     /// The name behind each pid in the filter, for finding the task in another recording.
     std::map<std::string, std::string> filterTasks;
     std::optional<std::vector<LaneRef>> lanes;
+    /// Of those that a trace shows unasked.
+    std::vector<LaneRef> hiddenLanes;
+    std::vector<LaneRef> selectedLanes;
     std::vector<Styled> styles;
+    bool isCompact = false;
     std::array<std::optional<Timestamp>, 2> markers;
     /// KernelShark gives its markers as rows.
     std::array<std::optional<Row>, 2> markerRows;
@@ -45,6 +59,10 @@ struct SavedView {
     TimeMode timeMode = TimeMode::Absolute;
     std::vector<std::string> columns;
     TimingGoals goals;
+    std::vector<std::string> rules;
+    std::string tab;
+    std::optional<int> lanesPercent;
+    std::optional<Selected> selected;
     /// What could not be taken over.
     std::vector<std::string> warnings;
 

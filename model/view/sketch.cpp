@@ -100,7 +100,7 @@ public:
             const size_t next = std::max(stream.blockFrom(startOf(last + 1)), index + 1);
             const bool anyKept = m_selection.rank(id, next, 0) > m_selection.rank(id, index, 0);
             for (size_t pixel = pixelOf(block.first); pixel <= last; ++pixel)
-                mark(pixel, anyKept);
+                mark(pixel, anyKept, block, 0);
             index = next - 1;
         }
     }
@@ -119,13 +119,14 @@ private:
                 continue;
             }
             const size_t pixel = pixelOf(block.time(index));
-            if (hasOthers && ticks[pixel] == Tick::Kept) {
+            if (hasOthers && ticks[pixel].state == Tick::Kept) {
                 ++index;
                 continue;
             }
             const size_t next =
                 hasOthers ? index + 1 : std::max(block.countBefore(startOf(pixel + 1)), index + 1);
-            mark(pixel, kept == std::ssize(block) || (kept > 0 && keepsAny(id, blockIndex, index, next)));
+            mark(pixel, kept == std::ssize(block) || (kept > 0 && keepsAny(id, blockIndex, index, next)),
+                 block, index);
             index = next;
         }
     }
@@ -146,9 +147,10 @@ private:
         return static_cast<size_t>(std::clamp<double>(m_viewport.x(time), 0, m_viewport.width - 1));
     }
     Timestamp startOf(size_t pixel) const { return m_viewport.time(static_cast<double>(pixel)); }
-    void mark(size_t pixel, bool kept)
+    void mark(size_t pixel, bool kept, const Block& block, size_t index)
     {
-        ticks[pixel] = std::max(ticks[pixel], kept ? Tick::Kept : Tick::FilteredOut);
+        if (const Tick::State state = kept ? Tick::Kept : Tick::FilteredOut; state > ticks[pixel].state)
+            ticks[pixel] = {state, block.type(index), m_pid.value_or(block.pid(index))};
     }
 
     const Selection& m_selection;

@@ -47,7 +47,15 @@ SpanSketch sketchSpans(const SpanList& spans, const Viewport& viewport);
 /// By pixel.
 std::vector<CounterSeries::Extent> sketchCounter(const CounterSeries& series, const Viewport& viewport);
 
-enum class Tick : uint8_t { None, FilteredOut, Kept };
+/// What one pixel has of a lane's events.
+struct Tick {
+    enum State : uint8_t { None, FilteredOut, Kept };
+
+    State state = None;
+    /// Of the first of them.
+    TypeId type{};
+    Pid pid{};
+};
 
 /// By pixel: whether the lane's CPU or thread has an event there. A thread's events have no index of their
 /// own, so a lane that has spans to show gets its ticks only when zoomed in.

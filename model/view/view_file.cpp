@@ -56,6 +56,8 @@ Json jsonOf(const SavedView::Source& source, const fs::path& folder)
         json["queries"].push_back(
             lane.query.empty() ? Json{{"title", lane.title}, {"event", lane.event}, {"field", lane.field}}
                                : Json{{"title", lane.title}, {"sql", lane.query}});
+    if (!source.callFilters.empty() || source.callSource > 0)
+        json.update({{"call_filters", source.callFilters}, {"call_source", source.callSource}});
     return json;
 }
 
@@ -70,6 +72,44 @@ Json jsonOf(const SavedView::LaneRef& lane)
     if (lane.birth != kMinTime)
         json["birth_ns"] = nanos(lane.birth);
     return json;
+}
+
+Json jsonOf(const SavedView::Selected& selected)
+{
+    const SavedFocus& focus = selected.focus;
+    Json json{{"trace", focus.trace}};
+    if (focus.visited) {
+        Json& place = json[focus.isFinding ? "finding" : "place"] = {
+            {"range_ns", jsonOf(focus.visited->range)}, {"lane", focus.visited->lane}};
+        if (focus.visited->cpu)
+            place["cpu"] = raw(*focus.visited->cpu);
+        if (selected.visitedThread)
+            place["thread"] = jsonOf(*selected.visitedThread);
+    }
+    if (selected.lane)
+        json.update({{"lane", jsonOf(*selected.lane)}, {"span_ns", jsonOf(focus.span)}});
+    if (focus.event)
+        json["row"] = raw(*focus.event);
+    return json;
+}
+
+/// These keys are left out where they have nothing to say.
+void addWindowState(const SavedView& view, Json& json)
+{
+    for (const SavedView::LaneRef& lane : view.hiddenLanes)
+        json["hidden_lanes"].push_back(jsonOf(lane));
+    for (const SavedView::LaneRef& lane : view.selectedLanes)
+        json["selected_lanes"].push_back(jsonOf(lane));
+    if (view.isCompact)
+        json["compact"] = true;
+    if (!view.rules.empty())
+        json["rules"] = view.rules;
+    if (!view.tab.empty())
+        json["tab"] = view.tab;
+    if (view.lanesPercent)
+        json["lanes_percent"] = *view.lanesPercent;
+    if (view.selected)
+        json["selected"] = jsonOf(*view.selected);
 }
 
 Json jsonOf(const SavedView& view, const fs::path& folder)
@@ -93,8 +133,12 @@ Json jsonOf(const SavedView& view, const fs::path& folder)
         json["cycle_events"] = view.goals.cycleEvents;
     for (const auto& marker : view.markers)
         json["markers_ns"].push_back(marker ? Json(nanos(*marker)) : Json());
-    for (const Bookmark& bookmark : view.bookmarks)
+    for (const Bookmark& bookmark : view.bookmarks) {
         json["bookmarks"].push_back({{"ts_ns", nanos(bookmark.time)}, {"note", bookmark.note}});
+        if (bookmark.length > 0ns)
+            json["bookmarks"].back()["end_ns"] = nanos(bookmark.time + bookmark.length);
+    }
+    addWindowState(view, json);
     for (const SavedView::LaneRef& lane : view.lanes.value_or(std::vector<SavedView::LaneRef>()))
         json["lanes"].push_back(jsonOf(lane));
     for (const auto& [lane, style, host] : view.styles) {
@@ -134,7 +178,46 @@ SavedView::Source sourceIn(const Parsed& json, const fs::path& folder)
     for (const Parsed& lane : json.value("queries", Parsed()))
         source.laneDefinitions.push_back({lane.at("title").get<std::string>(), lane.value("sql", ""),
                                           lane.value("event", ""), lane.value("field", "")});
+    source.callFilters = json.value("call_filters", "");
+    source.callSource = json.value("call_source", size_t{0});
     return source;
+}
+
+SavedView::Selected selectedIn(const Parsed& json)
+{
+    SavedView::Selected selected{
+        {.trace = json.value("trace", size_t{0}), .isFinding = json.contains("finding")}};
+    SavedFocus& focus = selected.focus;
+    if (const Parsed place = json.value(focus.isFinding ? "finding" : "place", Parsed()); !place.is_null()) {
+        focus.visited = Place{.range = rangeIn(place.at("range_ns")).value_or(TimeRange{kMinTime, kMinTime}),
+                              .lane = place.value("lane", "")};
+        if (place.contains("cpu"))
+            focus.visited->cpu = Cpu{std::clamp(place["cpu"].get<int32_t>(), 0, kMostCpus - 1)};
+        if (place.contains("thread"))
+            selected.visitedThread = laneIn(place["thread"]);
+    }
+    if (json.contains("lane")) {
+        selected.lane = laneIn(json["lane"]);
+        focus.span = rangeIn(json.at("span_ns")).value_or(TimeRange());
+    }
+    if (json.contains("row"))
+        focus.event = Row{json["row"].get<int64_t>()};
+    return selected;
+}
+
+void readWindowState(const Parsed& json, SavedView& view)
+{
+    for (const Parsed& lane : json.value("hidden_lanes", Parsed()))
+        view.hiddenLanes.push_back(laneIn(lane));
+    for (const Parsed& lane : json.value("selected_lanes", Parsed()))
+        view.selectedLanes.push_back(laneIn(lane));
+    view.isCompact = json.value("compact", false);
+    view.rules = json.value("rules", std::vector<std::string>());
+    view.tab = json.value("tab", "");
+    if (json.contains("lanes_percent"))
+        view.lanesPercent = std::clamp(json["lanes_percent"].get<int>(), 0, 100);
+    if (json.contains("selected"))
+        view.selected = selectedIn(json["selected"]);
 }
 
 SavedView viewIn(const Parsed& json, const fs::path& folder)
@@ -164,8 +247,12 @@ SavedView viewIn(const Parsed& json, const fs::path& folder)
     for (size_t index = 0; index < std::min(markers.size(), view.markers.size()); ++index)
         view.markers[index] =
             markers.at(index).is_null() ? std::nullopt : std::optional(timeIn(markers.at(index)));
-    for (const Parsed& bookmark : member("bookmarks"))
-        view.bookmarks.push_back({timeIn(bookmark.at("ts_ns")), bookmark.value("note", "")});
+    for (const Parsed& bookmark : member("bookmarks")) {
+        const Timestamp time = timeIn(bookmark.at("ts_ns"));
+        view.bookmarks.push_back({time, bookmark.value("note", ""),
+                                  std::max(timeIn(bookmark.value("end_ns", bookmark["ts_ns"])) - time, 0ns)});
+    }
+    readWindowState(json, view);
     for (const Parsed& lane : json.at("lanes"))
         view.lanes->push_back(laneIn(lane));
     for (const Parsed& style : member("styles")) {

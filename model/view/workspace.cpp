@@ -1,15 +1,14 @@
 #include "model/view/workspace.h"
 
+#include "model/calls/calls.h"
 #include "model/query/table_query.h"
-#include "model/view/path_lane.h"
+#include "model/rules/rule_plugin.h"
 
 #include <filesystem>
 
 namespace tracefin {
 namespace {
 
-constexpr size_t kMostUnfoldedCpus = 16;
-constexpr size_t kMostChosenThreads = 64;
 constexpr Duration kNarrowestZoom = 4ns;
 
 } // namespace
@@ -21,8 +20,12 @@ std::string OpenTrace::name() const
                        : (path.has_filename() ? path : path.parent_path()).filename().string();
 }
 
-void OpenTrace::runLaneQueries(Progress& progress)
+void OpenTrace::analyse(Progress& progress)
 {
+    document->analyse(progress);
+    if (const auto calls = document->shared<Calls>(); calls && callView)
+        calls->setView(
+            {callView->filter, callView->source < calls->sourceNames().size() ? callView->source : 0});
     for (QueryLane& lane : queryLanes) {
         if (!lane.outcome)
             lane.outcome = attempt("The lane " + lane.definition.title + " was left out",
@@ -45,10 +48,20 @@ std::vector<const Document*> Workspace::documents() const
 
 void Workspace::add(OpenTrace trace)
 {
+    if (!trace.groups)
+        trace.groups = std::make_shared<const ThreadGroups>(*trace.document);
+    // Two buffers may have recorded one event, which would otherwise be listed twice without a reason.
+    std::set<std::string_view> instances;
+    for (size_t stream = 0; stream < trace.document->trace().streams().size(); ++stream) {
+        if (!trace.document->trace().streams()[stream].blocks.empty())
+            instances.insert(trace.document->trace().recording().streams[stream].instance);
+    }
+    if (instances.size() > 1 && std::ranges::count(columns, "Instance") == 0)
+        columns.insert(std::ranges::find(columns, "Event"), "Instance");
     m_traces.push_back(std::move(trace));
     refreshLanes();
     placeGuests();
-    arrangement.zoom = range();
+    arrangement.zoom = paddedRange();
 }
 
 void Workspace::setOffset(size_t trace, Duration offset)
@@ -62,7 +75,7 @@ void Workspace::refreshLanes()
 {
     m_lanes.clear();
     m_laneIndex.assign(m_traces.size(), {});
-    const std::set<LaneKey> shown(arrangement.order.begin(), arrangement.order.end());
+    m_summaries.clear();
     for (size_t trace = 0; trace < m_traces.size(); ++trace) {
         const Document& document = *m_traces[trace].document;
         auto& lanes = m_lanes.emplace_back(document.lanes());
@@ -72,21 +85,7 @@ void Workspace::refreshLanes()
         }
         for (size_t index = 0; index < lanes.size(); ++index)
             m_laneIndex[trace][lanes[index].id] = index;
-        // A lane is offered once, so that one that the user has hidden stays so.
-        const auto offer = [&](const LaneKey& key) {
-            const bool isNew = m_offered.insert(key).second && !shown.contains(key);
-            if (isNew)
-                arrangement.order.push_back(key);
-            return isNew;
-        };
-        const bool hasManyCpus = document.trace().cpus().size() > kMostUnfoldedCpus;
-        for (const Lane& lane : lanes) {
-            if (const LaneKey key{trace, lane.id};
-                lane.shownAtFirst && topOf(key) == key && offer(key) && lane.cpu && hasManyCpus)
-                arrangement.styles[key].folded = true;
-        }
-        for (const ThreadId thread : document.threadsShownAtFirst())
-            offer(LaneKey::of(trace, thread));
+        offerLanes(trace);
     }
 }
 
@@ -97,10 +96,25 @@ void Workspace::defineLane(size_t trace, const sql::LaneDefinition& definition)
     lanes.push_back({definition});
 }
 
-std::vector<std::string> Workspace::adoptQueryLanes(const std::vector<OpenTrace>& traces)
+void Workspace::addRules(const std::string& text)
+{
+    for (const rules::Rule& rule : rules::parseRules(text, "a rule").rules) {
+        for (const OpenTrace& trace : m_traces) {
+            std::vector<Plugin> others = trace.document->plugins();
+            std::erase_if(others, [&](const Plugin& other) { return other.name == "rule:" + rule.name; });
+            trace.document->addPlugin(rules::pluginOf(rule, rules::Strictness::Fields, others));
+        }
+    }
+    std::erase(rules, text);
+    rules.push_back(text);
+}
+
+std::vector<std::string> Workspace::adoptAnalysed(const std::vector<OpenTrace>& traces)
 {
     std::vector<std::string> problems;
     for (size_t trace = 0; trace < traces.size(); ++trace) {
+        if (m_traces[trace].callView == traces[trace].callView)
+            m_traces[trace].callView.reset();
         for (QueryLane& own : m_traces[trace].queryLanes) {
             const auto made =
                 std::ranges::find(traces[trace].queryLanes, own.definition, &QueryLane::definition);
@@ -125,8 +139,12 @@ void Workspace::placeGuests()
             // The reader has already moved the guest's times to the host's clock.
             m_traces[guest].offset = m_traces[host].offset;
             for (const auto& [cpu, pid] : found->second) {
-                if (const auto thread = document.threads().find(pid, kMaxTime))
-                    show(LaneKey::of(host, *thread), LaneKey{guest, cpuLaneId(cpu)});
+                if (const auto thread = document.threads().find(pid, kMaxTime)) {
+                    auto& order = arrangement.order;
+                    std::erase(order, LaneKey::of(host, *thread));
+                    const auto own = std::ranges::find(order, LaneKey{guest, cpuLaneId(cpu)});
+                    order.insert(own == order.end() ? own : own + 1, LaneKey::of(host, *thread));
+                }
             }
         }
     }
@@ -143,6 +161,12 @@ TimeRange Workspace::range() const
     return all.empty() ? TimeRange{Timestamp{}, Timestamp{1s}} : all;
 }
 
+TimeRange Workspace::paddedRange() const
+{
+    const Duration margin = range().length() / 100;
+    return {range().start - margin, range().end + margin};
+}
+
 TimeRange Workspace::boundedZoom(TimeRange wanted) const
 {
     const Duration margin = std::max(range().length() / 50, kNarrowestZoom);
@@ -155,9 +179,24 @@ TimeRange Workspace::boundedZoom(TimeRange wanted) const
 Expression Workspace::expression(size_t trace) const
 {
     Expression all = Filter::parse(arrangement.filter).value_or(Filter()).expression();
-    if (selectedRange)
-        all.operands.push_back(
-            {.kind = Expression::Kind::Time, .range = selectedRange->shifted(-m_traces[trace].offset)});
+    if (!selectedRange)
+        return all;
+    all.operands.push_back(
+        {.kind = Expression::Kind::Time, .range = selectedRange->shifted(-m_traces[trace].offset)});
+    Expression tasks{.kind = Expression::Kind::Any};
+    Expression cpus{.kind = Expression::Kind::Cpus};
+    for (const LaneKey& key : selectedLanes) {
+        if (key.trace != trace || !has(key))
+            continue;
+        if (key.thread)
+            tasks.operands.push_back(
+                {.kind = Expression::Kind::Task,
+                 .literal = std::to_string(raw(m_traces[trace].document->threads()[*key.thread].pid))});
+        else if (const auto cpu = m_lanes[trace][m_laneIndex[trace].at(key.id)].cpu)
+            cpus.cpus.insert(*cpu);
+    }
+    if (!tasks.operands.empty() || !cpus.cpus.empty())
+        all.operands.push_back(tasks.operands.empty() ? cpus : tasks);
     return all;
 }
 
@@ -165,159 +204,6 @@ Scope Workspace::scope(size_t trace) const
 {
     const Document& document = *m_traces[trace].document;
     return goals.appliedTo(scopeOf(expression(trace), document), document);
-}
-
-void Workspace::showPath(size_t trace, const Explanation* explanation)
-{
-    m_path.reset();
-    if (!explanation || !explanation->place.thread || explanation->path.empty())
-        return;
-    m_path = {{trace, kPathLaneId}, pathLane(*explanation, m_traces[trace].document)};
-    m_pathPrecedes = LaneKey::of(trace, *explanation->place.thread);
-}
-
-LaneKey Workspace::topOf(const LaneKey& key) const
-{
-    if (key.thread)
-        return LaneKey::of(key.trace, *key.thread);
-    const auto& index = m_laneIndex[key.trace];
-    const auto found = index.find(key.id);
-    const std::string parent = found == index.end() ? "" : m_lanes[key.trace][found->second].parent;
-    return !parent.empty() && index.contains(parent) ? LaneKey{key.trace, parent} : key;
-}
-
-std::vector<Lane> Workspace::familyOf(const LaneKey& top) const
-{
-    if (top.thread)
-        return m_traces[top.trace].document->threadLanes(*top.thread);
-    const auto found = m_laneIndex[top.trace].find(top.id);
-    if (found == m_laneIndex[top.trace].end())
-        return {};
-    const auto first = m_lanes[top.trace].begin() + static_cast<ptrdiff_t>(found->second);
-    return {first, std::find_if(first + 1, m_lanes[top.trace].end(),
-                                [&](const Lane& lane) { return lane.parent != top.id; })};
-}
-
-std::vector<ShownLane> Workspace::shownLanes() const
-{
-    const auto styleOf = [&](const LaneKey& key) {
-        const auto found = arrangement.styles.find(key);
-        return found == arrangement.styles.end() ? LaneStyle() : found->second;
-    };
-    std::vector<ShownLane> shown;
-    for (const LaneKey& top : arrangement.order) {
-        const size_t head = shown.size();
-        for (Lane& lane : familyOf(top)) {
-            const LaneKey key{top.trace, lane.id, top.thread};
-            LaneStyle style = styleOf(key);
-            const bool isChild = key != top;
-            if (isChild && !style.shown.value_or(lane.shownAtFirst))
-                continue;
-            if (isChild) {
-                shown[head].hasChildren = true;
-                style.pinned = shown[head].style.pinned;
-            }
-            if (!isChild || !shown[head].style.folded)
-                shown.push_back({key, std::move(lane), style, isChild});
-        }
-    }
-    for (ShownLane& guest : shown) {
-        const auto host = guest.style.sharesWith
-                              ? std::ranges::find(shown, *guest.style.sharesWith, &ShownLane::key)
-                              : shown.end();
-        if (host != shown.end() && !host->style.sharesWith)
-            host->lane.counters.insert(host->lane.counters.end(), guest.lane.counters.begin(),
-                                       guest.lane.counters.end());
-        else
-            guest.style.sharesWith.reset();
-    }
-    std::erase_if(shown, [](const ShownLane& each) { return each.style.sharesWith.has_value(); });
-    if (m_path) {
-        const auto victim = std::ranges::find(shown, m_pathPrecedes, &ShownLane::key);
-        const bool isPinned = victim != shown.end() && victim->style.pinned;
-        shown.insert(victim, *m_path)->style.pinned = isPinned;
-    }
-    std::ranges::stable_partition(shown, [](const ShownLane& each) { return each.style.pinned; });
-    return shown;
-}
-
-bool Workspace::isShown(const LaneKey& key) const
-{
-    const LaneKey top = topOf(key);
-    if (std::ranges::count(arrangement.order, top) == 0)
-        return false;
-    const auto style = arrangement.styles.find(key);
-    if (top == key || (style != arrangement.styles.end() && style->second.shown))
-        return top == key || *style->second.shown;
-    return key.thread || m_lanes[key.trace][m_laneIndex[key.trace].at(key.id)].shownAtFirst;
-}
-
-void Workspace::show(const LaneKey& key, const std::optional<LaneKey>& after)
-{
-    const LaneKey top = topOf(key);
-    auto& order = arrangement.order;
-    if (std::ranges::count(order, top) == 0) {
-        const auto place = after ? std::ranges::find(order, topOf(*after)) : order.end();
-        order.insert(place == order.end() ? place : place + 1, top);
-    }
-    if (top != key) {
-        arrangement.styles[key].shown = true;
-        arrangement.styles[top].folded = false;
-    }
-}
-
-void Workspace::hide(const LaneKey& key)
-{
-    if (key.id == kPathLaneId)
-        m_path.reset();
-    else if (std::erase(arrangement.order, key) == 0)
-        arrangement.styles[key].shown = false;
-}
-
-void Workspace::move(const LaneKey& key, const std::optional<LaneKey>& before)
-{
-    const LaneKey top = topOf(key);
-    auto& order = arrangement.order;
-    if (key.id == kPathLaneId || (before && topOf(*before) == top))
-        return;
-    std::erase(order, top);
-    order.insert(before ? std::ranges::find(order, topOf(*before)) : order.end(), top);
-}
-
-std::optional<LaneKey> Workspace::reveal(size_t trace, const Place& place)
-{
-    std::optional<LaneKey> last;
-    const auto add = [&](const LaneKey& key) {
-        show(key, last);
-        last = key;
-    };
-    if (place.cpu && m_laneIndex[trace].contains(cpuLaneId(*place.cpu)))
-        add({trace, cpuLaneId(*place.cpu)});
-    if (place.thread)
-        add(LaneKey::of(trace, *place.thread));
-    if (m_laneIndex[trace].contains(place.lane))
-        add({trace, place.lane});
-    return last;
-}
-
-void Workspace::chooseLanes(const Expression& expression)
-{
-    for (size_t trace = 0; trace < m_traces.size(); ++trace) {
-        const Scope scope = scopeOf(expression, *m_traces[trace].document);
-        for (const Lane& lane : m_lanes[trace]) {
-            if (lane.cpu && !scope.has(*lane.cpu))
-                std::erase(arrangement.order, LaneKey{trace, lane.id});
-        }
-        // "All but this task" is no reason to show all the others.
-        const bool namesTasks =
-            scope.threads && (scope.threads->size() <= kMostChosenThreads ||
-                              scope.threads->size() < m_traces[trace].document->threads().size() / 2);
-        size_t added = 0;
-        for (const ThreadId thread : namesTasks ? *scope.threads : std::set<ThreadId>()) {
-            if (added++ < kMostChosenThreads)
-                show(LaneKey::of(trace, thread));
-        }
-    }
 }
 
 } // namespace tracefin

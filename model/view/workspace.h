@@ -8,13 +8,17 @@
 //
 // Each trace keeps its own clock, and has an offset that places it on the timeline. Lanes are known by
 // LaneKey, which stays valid while plugins come and go; the arrangement may name a lane that does not exist
-// yet.
+// yet. Groups are not stored: neighbours in the order that belong together are shown under one heading.
 
+#include "model/calls/call_filter.h"
 #include "model/query/event_list.h"
+#include "model/query/thread_groups.h"
 #include "model/query/timing_goals.h"
 #include "model/sql/table_lane.h"
 
 namespace tracefin {
+
+struct FindingLanes;
 
 /// A lane that the user has defined.
 struct QueryLane {
@@ -32,10 +36,15 @@ struct OpenTrace {
     /// Only the start of the file, shown while the rest loads.
     bool isPreview = false;
     std::vector<QueryLane> queryLanes;
+    /// Workspace::add makes them if they are missing, which takes a while for a million threads.
+    std::shared_ptr<const ThreadGroups> groups;
+    /// From a saved view. It waits here until the calls have been analysed.
+    std::optional<CallView> callView;
 
     std::string name() const;
-    /// Those that have not run yet. It may take long, so the window calls it on a copy.
-    void runLaneQueries(Progress& progress);
+    /// Runs the plugins and the lanes' queries that have not run yet. It may take long, so the window calls
+    /// it on a copy.
+    void analyse(Progress& progress);
 };
 
 struct LaneKey {
@@ -68,6 +77,8 @@ struct Arrangement {
     /// The top lanes that are shown. Their children follow them.
     std::vector<LaneKey> order;
     std::map<LaneKey, LaneStyle> styles;
+    /// No lane shows its children, and those in groups are as low as it takes to fit.
+    bool isCompact = false;
 
     bool operator==(const Arrangement&) const = default;
 };
@@ -78,13 +89,34 @@ struct ShownLane {
     LaneStyle style;
     bool isChild = false;
     bool hasChildren = false;
+    /// It heads the lanes that follow it. Its layers, if it has any, sum them up.
+    bool isHeading = false;
+    bool isInGroup = false;
+    /// It is, or is in, the finding's group.
+    bool isOfFinding = false;
+    /// Under a heading's title: "12 threads".
+    std::string remark;
 };
 
 struct Bookmark {
     Timestamp time;
     std::string note;
+    /// Of the range that the note is about.
+    Duration length{};
 
     bool operator==(const Bookmark&) const = default;
+};
+
+/// What a window had selected, in terms that a view can save. Times are the trace's own.
+struct SavedFocus {
+    size_t trace = 0;
+    /// Where the user last went, and whether by way of a finding.
+    std::optional<Place> visited;
+    bool isFinding = false;
+    std::optional<LaneKey> lane;
+    TimeRange span;
+    /// Among the rows of all traces, without a filter.
+    std::optional<Row> event;
 };
 
 enum class TimeMode : uint8_t { Absolute, FromStart, FromMarkerA, FromPreviousRow };
@@ -97,12 +129,24 @@ public:
     std::array<std::optional<Timestamp>, 2> markers;
     /// Limits every table and chart.
     std::optional<TimeRange> selectedRange;
+    /// With a range, these limit them further: to the threads among them, or else to the CPUs.
+    std::vector<LaneKey> selectedLanes;
+    /// It is no part of the arrangement, so no view keeps it.
+    std::shared_ptr<const FindingLanes> findingLanes;
     std::vector<Bookmark> bookmarks;
     TimeMode timeMode = TimeMode::Absolute;
     /// Of the event table: the standard ones, or the names of fields.
     std::vector<std::string> columns = standardColumns();
 
     TimingGoals goals;
+    /// Rule files that were made in the window, such as for a plotted field.
+    std::vector<std::string> rules;
+    /// The title of the tab in front. Empty leaves the choice to the window.
+    std::string tab;
+    /// The lanes' share of the window's height. Unset leaves that to the window too.
+    std::optional<int> lanesPercent;
+    /// For the window to select once it can.
+    std::optional<SavedFocus> savedFocus;
 
     static std::vector<std::string> standardColumns();
 
@@ -115,11 +159,17 @@ public:
     void refreshLanes();
     /// Replaces any of the same title. The lane appears once its query has run.
     void defineLane(size_t trace, const sql::LaneDefinition& definition);
-    /// Takes the outcomes from a copy of the traces, and refreshes the lanes. Returns the new failures.
-    std::vector<std::string> adoptQueryLanes(const std::vector<OpenTrace>& traces);
+    /// Adds a rule file's rules to every trace; they run at the next analysis. Throws Failure.
+    void addRules(const std::string& text);
+    void setCallView(size_t trace, const CallView& view) { m_traces[trace].callView = view; }
+    /// Takes the outcomes from an analysed copy of the traces, and refreshes the lanes. Returns the new
+    /// failures.
+    std::vector<std::string> adoptAnalysed(const std::vector<OpenTrace>& traces);
 
     /// Of all traces, and at least 1 ns long.
     TimeRange range() const;
+    /// The same with a margin, so that the first and the last event can be seen.
+    TimeRange paddedRange() const;
     /// Moved and cut to lie within the traces, give or take a margin.
     TimeRange boundedZoom(TimeRange wanted) const;
     /// The filter and the selected range, in one trace's own time.
@@ -128,36 +178,69 @@ public:
     /// The same for tables and findings, with the goals.
     Scope scope(size_t trace) const;
 
-    /// Shows an explanation's critical path above its victim, until the next one. Null takes it away.
-    void showPath(size_t trace, const Explanation* explanation);
-    bool showsPath() const { return m_path.has_value(); }
+    // The rest is about lanes, and is in workspace_lanes.cpp.
+
     /// All but the threads' lanes.
     const std::vector<Lane>& lanesOf(size_t trace) const { return m_lanes[trace]; }
-    /// Pinned ones first.
+    /// Whether there is such a lane, shown or not. Headings do not count.
+    bool has(const LaneKey& key) const;
+    /// Pinned ones first, then the finding's.
     std::vector<ShownLane> shownLanes() const;
     bool isShown(const LaneKey& key) const;
-    /// A new top lane goes after `after`, or last.
-    void show(const LaneKey& key, const std::optional<LaneKey>& after = {});
-    void hide(const LaneKey& key);
+    /// Those that would be shown, had the user not hidden them.
+    std::vector<LaneKey> hiddenLanes() const;
+    LaneKey topOf(const LaneKey& key) const;
+    /// A heading stands for the lanes of its group that are shown, and any other lane for itself.
+    std::vector<LaneKey> membersOf(const std::vector<LaneKey>& keys) const;
+
+    /// A new top lane goes after those of its group, or else last.
+    void show(const std::vector<LaneKey>& keys);
+    void show(const LaneKey& key) { show(std::vector{key}); }
+    void hide(const std::vector<LaneKey>& keys);
+    void hide(const LaneKey& key) { hide(std::vector{key}); }
+    void showOnly(const std::vector<LaneKey>& keys);
     void move(const LaneKey& key, const std::optional<LaneKey>& before);
-    /// Shows the lanes that a place lies in, and returns the most specific.
-    std::optional<LaneKey> reveal(size_t trace, const Place& place);
+    /// A lane of the finding's group stays when that goes.
+    void pin(const LaneKey& key, bool isPinned);
+    /// Puts those of a group's threads at the top that do something within `range`, in the trace's own time.
+    void showGroup(const LaneKey& heading, TimeRange range);
+    /// Hides the top lanes that have nothing within the selected range, or else in view.
+    void hideEmpty();
+    void foldAll(bool isFolded);
+    /// As when the traces were opened.
+    void resetLanes();
     /// Keeps only the CPUs that the filter names, and adds its tasks.
     void chooseLanes(const Expression& expression);
+    /// Hides all but the selected lanes, or else all but those of the tasks and CPUs that the filter names.
+    void showOnlySelected();
+
+    /// Whether a heading of threads still lacks its summary.
+    bool lacksSummaries() const;
+    /// It may take long, so the window calls it on a copy, and adopts the outcome.
+    void summariseGroups(const Progress& progress);
+    void adoptSummaries(const Workspace& copy) { m_summaries = copy.m_summaries; }
 
 private:
     std::vector<Lane> familyOf(const LaneKey& top) const;
-    LaneKey topOf(const LaneKey& key) const;
+    /// The heading that a top lane may be under.
+    std::optional<LaneKey> headingOf(const LaneKey& top) const;
+    /// Visits the runs of neighbours in `tops`, with their heading if they are enough for one.
+    void forEachRun(const std::vector<LaneKey>& tops,
+                    const std::function<void(std::optional<LaneKey>, std::span<const LaneKey>)>& visit) const;
+    LaneStyle styleOf(const LaneKey& key) const;
+    ShownLane headingLane(const LaneKey& heading, size_t members) const;
+    void addFamily(const LaneKey& top, bool isOfFinding, std::vector<ShownLane>& shown) const;
+    bool isEmptyWithin(const LaneKey& top, TimeRange range) const;
+    void offerLanes(size_t trace);
     void placeGuests();
 
     std::vector<OpenTrace> m_traces;
     std::vector<std::vector<Lane>> m_lanes;
     /// By trace and id: where a lane is in m_lanes.
     std::vector<std::unordered_map<std::string, size_t>> m_laneIndex;
+    /// A lane is offered once, so that one that the user has hidden stays so.
     std::set<LaneKey> m_offered;
-    /// It is no part of the arrangement, so neither the history nor a view keeps it.
-    std::optional<ShownLane> m_path;
-    std::optional<LaneKey> m_pathPrecedes;
+    std::map<LaneKey, std::vector<SpanLayer>> m_summaries;
 };
 
 } // namespace tracefin

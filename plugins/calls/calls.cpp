@@ -99,6 +99,7 @@ private:
         if (calls->threads.empty())
             return;
         results.tables["functions"].samples = std::bind_front(&FunctionTable::samples, table);
+        results.tables["functions"].sampleNoun = "calls";
         results.threadLanes =
             std::bind_front(&CallLanes::of, std::make_shared<CallLanes>(calls, document.trace()));
         results.threadsShownAtFirst = busiestThreads(*calls);

@@ -1,6 +1,7 @@
 // How often each type of event occurs. The index alone answers that.
 
 #include "model/document/document.h"
+#include "model/kernel/task_state.h"
 
 namespace tracefin {
 namespace {
@@ -43,7 +44,11 @@ class EventCounts final : public Analysis {
 public:
     Results finish(const Document& document) override
     {
-        return {.tables = {{"event_counts", {std::bind_front(writeCounts, std::cref(document))}}}};
+        Results results{.tables = {{"event_counts", {std::bind_front(writeCounts, std::cref(document))}}}};
+        // Working the code out reads the file, which is too slow for each row of the window.
+        if (document.trace().has("sched_switch"))
+            results.shared = std::make_shared<const TaskStateCode>(document.trace().recording());
+        return results;
     }
 };
 
@@ -55,7 +60,7 @@ Plugin eventsPlugin()
             .description = "Counts of each type of event",
             .tables =
                 {{"event_counts",
-                  "Counts",
+                  "Event types",
                   "a type of event",
                   {{"event", "Event", Column::Text}, {"system", "System", Column::Text}, {"count", "Count"}},
                   TableInfo::RowKind::Summary,

@@ -147,14 +147,34 @@ void writeRows(const Context& context, const Scope& scope, const TableSource::Ro
         sink(rowOf(context, interrupts.sources[tally.longest.source], tally, scope));
 }
 
-void writeSamples(const Interrupts& interrupts, const Scope& scope, const TableRow* row,
-                  const TableSource::SampleSink& sink)
+/// By source.
+std::vector<bool> sourcesOf(const TableRow* row, const Interrupts& interrupts)
 {
     std::vector<bool> wanted;
     for (const Source& source : interrupts.sources) {
         const auto cells = identity(source);
         wanted.push_back(!row || std::equal(cells.begin(), cells.end(), row->cells.begin()));
     }
+    return wanted;
+}
+
+void writeRaiseWaits(const Interrupts& interrupts, const Scope& scope, const TableRow* row,
+                     const TableSource::SampleSink& sink)
+{
+    const std::vector<bool> wanted = sourcesOf(row, interrupts);
+    for (const auto& [cpu, tracks] : interrupts.cpus) {
+        for (const auto& [source, waits] : tracks.raises) {
+            if (wanted[source] && scope.has(cpu))
+                waits.forEach(scope.range,
+                              [&, own = cpu](const Span& wait) { sink({wait.range(), std::nullopt, own}); });
+        }
+    }
+}
+
+void writeSamples(const Interrupts& interrupts, const Scope& scope, const TableRow* row,
+                  const TableSource::SampleSink& sink)
+{
+    const std::vector<bool> wanted = sourcesOf(row, interrupts);
     forEachHandling(interrupts, scope, [&](const Handling& handling) {
         if (wanted[handling.source])
             sink({handling.range, std::nullopt, handling.cpu});
@@ -209,7 +229,13 @@ Results present(const std::shared_ptr<const Interrupts>& interrupts, const Docum
             },
             [interrupts](const Scope& scope, const TableRow* row, const TableSource::SampleSink& sink) {
                 writeSamples(*interrupts, scope, row, sink);
-            }};
+            },
+            "handler runs",
+            {{{"raise_wait_median_ns", "raise_wait_max_ns"},
+              "waits from raise to run",
+              [interrupts](const Scope& scope, const TableRow* row, const TableSource::SampleSink& sink) {
+                  writeRaiseWaits(*interrupts, scope, row, sink);
+              }}}};
     }
     return results;
 }

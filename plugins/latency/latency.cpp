@@ -9,6 +9,7 @@
 #include "plugins/latency/findings.h"
 #include "plugins/latency/periodic.h"
 #include "plugins/latency/tables.h"
+#include "plugins/latency/task_tables.h"
 #include "plugins/latency/why.h"
 
 namespace tracefin {
@@ -29,7 +30,8 @@ public:
             return findings;
         };
         if (hasSwitches) {
-            results.tables = latency::tableSources(document);
+            results.tables = latency::taskTables(document);
+            results.tables.merge(latency::tableSources(document));
             results.tables.merge(latency::periodicTables(why));
         }
         if (hasSwitches || document.shared<tracers::Samples>())
@@ -42,7 +44,8 @@ public:
 
 Plugin latencyPlugin()
 {
-    std::vector<TableInfo> tables = latency::tableInfos();
+    std::vector<TableInfo> tables = latency::taskTableInfos();
+    std::ranges::move(latency::tableInfos(), std::back_inserter(tables));
     std::ranges::move(latency::periodicTableInfos(), std::back_inserter(tables));
     return {.name = "latency",
             .description = "Delays, their statistics and their causes",

@@ -199,9 +199,15 @@ std::vector<TableInfo> periodicTableInfos()
 
 std::map<std::string, TableSource> periodicTables(const std::shared_ptr<const Why>& why)
 {
-    return {
-        {"periodic", {std::bind_front(writePeriodic, why), std::bind_front(writeCycleSamples, why, false)}},
-        {"task_cycles", {std::bind_front(writeCycles, why), std::bind_front(writeCycleSamples, why, true)}}};
+    const TableSource::ColumnSamples latencies{{"median_latency_ns", "max_latency_ns", "jitter_ns"},
+                                               "latencies",
+                                               std::bind_front(writeCycleSamples, why, true)};
+    return {{"periodic",
+             {std::bind_front(writePeriodic, why),
+              std::bind_front(writeCycleSamples, why, false),
+              "response times",
+              {latencies}}},
+            {"task_cycles", {std::bind_front(writeCycles, why), latencies.samples, latencies.noun}}};
 }
 
 } // namespace tracefin::latency

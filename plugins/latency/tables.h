@@ -4,7 +4,7 @@
 
 namespace tracefin::latency {
 
-/// `latency`, `tasks`, `cpus`, `wakeups` and `delays`.
+/// `cpus`, `wakeups` and `delays`.
 std::vector<TableInfo> tableInfos();
 std::map<std::string, TableSource> tableSources(const Document& document);
 

@@ -3,6 +3,7 @@
 #include "plugins/latency/explanation.h"
 #include "plugins/latency/findings.h"
 #include "plugins/latency/measurements.h"
+#include "plugins/latency/task_tables.h"
 
 namespace tracefin::latency {
 
@@ -46,6 +47,45 @@ std::string Why::coverage() const
 {
     Progress progress;
     return coverageOf(inputs(), *survey({}, progress));
+}
+
+std::string Why::priorityAt(ThreadId thread, Timestamp time) const
+{
+    const sched::TaskLabels labels(m_document);
+    return labels.schedule().of(thread).priorities.empty() ? "" : labels.priority(thread, time);
+}
+
+std::vector<ThreadLoad> Why::loads(const Scope& scope) const
+{
+    const CauseInputs& known = inputs();
+    std::vector<ThreadLoad> loads;
+    for (const ThreadId thread : known.schedule.threadsIn(scope)) {
+        const sched::History& history = known.schedule.of(thread);
+        if (const Duration running = runningTime(history, scope);
+            running > 0ns && !known.threads[thread].idleOf) {
+            const int priority = usualPriority(history, scope.range);
+            loads.push_back({thread, running, describePriority(priority),
+                             isRealTime(priority) && !known.isHousekeeper(thread)});
+        }
+    }
+    std::ranges::stable_sort(loads, std::greater(), &ThreadLoad::running);
+    return loads;
+}
+
+std::vector<Link> Why::wakeupsBy(const Place& place) const
+{
+    const sched::TaskLabels labels(m_document);
+    std::vector<Link> links;
+    for (const ThreadId thread : labels.schedule().threadsIn({})) {
+        labels.schedule().forEachDelay(thread, {place.range}, [&](const sched::Phase& phase) {
+            if (phase.state == sched::State::Woken && phase.waker.context == sched::Waker::Task &&
+                phase.waker.thread && phase.waker.thread == place.thread)
+                links.push_back(
+                    {labels.placeOf(phase.waker, phase.range.start), {phase.range, thread, phase.cpu}});
+        });
+    }
+    std::ranges::stable_sort(links, {}, [](const Link& link) { return link.from.range.start; });
+    return links;
 }
 
 std::optional<Explanation> Why::largest(const Scope& scope, Duration (*measure)(const Diagnosis&)) const

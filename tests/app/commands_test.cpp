@@ -200,7 +200,7 @@ private Q_SLOTS:
 
         const Workspace next = workspaceWith(example(), view);
         QCOMPARE(next.arrangement.filter, "task:rcu_preempt -cpu:2");
-        QVERIFY(next.arrangement.zoom == next.range() && next.bookmarks.empty());
+        QVERIFY(next.arrangement.zoom == next.paddedRange() && next.bookmarks.empty());
     }
 
     void leavesDamagedAndNewerViewsAlone()

@@ -16,8 +16,9 @@ int main(int argc, char** argv)
         return measureSerialShare(words[1]);
     if (command == "make" && words.size() == 3)
         return makeSkewedTrace(words[1], words[2]);
-    std::fputs("usage: tracefin-bench welcome | window FILE [filters search sql replay jumps frames flame]\n"
-               "       tracefin-bench serial FILE | make busy-cpu|short-lives|silence FILE\n",
-               stderr);
+    std::fputs(
+        "usage: tracefin-bench welcome | window FILE [filters search sql replay jumps frames groups flame]\n"
+        "       tracefin-bench serial FILE | make busy-cpu|crowd|short-lives|silence FILE\n",
+        stderr);
     return 2;
 }

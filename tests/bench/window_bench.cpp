@@ -106,6 +106,42 @@ void timeFrames(Session& session)
     std::printf("frame_filtered %.1f\n", sweep(session, timeline));
 }
 
+/// The busiest tasks, under the headings of their processes or names.
+void timeGroups(MainWindow& window)
+{
+    constexpr size_t kTasks = 600;
+    Session& session = window.session();
+    session.setFilter({});
+    session.edit([](Workspace& workspace) {
+        workspace.resetLanes();
+        const auto explainer = workspace.traces()[0].document->explainer();
+        std::vector<LaneKey> tasks;
+        for (const ThreadLoad& load : explainer->loads({})) {
+            if (tasks.size() < kTasks && workspace.traces()[0].groups->of(load.thread))
+                tasks.push_back(LaneKey::of(0, load.thread));
+        }
+        const std::vector<LaneKey> cpus = std::exchange(workspace.arrangement.order, {});
+        workspace.show(tasks);
+        workspace.show(cpus);
+        std::printf("grouped_tasks %zu\n", tasks.size());
+    });
+    Timeline timeline(session);
+    timeline.resize(1920, 1080);
+    timeline.show();
+    for (const auto& [name, isFolded, isCompact] : {std::tuple{"groups", false, false},
+                                                    {"groups_folded", true, false},
+                                                    {"groups_compact", false, true}}) {
+        session.edit([folds = isFolded, compacts = isCompact](Workspace& workspace) {
+            workspace.arrangement.isCompact = compacts;
+            workspace.foldAll(folds);
+        });
+        QElapsedTimer timer;
+        timer.start();
+        waitFor(timer, isIdle);
+        std::printf("frame_%s %.1f\n", name, sweep(session, timeline));
+    }
+}
+
 void timeFilters(MainWindow& window)
 {
     Session& session = window.session();
@@ -243,7 +279,7 @@ int timeWindow(const std::string& path, const std::set<std::string>& parts)
         {"filters", [&] { timeFilters(window); }}, {"search", [&] { timeSearch(session); }},
         {"jumps", [&] { timeJumps(window); }},     {"sql", [&] { timeQuery(window); }},
         {"replay", [&] { timeReplay(session); }},  {"flame", [&] { timeFlame(session); }},
-        {"frames", [&] { timeFrames(session); }}};
+        {"frames", [&] { timeFrames(session); }},  {"groups", [&] { timeGroups(window); }}};
     for (const auto& [part, run] : all) {
         if (parts.contains(part)) {
             run();

@@ -16,9 +16,9 @@ constexpr std::array<std::string_view, 8> kEvents{"sched_switch",      "sched_wa
                                                   "irq_handler_entry", "irq_handler_exit", "softirq_entry",
                                                   "softirq_exit",      "softirq_raise"};
 
-std::string commOf(int32_t pid, uint32_t cpu)
+std::string commOf(int32_t pid, uint32_t cpu, int32_t namesakes)
 {
-    std::string comm = pid == 0 ? fmt::format("swapper/{}", cpu) : fmt::format("t{}", pid);
+    std::string comm = pid == 0 ? fmt::format("swapper/{}", cpu) : fmt::format("t{}", pid - pid % namesakes);
     comm.resize(16);
     return comm;
 }
@@ -98,7 +98,7 @@ DatBuilder DatBuilder::steady()
 void DatBuilder::addSwitch(uint32_t cpu, uint64_t time, Task previous, int64_t state, Task next)
 {
     const auto task = [&](Task each) {
-        return commOf(each.pid, cpu) + number(static_cast<uint32_t>(each.pid), 4) +
+        return commOf(each.pid, cpu, namesakes) + number(static_cast<uint32_t>(each.pid), 4) +
                number(static_cast<uint32_t>(each.priority), 4);
     };
     addEvent("sched_switch", cpu, time, previous.pid, 0,
@@ -109,7 +109,7 @@ void DatBuilder::addWakeup(const std::string& event, uint32_t cpu, uint64_t time
                            uint32_t target, uint8_t flags)
 {
     addEvent(event, cpu, time, waker, flags,
-             commOf(woken.pid, cpu) + number(static_cast<uint32_t>(woken.pid), 4) +
+             commOf(woken.pid, cpu, namesakes) + number(static_cast<uint32_t>(woken.pid), 4) +
                  number(static_cast<uint32_t>(woken.priority), 4) + number(target, 4));
 }
 

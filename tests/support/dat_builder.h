@@ -20,6 +20,8 @@ struct DatBuilder {
     std::string stateLetters =
         R"({ 1, "S" }, { 2, "D" }, { 4, "T" }, { 8, "t" }, { 16, "X" }, { 32, "Z" }, { 64, "P" }, { 128, "I" })";
     std::vector<std::pair<uint16_t, std::string>> options;
+    /// So many successive pids share the name of the first of them.
+    int32_t namesakes = 1;
 
     struct Task {
         int32_t pid = 0;

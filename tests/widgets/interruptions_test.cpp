@@ -16,6 +16,7 @@
 #include <QLineEdit>
 #include <QMenu>
 #include <QMenuBar>
+#include <QMessageBox>
 #include <QPlainTextEdit>
 #include <QPushButton>
 #include <QTabWidget>
@@ -268,6 +269,14 @@ private Q_SLOTS:
             auto ui = std::make_unique<WindowDriver>(std::vector{work.trace});
             work.start(*ui);
             QVERIFY2(!Background::busyOnes().empty(), name.c_str());
+            // During an export it asks first.
+            QTimer::singleShot(0, &ui->window, [] {
+                if (auto* question = qobject_cast<QMessageBox*>(QApplication::activeModalWidget())) {
+                    const auto buttons = question->buttons();
+                    QTest::mouseClick(*std::ranges::find(buttons, "Quit Without It", &QAbstractButton::text),
+                                      Qt::LeftButton);
+                }
+            });
             ui->window.close();
             ui.reset();
             Background::drain();

@@ -32,11 +32,11 @@ private Q_SLOTS:
 
         const auto firstEntry = [&](const QString& button) {
             const auto buttons = ui.window.findChildren<QToolButton*>();
-            QMenu* menu = (*std::ranges::find(buttons, button, &QToolButton::text))->menu();
+            QMenu* menu = (*std::ranges::find(buttons, button, &QToolButton::accessibleName))->menu();
             Q_EMIT menu->aboutToShow();
             return menu->actions().front();
         };
-        firstEntry("Named")->trigger();
+        firstEntry("Saved filters")->trigger();
         QCOMPARE(ui.session().workspace().arrangement.filter, "task:15 -cpu:2");
         QVERIFY(ui.showTab("SQL"));
         QCOMPARE(firstEntry("History")->text(), "select 42");

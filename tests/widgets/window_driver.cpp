@@ -1,12 +1,16 @@
 #include "tests/widgets/window_driver.h"
 
+#include "model/open/extensions.h"
 #include "plugins/plugins.h"
+#include "widgets/inspector/inspector.h"
+#include "widgets/timeline/timeline.h"
 
 #include <QApplication>
 #include <QLineEdit>
 #include <QMenu>
 #include <QTabBar>
 #include <QTabWidget>
+#include <QTableView>
 #include <QTimer>
 
 namespace tracefin::testing {
@@ -32,7 +36,8 @@ void activate(QWidget& window)
 } // namespace
 
 WindowDriver::WindowDriver(const std::vector<std::string>& paths)
-    : window((MainWindow::prepareApplication(), builtInPlugins()))
+    : window(
+          (MainWindow::prepareApplication(), withExtensions(builtInPlugins(), {}, [](const std::string&) {})))
 {
     window.opener().forgetViews();
     window.resize(1280, 720);
@@ -129,6 +134,53 @@ bool WindowDriver::showTab(const QString& title)
         }
     }
     return tabs.tabText(tabs.currentIndex()) == title;
+}
+
+QPoint WindowDriver::at(const LaneKey& lane, Timestamp time)
+{
+    const TimelineLayout& layout = find<Timeline>().laneLayout();
+    const LaneBox* box = layout.boxOf(lane);
+    if (!box)
+        throw std::runtime_error("the lane " + lane.id + " is not shown");
+    return {static_cast<int>(layout.x(time)), box->rect.top() + std::min(8, box->rect.height() / 2)};
+}
+
+void WindowDriver::clickCell(QTableView& view, const QString& key, const QString& title)
+{
+    const QAbstractItemModel& rows = *view.model();
+    int wanted = 0;
+    while (wanted < rows.columnCount() && rows.headerData(wanted, Qt::Horizontal) != title)
+        ++wanted;
+    for (int cell = 0; cell < rows.rowCount() * rows.columnCount(); ++cell) {
+        if (rows.index(cell / rows.columnCount(), cell % rows.columnCount()).data() != key)
+            continue;
+        const QModelIndex index = rows.index(cell / rows.columnCount(), wanted);
+        QVERIFY2(index.isValid(), qPrintable(title));
+        view.scrollTo(index);
+        return click(*view.viewport(), view.visualRect(index).center());
+    }
+    QFAIL(qPrintable("no row has " + key));
+}
+
+std::string WindowDriver::inspected()
+{
+    return find<Inspector>().text().toStdString();
+}
+
+QStringList WindowDriver::laneTitles()
+{
+    QStringList titles;
+    for (const ShownLane& shown : session().lanes()) {
+        if (!shown.isChild)
+            titles << QString::fromStdString(shown.lane.title);
+    }
+    return titles;
+}
+
+void WindowDriver::keepPicture(const QString& name)
+{
+    if (const QString folder = qEnvironmentVariable("TRACEFIN_PICTURES"); !folder.isEmpty())
+        QVERIFY(window.grab().save(folder + '/' + name + ".png"));
 }
 
 void WindowDriver::answerNextDialog(const QString& text)

@@ -4,6 +4,7 @@
 #include "tests/support/testing.h"
 
 class QMenu;
+class QTableView;
 
 namespace tracefin::testing {
 
@@ -43,6 +44,16 @@ public:
     void command(const QString& name);
     /// Clicks the tab. Returns false if there is none.
     bool showTab(const QString& title);
+    /// A point in a lane, at a time of the timeline.
+    QPoint at(const LaneKey& lane, Timestamp time);
+    /// Clicks the cell in the column of that title, in the first row that has `key` in any cell.
+    static void clickCell(QTableView& view, const QString& key, const QString& title);
+    /// What the inspector says.
+    std::string inspected();
+    /// The titles of the lanes, from the top, without children.
+    QStringList laneTitles();
+    /// For the manual: saves the window as NAME.png in the folder $TRACEFIN_PICTURES, if that is set.
+    void keepPicture(const QString& name);
     /// Types into the next dialog that blocks, and presses Enter.
     void answerNextDialog(const QString& text);
 };

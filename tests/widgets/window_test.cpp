@@ -4,7 +4,7 @@
 #include "widgets/bars/bars.h"
 #include "widgets/bars/filter_edit.h"
 #include "widgets/docks/findings_list.h"
-#include "widgets/docks/text_panes.h"
+#include "widgets/inspector/inspector.h"
 #include "widgets/panels/events/event_table.h"
 #include "widgets/panels/periodic/cycle_overlay.h"
 #include "widgets/tables/distribution_chart.h"
@@ -14,6 +14,7 @@
 #include <QClipboard>
 #include <QHeaderView>
 #include <QTableView>
+#include <QTextBrowser>
 #include <QToolButton>
 
 #include <filesystem>
@@ -34,16 +35,11 @@ struct Example : WindowDriver {
     EventTable& table = find<EventTable>();
     const Workspace& workspace = session().workspace();
 
-    QPoint at(const std::string& lane, Timestamp time) const
-    {
-        return {static_cast<int>(timeline.laneLayout().x(time)),
-                timeline.laneLayout().boxOf({0, lane})->rect.top() + 8};
-    }
+    QPoint at(const std::string& lane, Timestamp time) { return WindowDriver::at({0, lane}, time); }
     void clickRow(size_t line, Qt::KeyboardModifiers modifiers = {})
     {
         click(*table.viewport(), table.cellRect(line, 3).center(), modifiers);
     }
-    std::string why() { return find<WhyPane>().toPlainText().toStdString(); }
 };
 
 } // namespace
@@ -56,18 +52,18 @@ private Q_SLOTS:
     {
         Example ui;
         auto& findings = ui.find<FindingsList>();
-        ui.click(*findings.viewport(), findings.visualItemRect(findings.item(0)).center());
+        ui.click(*findings.viewport(), findings.visualItemRect(findings.topLevelItem(0)).center());
         QVERIFY(ui.workspace.markers[0] == kWorst.start && ui.workspace.markers[1] == kWorst.end);
         QVERIFY(ui.session().zoom().clippedTo(kWorst) == kWorst &&
                 ui.session().zoom().length() < 2 * kWorst.length());
         QCOMPARE(std::ranges::count(ui.session().lanes(), "cyclictest-123",
                                     [](const ShownLane& each) { return each.lane.title; }),
                  1);
-        VERIFY_CONTAINS(ui.why(), "hog-119 (FIFO 99)");
+        VERIFY_CONTAINS(ui.inspected(), "hog-119 (FIFO 99)");
 
         ui.press(",");
         QCOMPARE(ui.session().focus().span->span.end(), kWorst.start);
-        VERIFY_CONTAINS(ui.find<DetailsPane>().toPlainText().toStdString(), "interrupt local_timer");
+        VERIFY_CONTAINS(ui.inspected(), "interrupt local_timer");
         QCOMPARE(ui.session().focus().details.links.size(), 1U);
         ui.press("K");
         QCOMPARE(ui.session().focus().details.title, "interrupt local_timer");
@@ -76,20 +72,20 @@ private Q_SLOTS:
     void zoomsToANanosecondAndBack()
     {
         Example ui;
-        QVERIFY(ui.session().zoom() == ui.workspace.range());
+        QVERIFY(ui.session().zoom() == ui.workspace.paddedRange());
         const QPoint point = ui.at("cpu/1", kWorst.start);
         const Timestamp under = ui.timeline.laneLayout().time(point.x());
         ui.wheel(ui.lanes, point, 80);
         QVERIFY(ui.session().zoom().length() < 10ns &&
                 std::chrono::abs(ui.session().zoom().start - under) < 10ns);
         ui.press("Alt+Left");
-        QVERIFY(ui.session().zoom() == ui.workspace.range());
+        QVERIFY(ui.session().zoom() == ui.workspace.paddedRange());
         ui.press("W");
         const TimeRange zoomed = ui.session().zoom();
         ui.drag(ui.lanes, point, point - QPoint(40, 0), Qt::MiddleButton);
         QVERIFY(ui.session().zoom().start > zoomed.start && ui.session().zoom().length() == zoomed.length());
         ui.press("0");
-        QVERIFY(ui.session().zoom() == ui.workspace.range());
+        QVERIFY(ui.session().zoom() == ui.workspace.paddedRange());
     }
 
     void filtersByRightClickAndByTyping()
@@ -128,6 +124,7 @@ private Q_SLOTS:
         QCOMPARE(ui.table.lines().back().cells[0], "38100");
         QTest::mouseDClick(&ui.lanes, Qt::LeftButton, {}, ui.at("cpu/1", kWorst.start + 10ms));
         QCOMPARE(ui.workspace.markers[0], kWorst.start);
+        QVERIFY(ui.session().zoom().length() < 2 * kWorst.length());
     }
 
     void aFindingShowsItsPathAndItsEvidence()
@@ -138,12 +135,12 @@ private Q_SLOTS:
             return ui.timeline.laneLayout().boxOf({0, "critical-path"}) != nullptr;
         };
         QVERIFY(showsPath());
-        VERIFY_CONTAINS(ui.why(), "Disk I/O");
-        VERIFY_CONTAINS(ui.why(), "Critical path");
+        VERIFY_CONTAINS(ui.inspected(), "Disk I/O");
+        VERIFY_CONTAINS(ui.inspected(), "Critical path");
         ui.click(ui.lanes, ui.at("critical-path", timestamp(56'670'803'047)));
         QCOMPARE(ui.session().focus().details.title, "worker-3684: disk 8,0");
 
-        auto& why = ui.find<WhyPane>();
+        auto& why = ui.find<Inspector>().browser();
         QVERIFY(why.find("block_rq_complete"));
         ui.click(*why.viewport(), why.cursorRect().center() - QPoint(12, 0));
         QCOMPARE(ui.session().focus().details.title, "block:block_rq_complete");
@@ -159,7 +156,7 @@ private Q_SLOTS:
         auto& overlay = ui.find<CycleOverlay>();
         ui.click(overlay, overlay.longestPoint());
         QVERIFY((TimeRange{*ui.workspace.markers[0], *ui.workspace.markers[1]}.clippedTo(kWorst) == kWorst));
-        VERIFY_CONTAINS(ui.why(), "hog-119");
+        VERIFY_CONTAINS(ui.inspected(), "hog-119");
 
         // The hog's three spikes last 20 ms each, so a limit above that leaves none of them.
         const auto isOfTask = [](const TraceFinding& each) {
@@ -212,7 +209,7 @@ private Q_SLOTS:
         ui.press("Return");
         ui.press("F3");
         QVERIFY(ui.find<QLabel>("Hits").text().startsWith("2 of "));
-        VERIFY_CONTAINS(ui.find<DetailsPane>().toPlainText().toStdString(), "hog");
+        VERIFY_CONTAINS(ui.inspected(), "hog");
     }
 
     void arrangesLanes()
@@ -293,7 +290,7 @@ private Q_SLOTS:
         guest.addSwitch(0, 500, {}, 0, {7});
         WindowDriver ui({writeScratch("host.dat", host.build()), writeScratch("guest.dat", guest.build())});
         QCOMPARE(ui.find<EventTable>().lines().at(1).cells[2], "0.000009500");
-        QCOMPARE(ui.session().lanes().at(3).lane.title, "t50-50");
+        QCOMPARE(ui.laneTitles(), QStringList({"CPU 0", "CPU 0", "t50-50"}));
     }
 
     void keepsFiltersChoosesColumnsAndExports()
@@ -303,7 +300,7 @@ private Q_SLOTS:
         ui.answerNextDialog("culprit");
         ui.command("Keep This Filter");
         ui.press("Ctrl+Shift+L");
-        ui.command("Named culprit");
+        ui.command("Saved culprit");
         QCOMPARE(ui.workspace.arrangement.filter, "task:hog");
 
         ui.choose(*ui.table.findChild<QHeaderView*>()->viewport(), {5, 5}, "Flags");

@@ -2,7 +2,9 @@
 
 #include "model/base/text.h"
 #include "model/query/summary.h"
+#include "widgets/bars/legend.h"
 #include "widgets/common/files.h"
+#include "widgets/common/icons.h"
 #include "widgets/common/theme.h"
 #include "widgets/session/session.h"
 
@@ -46,9 +48,9 @@ SearchBar::SearchBar(Session& session, QWidget* parent)
     layout->setContentsMargins(4, 2, 4, 2);
     layout->addWidget(m_edit, 1);
     layout->addWidget(m_count);
-    layout->addWidget(flatButton("▲", tr("Previous hit (Shift+F3)"), [this] { go(-1); }));
-    layout->addWidget(flatButton("▼", tr("Next hit (F3)"), [this] { go(1); }));
-    layout->addWidget(flatButton("×", tr("Close the search (Esc)"), [this] { dismiss(); }));
+    layout->addWidget(iconButton(Icon::Up, tr("Previous hit (Shift+F3)"), [this] { go(-1); }));
+    layout->addWidget(iconButton(Icon::Down, tr("Next hit (F3)"), [this] { go(1); }));
+    layout->addWidget(iconButton(Icon::Close, tr("Close the search (Esc)"), [this] { endSearch(); }));
     hide();
 
     connect(m_edit, &QLineEdit::textChanged, this, [this](const QString& text) {
@@ -64,19 +66,22 @@ SearchBar::SearchBar(Session& session, QWidget* parent)
         refresh();
     });
     connect(&session, &Session::focusChanged, this, &SearchBar::refresh);
+    connect(&session, &Session::inputsCleared, this, &SearchBar::endSearch);
 }
 
-void SearchBar::startTyping()
+void SearchBar::startSearch()
 {
     show();
     m_edit->setFocus();
     m_edit->selectAll();
 }
 
-void SearchBar::dismiss()
+bool SearchBar::endSearch()
 {
+    const bool wasShown = !isHidden();
     m_edit->clear();
     hide();
+    return wasShown;
 }
 
 void SearchBar::go(int direction)
@@ -106,11 +111,13 @@ NoticeBar::NoticeBar(QWidget* parent) : QWidget(parent), m_text(new QLabel), m_o
     layout->setContentsMargins(10, 3, 4, 3);
     layout->addWidget(m_text, 1);
     layout->addWidget(m_offer);
-    layout->addWidget(flatButton("×", tr("Dismiss"), [this] { hide(); }));
+    layout->addWidget(iconButton(Icon::Close, tr("Dismiss"), [this] { hide(); }));
     connect(m_offer, &QPushButton::clicked, this, [this] {
         hide();
         std::exchange(m_accept, {})();
     });
+    m_expiry.setSingleShot(true);
+    connect(&m_expiry, &QTimer::timeout, this, &QWidget::hide);
     hide();
 }
 
@@ -120,12 +127,21 @@ void NoticeBar::post(const QString& message, const QString& offer, std::function
     m_offer->setText(offer);
     m_offer->setVisible(accept != nullptr);
     m_accept = std::move(accept);
+    m_expiry.stop();
     setVisible(!message.isEmpty());
+    update();
+}
+
+void NoticeBar::postSuccess(const QString& message)
+{
+    constexpr int kShownMs = 6000;
+    post(message);
+    m_expiry.start(kShownMs);
 }
 
 void NoticeBar::paintEvent(QPaintEvent* /*event*/)
 {
-    QPainter(this).fillRect(rect(), Theme::current().notice);
+    QPainter(this).fillRect(rect(), m_expiry.isActive() ? Theme::current().success : Theme::current().notice);
 }
 
 StatusBar::StatusBar(Session& session, QWidget* parent)
@@ -133,6 +149,7 @@ StatusBar::StatusBar(Session& session, QWidget* parent)
       m_session(session),
       m_summary(new QLabel),
       m_warnings(flatButton({}, tr("About this trace"), [this] { showAbout(); })),
+      m_legend(new Legend),
       m_activity(new QLabel),
       m_progress(new QProgressBar),
       m_cancel(flatButton(tr("Cancel"), tr("Cancel"), [] {
@@ -145,6 +162,7 @@ StatusBar::StatusBar(Session& session, QWidget* parent)
     setSizeGripEnabled(false);
     m_summary->setTextFormat(Qt::PlainText);
     m_summary->setIndent(6);
+    m_summary->setFont(smallFont());
     m_summary->setMinimumWidth(1);
     m_activity->setTextFormat(Qt::PlainText);
     m_progress->setFixedSize(160, 12);
@@ -152,16 +170,16 @@ StatusBar::StatusBar(Session& session, QWidget* parent)
     m_progress->setAccessibleName(tr("Progress"));
     addWidget(m_summary);
     addWidget(m_warnings);
+    addPermanentWidget(m_legend);
     for (QWidget* each : std::initializer_list<QWidget*>{m_activity, m_progress, m_cancel})
         addPermanentWidget(each);
-    setFixedHeight(fontMetrics().height() + 12);
+    setFixedHeight(fontMetrics().height() + 10);
 
     auto* timer = new QTimer(this);
     connect(timer, &QTimer::timeout, this, &StatusBar::poll);
     timer->start(kPollMs);
     connect(&session, &Session::tracesChanged, this, &StatusBar::refresh);
     refresh();
-    poll();
 }
 
 void StatusBar::refresh()
@@ -189,6 +207,8 @@ void StatusBar::refresh()
     m_summary->setText(parts.join("  ·  "));
     m_warnings->setText(warnings == 1 ? tr("⚠ 1 warning") : tr("⚠ %1 warnings").arg(warnings));
     m_warnings->setVisible(warnings > 0);
+    m_busyPolls = std::max(m_busyPolls - 1, 0); // This is no tick of the timer.
+    poll();
 }
 
 void StatusBar::poll()
@@ -199,6 +219,9 @@ void StatusBar::poll()
     const bool showsWork = m_busyPolls > 1 && !busy.front()->activity().isEmpty();
     for (QWidget* each : std::initializer_list<QWidget*>{m_activity, m_progress, m_cancel})
         each->setVisible(showsWork);
+    const bool hasStates = std::ranges::any_of(
+        m_session.documents(), [](const Document* each) { return each->explainer() != nullptr; });
+    m_legend->setVisible(hasStates && !showsWork);
     if (!showsWork)
         return;
     m_activity->setText(busy.front()->activity() + "…");

@@ -1,7 +1,10 @@
 #pragma once
 
+#include "widgets/common/searchable.h"
+
 #include <QLabel>
 #include <QStatusBar>
+#include <QTimer>
 
 #include <functional>
 
@@ -15,14 +18,14 @@ namespace tracefin {
 class Session;
 
 /// Finds text, or a filter's matches, among the rows.
-class SearchBar : public QWidget {
+class SearchBar : public QWidget, public Searchable {
     Q_OBJECT
 
 public:
     explicit SearchBar(Session& session, QWidget* parent = nullptr);
 
-    void startTyping();
-    void dismiss();
+    void startSearch() override;
+    bool endSearch() override;
 
 private:
     void go(int direction);
@@ -43,6 +46,8 @@ public:
     explicit NoticeBar(QWidget* parent = nullptr);
 
     void post(const QString& message, const QString& offer = {}, std::function<void()> accept = {});
+    /// In another colour than a warning, and only for a while.
+    void postSuccess(const QString& message);
     QString message() const { return isHidden() ? QString() : m_text->text(); }
 
 protected:
@@ -52,9 +57,11 @@ private:
     QLabel* m_text;
     QPushButton* m_offer;
     std::function<void()> m_accept;
+    /// It runs while a success is shown.
+    QTimer m_expiry;
 };
 
-/// What the trace is, and the progress of whatever takes long, with a way to cancel it.
+/// What the trace is, the legend, and the progress of whatever takes long, with a way to cancel it.
 class StatusBar : public QStatusBar {
     Q_OBJECT
 
@@ -71,6 +78,7 @@ private:
     Session& m_session;
     QLabel* m_summary;
     QToolButton* m_warnings;
+    QWidget* m_legend;
     QLabel* m_activity;
     QProgressBar* m_progress;
     QToolButton* m_cancel;

@@ -4,13 +4,17 @@
 #include "model/query/vocabulary.h"
 #include "widgets/bars/filter_edit.h"
 #include "widgets/common/files.h"
+#include "widgets/common/icons.h"
 #include "widgets/common/theme.h"
-#include "widgets/session/session.h"
+#include "widgets/session/menus.h"
 
+#include <QApplication>
 #include <QBoxLayout>
 #include <QInputDialog>
 #include <QLabel>
 #include <QMenu>
+#include <QPainter>
+#include <QStyleOption>
 #include <QToolButton>
 
 namespace tracefin {
@@ -25,6 +29,37 @@ Filter activeFilter(const Session& session)
     return Filter::parse(session.workspace().arrangement.filter).value_or(Filter());
 }
 
+/// Looks like one line edit, around the chips and the real one.
+class FilterField final : public QWidget {
+public:
+    explicit FilterField(QWidget& edit) : m_edit(edit)
+    {
+        connect(qApp, &QApplication::focusChanged, this, qOverload<>(&QWidget::update));
+    }
+
+protected:
+    void paintEvent(QPaintEvent* /*event*/) override
+    {
+        QStyleOptionFrame option;
+        option.initFrom(&m_edit);
+        option.rect = rect();
+        option.lineWidth = 1;
+        QPainter painter(this);
+        style()->drawPrimitive(QStyle::PE_PanelLineEdit, &option, &painter, this);
+    }
+
+private:
+    QWidget& m_edit;
+};
+
+QString rangeInWords(const Workspace& workspace)
+{
+    const QString length = shown(formatDuration(workspace.selectedRange->length()));
+    const auto lanes = std::ssize(workspace.selectedLanes);
+    return lanes == 0 ? FilterBar::tr("range of %1").arg(length)
+                      : FilterBar::tr("%1 of %2").arg(length, shown(counted(lanes, "lane")));
+}
+
 } // namespace
 
 FilterBar::FilterBar(Session& session, QWidget* parent)
@@ -32,21 +67,17 @@ FilterBar::FilterBar(Session& session, QWidget* parent)
       m_session(session),
       m_chips(new QHBoxLayout),
       m_edit(new FilterEdit),
+      m_onlyThese(new QToolButton),
       m_error(new QLabel),
       m_count(new QLabel),
       m_markers(new QLabel),
-      m_named(new QMenu(tr("&Named Filters"), this))
+      m_named(new QMenu(tr("&Saved Filters"), this))
 {
-    auto* field = new QFrame;
-    field->setFrameShape(QFrame::StyledPanel);
-    field->setAutoFillBackground(true);
-    field->setBackgroundRole(QPalette::Base);
-    auto* named = new QToolButton;
-    named->setText(tr("Named"));
-    named->setAccessibleName(tr("Named filters"));
-    named->setToolTip(tr("Keep this filter under a name, or use one that you have kept"));
-    named->setAutoRaise(true);
-    named->setPopupMode(QToolButton::InstantPopup);
+    auto* field = new FilterField(*m_edit);
+    m_onlyThese->setText(tr("Only these lanes"));
+    m_onlyThese->setAccessibleName(m_onlyThese->text());
+    m_onlyThese->setToolTip(tr("Hide the lanes of other tasks and CPUs (O)"));
+    QToolButton* named = iconButton(Icon::Star, tr("Saved filters"));
     named->setMenu(m_named);
     m_count->setAccessibleName(tr("Matching events"));
     m_markers->setAccessibleName(tr("Markers"));
@@ -56,19 +87,19 @@ FilterBar::FilterBar(Session& session, QWidget* parent)
     m_chips->setSpacing(3);
 
     auto* inside = new QHBoxLayout(field);
-    inside->setContentsMargins(3, 1, 1, 1);
+    inside->setContentsMargins(3, 2, 3, 2);
     inside->setSpacing(3);
     inside->addLayout(m_chips);
     inside->addWidget(m_edit, 1);
-    inside->addWidget(named);
     auto* grid = new QGridLayout(this);
-    grid->setContentsMargins(4, 1, 8, 1);
-    grid->setHorizontalSpacing(14);
+    grid->setContentsMargins(4, 0, 8, 0);
+    grid->setHorizontalSpacing(6);
     grid->setVerticalSpacing(2);
     grid->addWidget(field, 0, 0);
-    grid->addWidget(m_count, 0, 1);
-    grid->addWidget(m_markers, 0, 2);
-    grid->addWidget(m_error, 1, 0, 1, 3);
+    for (int column = 1;
+         QWidget * each : std::initializer_list<QWidget*>{m_onlyThese, named, m_count, m_markers})
+        grid->addWidget(each, 0, column++);
+    grid->addWidget(m_error, 1, 0, 1, -1);
     grid->setColumnStretch(0, 1);
 
     connect(m_edit, &QLineEdit::returnPressed, this, &FilterBar::commit);
@@ -79,13 +110,16 @@ FilterBar::FilterBar(Session& session, QWidget* parent)
         commit();
     });
     connect(m_named, &QMenu::aboutToShow, this, &FilterBar::fillNamedFilters);
+    connect(m_onlyThese, &QToolButton::clicked, this,
+            [this] { m_session.edit(&Workspace::showOnlySelected); });
+    connect(&session, &Session::inputsCleared, m_edit, &QLineEdit::clear);
+    connect(&session, &Session::lanesChanged, this, &FilterBar::refreshMarkers);
     connect(&session, &Session::scopeChanged, this, &FilterBar::refreshChips);
     connect(&session, &Session::marksChanged, this, &FilterBar::refreshMarkers);
     connect(&session.rows(), &Matches::changed, this, &FilterBar::refreshCount);
     connect(&session, &Session::tracesChanged, this, [this] {
         m_edit->setVocabulary([this] { return vocabulary(); });
         refreshChips();
-        refreshMarkers();
     });
 }
 
@@ -144,9 +178,11 @@ void FilterBar::addChip(const QString& text, const std::function<void()>& remove
     chip->setText(fontMetrics().elidedText(text, Qt::ElideMiddle, kWidestChip).replace('&', "&&") + "  ×");
     chip->setAccessibleName(tr("Remove %1").arg(text));
     chip->setToolTip("<p>" + chip->accessibleName().toHtmlEscaped() + "</p>");
-    chip->setStyleSheet("QToolButton { background: rgba(64, 140, 230, 60); border: 1px solid transparent; "
-                        "border-radius: 4px; padding: 1px 3px }"
-                        "QToolButton:hover, QToolButton:focus { border-color: rgb(64, 140, 230) }");
+    // A button that is down has the colour of the accent.
+    chip->setAutoRaise(true);
+    chip->setCheckable(true);
+    chip->setChecked(true);
+    chip->setFixedHeight(m_edit->sizeHint().height());
     connect(chip, &QToolButton::clicked, this, remove);
     m_chips->addWidget(chip);
 }
@@ -167,13 +203,28 @@ void FilterBar::refreshChips()
                     m_session.setFilter(rest.text());
                 });
     }
-    if (const auto& range = m_session.workspace().selectedRange)
-        addChip(tr("range of %1").arg(shown(formatDuration(range->length()))),
-                [this] { m_session.edit([](Workspace& workspace) { workspace.selectedRange.reset(); }); });
+    if (m_session.workspace().selectedRange) {
+        addChip(rangeInWords(m_session.workspace()), [this] {
+            m_session.edit([](Workspace& workspace) {
+                workspace.selectedRange.reset();
+                workspace.selectedLanes.clear();
+            });
+        });
+    }
     m_edit->setPlaceholderText(
         m_chips->count() == 0 ? tr("Filter:  task:NAME   cpu:1   event:irq_*   next_prio < 100   -task:NAME")
                               : tr("and…"));
     refreshCount();
+    refreshMarkers();
+}
+
+void FilterBar::changeEvent(QEvent* event)
+{
+    if (event->type() == QEvent::PaletteChange) {
+        refreshMarkers();
+        refreshError();
+    }
+    QWidget::changeEvent(event);
 }
 
 void FilterBar::refreshCount()
@@ -191,16 +242,17 @@ void FilterBar::refreshCount()
 
 void FilterBar::refreshMarkers()
 {
+    m_onlyThese->setVisible(hasLanesToHide(m_session));
     const auto& [a, b] = m_session.workspace().markers;
     const auto name = [](size_t index) {
         return QString("<b style='color:%1'>%2</b>")
             .arg(Theme::current().markers[index].name(), index ? "B" : "A");
     };
-    m_markers->setText(name(0) + "–" + name(1) + "&nbsp; " +
-                       (a && b ? "<b>" + shown(formatDuration(*b - *a)) + "</b>"
+    m_markers->setText("&nbsp;" + name(0) + "–" + name(1) + "&nbsp; " +
+                       (a && b ? "<b>" + shown(formatDuration(std::chrono::abs(*b - *a))) + "</b>"
                         : a    ? tr("Shift+click sets B")
                                : tr("click sets A")));
-    m_markers->setMinimumWidth(fontMetrics().horizontalAdvance("A–B  " + tr("Shift+click sets B")) + 6);
+    m_markers->setMinimumWidth(fontMetrics().horizontalAdvance(" A–B  " + tr("Shift+click sets B")) + 6);
     m_markers->setToolTip(
         QString("A %1\nB %2").arg(a ? shown(formatSeconds(*a)) : "–", b ? shown(formatSeconds(*b)) : "–"));
 }

@@ -5,6 +5,7 @@
 class QHBoxLayout;
 class QLabel;
 class QMenu;
+class QToolButton;
 
 namespace tracefin {
 
@@ -22,6 +23,9 @@ public:
     /// The filters that the user has named, with entries to keep and to forget one.
     QMenu* namedFilters() const { return m_named; }
 
+protected:
+    void changeEvent(QEvent* event) override;
+
 private:
     void commit();
     void editLastChip();
@@ -36,6 +40,7 @@ private:
     Session& m_session;
     QHBoxLayout* m_chips;
     FilterEdit* m_edit;
+    QToolButton* m_onlyThese;
     QLabel* m_error;
     QLabel* m_count;
     QLabel* m_markers;

@@ -84,6 +84,11 @@ void FilterEdit::acceptSuggestion()
 
 bool FilterEdit::event(QEvent* event)
 {
+    // With nothing typed, undo is for the window's history.
+    if (const auto* key =
+            event->type() == QEvent::ShortcutOverride ? static_cast<QKeyEvent*>(event) : nullptr;
+        key && text().isEmpty() && (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo)))
+        return false;
     if (event->type() == QEvent::KeyPress && static_cast<QKeyEvent*>(event)->key() == Qt::Key_Tab) {
         if (const QModelIndex chosen = m_completer->popup()->currentIndex();
             m_completer->popup()->isVisible()) {

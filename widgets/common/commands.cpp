@@ -1,6 +1,7 @@
 #include "widgets/common/commands.h"
 
 #include "widgets/common/files.h"
+#include "widgets/common/theme.h"
 
 #include <QBoxLayout>
 #include <QCoreApplication>
@@ -22,7 +23,8 @@ struct Entry {
 
     QString keys() const
     {
-        return QKeySequence::listToString(action->shortcuts(), QKeySequence::NativeText).replace("; ", "  ");
+        return QKeySequence::listToString(action->shortcuts(), QKeySequence::NativeText)
+            .replace("; ", QCoreApplication::translate("KeySheet", " or "));
     }
 };
 
@@ -106,6 +108,37 @@ private:
     QTreeWidget* m_list;
 };
 
+/// An entry without a meaning is the title of a group.
+constexpr std::array<std::array<const char*, 2>, 22> kGestures{{
+    {QT_TRANSLATE_NOOP("KeySheet", "In the timeline"), ""},
+    {QT_TRANSLATE_NOOP("KeySheet", "Wheel"), QT_TRANSLATE_NOOP("KeySheet", "Zoom at the pointer")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Shift+wheel, middle drag"), QT_TRANSLATE_NOOP("KeySheet", "Pan")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Click"), QT_TRANSLATE_NOOP("KeySheet", "Select a span, or set A")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Shift+click"), QT_TRANSLATE_NOOP("KeySheet", "Set B")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Double click"), QT_TRANSLATE_NOOP("KeySheet", "Zoom to a span")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Drag"), QT_TRANSLATE_NOOP("KeySheet", "Select a range, and lanes")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Drag a flag"), QT_TRANSLATE_NOOP("KeySheet", "Move A or B")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Right click, Menu"),
+     QT_TRANSLATE_NOOP("KeySheet", "Filter, pin, fold, hide")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Lanes"), ""},
+    {QT_TRANSLATE_NOOP("KeySheet", "Drag a name or its edge"),
+     QT_TRANSLATE_NOOP("KeySheet", "Move or resize")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Ctrl+click, Shift+click"),
+     QT_TRANSLATE_NOOP("KeySheet", "Select several names")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Up, Down"), QT_TRANSLATE_NOOP("KeySheet", "Choose a lane")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Space"), QT_TRANSLATE_NOOP("KeySheet", "Select it")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Ctrl+Up, Ctrl+Down"), QT_TRANSLATE_NOOP("KeySheet", "Move it")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Enter"), QT_TRANSLATE_NOOP("KeySheet", "Select its span at A")},
+    {QT_TRANSLATE_NOOP("KeySheet", "In a table"), ""},
+    {QT_TRANSLATE_NOOP("KeySheet", "Click, Enter"),
+     QT_TRANSLATE_NOOP("KeySheet", "Go to what the cell shows")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Up, Down"), QT_TRANSLATE_NOOP("KeySheet", "Choose a row")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Shift+Up, Shift+Down"),
+     QT_TRANSLATE_NOOP("KeySheet", "Set B among the events")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Ctrl+C"), QT_TRANSLATE_NOOP("KeySheet", "Copy events as text")},
+    {QT_TRANSLATE_NOOP("KeySheet", "Ctrl+Shift+C"), QT_TRANSLATE_NOOP("KeySheet", "Copy events as CSV")},
+}};
+
 QString keyRow(const QString& keys, const QString& meaning)
 {
     return "<tr><td align='right' style='padding-right:10px'><nobr><b>" + keys.toHtmlEscaped() +
@@ -122,42 +155,30 @@ void showCommandPalette(QMenuBar& menus)
 void showKeySheet(QMenuBar& menus)
 {
     const auto tr = [](const char* text) { return QCoreApplication::translate("KeySheet", text); };
-    constexpr std::array<std::array<const char*, 2>, 12> kGestures{{
-        {QT_TRANSLATE_NOOP("KeySheet", "Wheel"), QT_TRANSLATE_NOOP("KeySheet", "Zoom at the pointer")},
-        {QT_TRANSLATE_NOOP("KeySheet", "Shift+wheel, middle drag"), QT_TRANSLATE_NOOP("KeySheet", "Pan")},
-        {QT_TRANSLATE_NOOP("KeySheet", "Click, Shift+click"),
-         QT_TRANSLATE_NOOP("KeySheet", "Select, and set A or B")},
-        {QT_TRANSLATE_NOOP("KeySheet", "Double click"),
-         QT_TRANSLATE_NOOP("KeySheet", "Set A and B around a span")},
-        {QT_TRANSLATE_NOOP("KeySheet", "Drag"), QT_TRANSLATE_NOOP("KeySheet", "Select a range")},
-        {QT_TRANSLATE_NOOP("KeySheet", "Drag a name or its edge"),
-         QT_TRANSLATE_NOOP("KeySheet", "Move or resize a lane")},
-        {QT_TRANSLATE_NOOP("KeySheet", "Right click, Menu"),
-         QT_TRANSLATE_NOOP("KeySheet", "Filter, pin, fold, hide")},
-        {QT_TRANSLATE_NOOP("KeySheet", "Up, Down"), QT_TRANSLATE_NOOP("KeySheet", "Choose a lane or a row")},
-        {QT_TRANSLATE_NOOP("KeySheet", "Ctrl+Up, Ctrl+Down"), QT_TRANSLATE_NOOP("KeySheet", "Move the lane")},
-        {QT_TRANSLATE_NOOP("KeySheet", "Enter"),
-         QT_TRANSLATE_NOOP("KeySheet", "Select the lane's span at A")},
-        {QT_TRANSLATE_NOOP("KeySheet", "Shift+Up, Shift+Down"),
-         QT_TRANSLATE_NOOP("KeySheet", "Set B in the table")},
-        {QT_TRANSLATE_NOOP("KeySheet", "Ctrl+C, Ctrl+Shift+C"),
-         QT_TRANSLATE_NOOP("KeySheet", "Copy rows as text or CSV")},
-    }};
-    QStringList rows;
+    const auto heading = [](const QString& title) {
+        return "<tr><td></td><td style='padding-top:10px; color:" + Theme::current().accent.name() + "'><b>" +
+               title.toHtmlEscaped() + "</b></td></tr>";
+    };
+    QStringList columns(3);
     for (const auto& [gesture, meaning] : kGestures)
-        rows << keyRow(tr(gesture), tr(meaning));
+        columns[0] += *meaning ? keyRow(tr(gesture), tr(meaning)) : heading(tr(gesture));
     std::vector<Entry> entries;
     collect(menus, {}, entries);
-    for (const Entry& entry : entries) {
-        if (!entry.keys().isEmpty())
-            rows << keyRow(entry.keys(), entry.name);
+    std::erase_if(entries, [](const Entry& entry) { return entry.keys().isEmpty(); });
+    // A menu is a group, and stays in one column.
+    QString group;
+    for (size_t index = 0, column = 1; index < entries.size(); ++index) {
+        if (const QString menu = entries[index].menu.section(" › ", 0, 0);
+            std::exchange(group, menu) != menu) {
+            column = index > entries.size() / 2 ? 2 : 1;
+            columns[static_cast<qsizetype>(column)] += heading(menu);
+        }
+        columns[static_cast<qsizetype>(column)] += keyRow(entries[index].keys(), entries[index].name);
     }
-    const qsizetype half = (rows.size() + 1) / 2;
     showPage(menus.window(), tr("Keys and Mouse"),
-             "<table><tr><td><table>" + rows.first(half).join("") +
-                 "</table></td><td width='24'></td><td><table>" + rows.sliced(half).join("") +
+             "<table><tr><td><table>" + columns.join("</table></td><td width='18'></td><td><table>") +
                  "</table></td></tr></table>",
-             {860, 560});
+             {1220, 600});
 }
 
 } // namespace tracefin

@@ -1,6 +1,7 @@
 #include "widgets/common/theme.h"
 
 #include "model/base/text.h"
+#include "widgets/common/flat_style.h"
 
 #include <QApplication>
 #include <QFontDatabase>
@@ -10,14 +11,18 @@
 namespace tracefin {
 namespace {
 
-const Theme kLight{0xf1f2f4, 0xffffff, 0xf7f8fa, 0xdfe2e7, 0x1c2128,
-                   0x636c78, 0x0b66c3, 0xcc3311, 0xfff3cd, {0x00795c, 0x8a3ab9}};
-const Theme kDark{0x25282e, 0x191b1f, 0x1f2227, 0x363b43, 0xe3e6ea,
-                  0x9aa3af, 0x4f9cf0, 0xff7050, 0x4a3d16, {0x3fd0a5, 0xcf94f5}};
+const Theme kLight{0xf3f4f6, 0xffffff, 0xf8f9fb, 0xdfe2e7, 0x1c2128,
+                   0x5f6874, 0x0b66c3, 0xd13d16, 0xfff3cd, {0x00795c, 0x8a3ab9},
+                   0xdff3e6};
+const Theme kDark{0x22252b, 0x17191d, 0x1c1f24, 0x32363e, 0xe3e6ea,
+                  0x9aa3af, 0x58a6f7, 0xff7050, 0x4a3d16, {0x3fd0a5, 0xcf94f5},
+                  0x17382a};
 const Theme* currentTheme = &kLight;
 
-constexpr std::array<QRgb, 11> kKeyedColours{0x77aadd, 0x44bb99, 0xbbcc33, 0x4477aa, 0x99ddff, 0x228833,
-                                             0xffaabb, 0xaaaa00, 0x66ccee, 0xeedd88, 0x9988dd};
+/// Greens to violets. Their number is prime, and each differs clearly from the next.
+constexpr std::array<QRgb, 17> kKeyedColours{0x6fb1e8, 0x3fb8a0, 0x8fc866, 0x4a7fc9, 0x9ad6ee, 0x3a9a62,
+                                             0xa79be8, 0x2f9bb5, 0x7fd8b8, 0x6a6fd0, 0xb5cdf5, 0x5aa844,
+                                             0x55c8d8, 0x3d6ea5, 0xb7dd9a, 0x8aa0d6, 0x2b8580};
 
 bool desktopIsDark()
 {
@@ -34,23 +39,44 @@ QColor Theme::colour(Look look) const
     case Ink::Task:
     case Ink::Keyed:
         return kKeyedColours[look.key % kKeyedColours.size()];
+    case Ink::Muted:
+        return mixed(mixed(colour({Ink::Keyed, look.key}), faintText, 0.55F), base, 0.55F);
     case Ink::Runnable:
         return 0xf2b134;
     case Ink::Preempted:
         return 0xee7733;
     case Ink::Blocked:
-        return 0xaa4499;
+        return 0xc9466b;
     case Ink::Stopped:
         return 0x9aa3af;
     case Ink::HardIrq:
-        return 0xcc6677;
+        return 0x9161cf;
     case Ink::SoftIrq:
-        return 0xddaa55;
+        return 0xbfa3e8;
     case Ink::Alarm:
         return alarm;
     default:
         return grid;
     }
+}
+
+QColor Theme::colour(Look look, const ThreadTable& threads) const
+{
+    if (look.ink != Ink::Task || look.key >= threads.size())
+        return colour(look);
+    const Thread& thread = threads[ThreadId{look.key}];
+    return thread.names.empty() ? colour({Ink::Keyed, static_cast<uint32_t>(thread.pid)})
+                                : colourOfName(thread.name());
+}
+
+QColor Theme::colourOfName(std::string_view name)
+{
+    // Not the library's hash, which may differ between machines. Names that end in 0, 1, 2 get successive
+    // colours.
+    uint32_t hash = 0;
+    for (const char c : name)
+        hash = (hash * 31 + static_cast<uint8_t>(c)) % 1'000'003;
+    return kKeyedColours[hash % kKeyedColours.size()];
 }
 
 Qt::BrushStyle Theme::pattern(Ink ink)
@@ -84,6 +110,7 @@ void Theme::choose(Choice choice)
         palette.setColor(role, theme.text);
         palette.setColor(QPalette::Disabled, role, mixed(theme.text, theme.window, 0.55F));
     }
+    palette.setColor(QPalette::Mid, theme.grid);
     palette.setColor(QPalette::Base, theme.base);
     palette.setColor(QPalette::AlternateBase, theme.stripe);
     palette.setColor(QPalette::ToolTipBase, theme.base);
@@ -91,7 +118,8 @@ void Theme::choose(Choice choice)
     palette.setColor(QPalette::Highlight, mixed(theme.accent, theme.base, 0.72F));
     palette.setColor(QPalette::HighlightedText, theme.text);
     palette.setColor(QPalette::Link, theme.accent);
-    QApplication::setStyle("Fusion");
+    if (!dynamic_cast<FlatStyle*>(QApplication::style()))
+        QApplication::setStyle(new FlatStyle);
     QApplication::setPalette(palette);
     QToolTip::setPalette(palette);
 }
@@ -122,6 +150,12 @@ QFont smallFont()
 {
     QFont font = QGuiApplication::font();
     font.setPointSizeF(font.pointSizeF() * 0.88);
+    return font;
+}
+
+QFont emboldened(QFont font)
+{
+    font.setBold(true);
     return font;
 }
 

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "model/results/lane.h"
+#include "model/store/threads.h"
 
 #include <QColor>
 #include <QFont>
 
 namespace tracefin {
 
-/// Every colour that Tracefin draws with. Tasks' colours are from Paul Tol's schemes for colour-blind
-/// readers, and states differ by pattern as well as by hue.
+/// Every colour that Tracefin draws with. Warm hues mean waiting or trouble, and nothing else.
+/// For colour-blind readers, tasks differ in lightness too, and states in pattern.
 struct Theme {
     enum class Choice : uint8_t { Desktop, Light, Dark };
 
@@ -22,8 +23,12 @@ struct Theme {
     QColor alarm;
     QColor notice;
     std::array<QColor, 2> markers;
+    QColor success;
 
     QColor colour(Look look) const;
+    /// A task's colour comes from its name, so that it is the same in every recording.
+    QColor colour(Look look, const ThreadTable& threads) const;
+    static QColor colourOfName(std::string_view name);
     static Qt::BrushStyle pattern(Ink ink);
     /// For what the filter leaves out.
     QColor dimmed(const QColor& colour) const;
@@ -38,6 +43,7 @@ QColor mixed(const QColor& from, const QColor& to, float amount);
 QColor textOn(const QColor& background);
 QFont fixedFont();
 QFont smallFont();
+QFont emboldened(QFont font);
 
 /// Text from a trace, safe to show: control characters are escaped, and bad UTF-8 is replaced.
 QString shown(std::string_view text);

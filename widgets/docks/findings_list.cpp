@@ -1,149 +1,193 @@
 #include "widgets/docks/findings_list.h"
 
 #include "model/base/text.h"
-#include "model/query/explanation_text.h"
+#include "model/query/answer.h"
 #include "widgets/common/theme.h"
 #include "widgets/session/session.h"
 
+#include <QMouseEvent>
 #include <QPainter>
-#include <QStaticText>
 #include <QStyledItemDelegate>
 
 namespace tracefin {
 namespace {
 
-enum Role : int { Length = Qt::UserRole, Kind };
-constexpr int kPadding = 6;
+/// The first line has two parts, and any further lines follow it.
+enum Role : int { Length = Qt::UserRole, Time, Repeats, Lines };
+constexpr int kPadding = 5;
+constexpr int kArrowWidth = 15;
 
-/// The length in bold with the kind beside it, then the title.
 class FindingDelegate final : public QStyledItemDelegate {
 public:
-    explicit FindingDelegate(QListWidget& list) : QStyledItemDelegate(&list), m_list(list) {}
+    using QStyledItemDelegate::QStyledItemDelegate;
 
     QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override
     {
-        return {0,
-                option.fontMetrics.height() + qCeil(titleOf(option, index).size().height()) + 2 * kPadding};
+        const int line = QFontMetrics(smallFont()).height();
+        return {0, index.parent().isValid()
+                       ? line + 4
+                       : option.fontMetrics.height() +
+                             line * static_cast<int>(index.data(Lines).toStringList().size()) + 2 * kPadding};
     }
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override
     {
         const Theme& theme = Theme::current();
-        const bool isSelected = option.state.testFlag(QStyle::State_Selected);
+        const bool isFinding = !index.parent().isValid();
         painter->save();
-        painter->fillRect(option.rect, isSelected ? option.palette.highlight().color()
-                                       : option.state & QStyle::State_MouseOver ? theme.stripe
+        painter->fillRect(option.rect, option.state & QStyle::State_Selected
+                                           ? option.palette.highlight().color()
+                                       : option.state & QStyle::State_MouseOver ? theme.window
                                                                                 : theme.base);
-        painter->fillRect(option.rect.left(), option.rect.bottom(), option.rect.width(), 1, theme.grid);
-        if (index.row() == 0)
-            painter->fillRect(option.rect.left(), option.rect.top(), 3, option.rect.height() - 1,
-                              theme.alarm);
-        const QRect text = option.rect.adjusted(kPadding + 3, kPadding - 1, -kPadding, 0);
+        if (isFinding && index.row() > 0)
+            painter->fillRect(option.rect.left(), option.rect.top(), option.rect.width(), 1, theme.grid);
+        QRect row = option.rect.adjusted(kArrowWidth, isFinding ? kPadding : 0, -kPadding, 0);
+        if (isFinding)
+            row.setHeight(option.fontMetrics.height());
         painter->setPen(theme.text);
-        painter->setFont(option.font);
-        painter->drawStaticText(text.left(), text.top() + option.fontMetrics.height() + 1,
-                                titleOf(option, index));
-        QFont bold = option.font;
-        bold.setBold(true);
-        painter->setFont(bold);
-        painter->drawText(text, Qt::AlignTop, index.data(Length).toString());
-        const int room =
-            text.width() - painter->fontMetrics().horizontalAdvance(index.data(Length).toString()) - kPadding;
+        painter->setFont(isFinding ? emboldened(option.font) : smallFont());
+        QRect used;
+        painter->drawText(row, Qt::AlignVCenter, index.data(Length).toString(), &used);
         painter->setFont(smallFont());
         painter->setPen(theme.faintText);
-        painter->drawText(
-            text.adjusted(0, 1, 0, 0), Qt::AlignTop | Qt::AlignRight,
-            painter->fontMetrics().elidedText(index.data(Kind).toString(), Qt::ElideLeft, room));
+        const auto draw = [&](const QRect& rect, int alignment, const QString& text) {
+            painter->drawText(rect, alignment | Qt::AlignVCenter,
+                              painter->fontMetrics().elidedText(text, Qt::ElideMiddle, rect.width()));
+        };
+        draw(row.adjusted(used.width() + 4, 0, 0, 0), Qt::AlignRight,
+             index.data(isFinding ? Repeats : Time).toString());
+        if (option.state & QStyle::State_Children)
+            painter->drawText(QRect(option.rect.left(), row.top(), kArrowWidth, row.height()),
+                              Qt::AlignCenter, option.state & QStyle::State_Open ? "▾" : "▸");
+        const QStringList lines = index.data(Lines).toStringList();
+        for (qsizetype line = 0; line < lines.size(); ++line) {
+            row = {row.left(), row.bottom() + 1, row.width(), painter->fontMetrics().height()};
+            painter->setPen(line == 0 ? theme.alarm : line == 1 ? theme.text : theme.faintText);
+            draw(row, Qt::AlignLeft, lines[line]);
+        }
         painter->restore();
     }
-
-private:
-    /// A function's name may be wider than the list.
-    QStaticText titleOf(const QStyleOptionViewItem& option, const QModelIndex& index) const
-    {
-        QTextOption wrapping;
-        wrapping.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
-        QStaticText title(index.data().toString());
-        title.setTextFormat(Qt::PlainText);
-        title.setTextOption(wrapping);
-        title.setTextWidth(m_list.viewport()->width() - 2 * kPadding - 3);
-        title.prepare({}, option.font);
-        return title;
-    }
-
-    const QListWidget& m_list;
 };
 
-QString kindOf(const Finding& finding)
+QString startOf(const Place& place, const OpenTrace& trace)
 {
-    const std::map<std::string, QString> names{
-        {"slow_spi_transfer", FindingsList::tr("SPI transfer")},
-        {"spi_queue_wait", FindingsList::tr("SPI queue")},
-        {"spi_transfer_never_stopped", FindingsList::tr("SPI failure")}};
-    QString name =
-        names.contains(finding.kind) ? names.at(finding.kind) : shown(finding.kind).replace('_', ' ');
-    if (const auto& why = finding.explanation) {
-        name = shown(causeInWords(why->cause));
-        if (!why->isProved && why->cause != "unknown")
-            name = FindingsList::tr("%1, inferred").arg(name);
-    }
-    return finding.count > 1 ? QString("%1 ×%2").arg(name, shown(withCommas(finding.count))) : name;
+    return FindingsList::tr("at %1 s").arg(shown(formatSeconds(place.range.start + trace.offset, 3)));
+}
+
+/// The cause, then "victim ← culprit", then when, and in which trace.
+QStringList linesOf(const Finding& finding, const Session& session, size_t trace)
+{
+    const OpenTrace& open = session.traces()[trace];
+    const ThreadTable& threads = open.document->threads();
+    const auto& why = finding.explanation;
+    const bool isInferred = why && !why->isProved && why->cause != "unknown";
+    QString who = shown(finding.title);
+    if (why && why->blame && finding.place.thread)
+        who = shown(threads[*finding.place.thread].nameAt(finding.place.range.end)) + " ← " +
+              shown(why->blame->name);
+    QStringList lines{shown(kindInWords(finding)) + (isInferred ? FindingsList::tr(", inferred") : ""), who,
+                      startOf(finding.place, open)};
+    if (session.traces().size() > 1)
+        lines << FindingsList::tr("in %1: %2").arg(trace + 1).arg(shown(open.name()));
+    return lines;
 }
 
 } // namespace
 
-FindingsList::FindingsList(Session& session, QWidget* parent) : QListWidget(parent), m_session(session)
+FindingsList::FindingsList(Session& session, QWidget* parent) : QTreeWidget(parent), m_session(session)
 {
     setAccessibleName(tr("Findings"));
     setFrameShape(NoFrame);
-    setItemDelegate(new FindingDelegate(*this));
-    setResizeMode(Adjust);
-    setWordWrap(true);
+    setHeaderHidden(true);
+    setIndentation(0);
+    setItemDelegate(new FindingDelegate(this));
     setMouseTracking(true);
     setVerticalScrollMode(ScrollPerPixel);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    connect(&session, &Session::findingsChanged, this, &FindingsList::refresh);
-    for (const auto signal : {&QListWidget::clicked, &QListWidget::activated})
-        connect(this, signal, this, [this](const QModelIndex& index) {
-            m_session.goToFinding(static_cast<size_t>(index.row()));
-        });
+    connect(&session, &Session::findingsChanged, this, &FindingsList::refill);
+    connect(&session, &Session::focusChanged, this, &FindingsList::follow);
+    connect(this, &QTreeWidget::itemExpanded, this, &FindingsList::addOccurrences);
+    for (const auto signal : {&QTreeWidget::clicked, &QTreeWidget::activated})
+        connect(this, signal, this, &FindingsList::goTo);
 }
 
-void FindingsList::refresh()
+void FindingsList::refill()
 {
-    const auto& findings = m_session.findings();
-    if (!findings)
-        clear();
-    for (auto index = static_cast<size_t>(count()); findings && index < findings->size(); ++index) {
-        const Finding& finding = (*findings)[index].finding;
-        auto* item = new QListWidgetItem(shown(finding.title), this);
-        const Duration heldUp = finding.explanation ? finding.explanation->heldUp : 0ns;
-        const Duration longest = finding.place.range.length();
-        // Many short waits are shown as their sum.
-        item->setData(Length, shown(formatDuration(heldUp > scaled(longest, 1.2) ? heldUp : longest)));
-        item->setData(Kind, kindOf(finding));
-        item->setData(Qt::AccessibleTextRole, shown(finding.summary));
-        item->setToolTip("<p>" + escaped(finding.summary) + "</p>");
+    clear();
+    if (!m_session.findings())
+        return;
+    for (const auto& [trace, finding] : *m_session.findings()) {
+        auto* item = new QTreeWidgetItem(this, {shown(finding.title)});
+        item->setData(0, Length, shown(formatDuration(headlineLength(finding))));
+        item->setData(0, Repeats, finding.count > 1 ? "×" + shown(withCommas(finding.count)) : "");
+        item->setData(0, Lines, linesOf(finding, m_session, trace));
+        item->setData(0, Qt::AccessibleTextRole,
+                      item->data(0, Lines).toStringList().join(", ") + ". " + shown(finding.summary));
+        item->setToolTip(0, "<p>" + escaped(finding.summary) + "</p>");
+        if (finding.incidents.size() > 1)
+            item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
     }
     // Qt would wait a tenth of a second, and a picture of the window would show an empty list.
     doItemsLayout();
-    setCurrentRow(m_session.currentFinding() ? static_cast<int>(*m_session.currentFinding()) : -1);
-    viewport()->update();
+    follow();
+}
+
+void FindingsList::addOccurrences(QTreeWidgetItem* item)
+{
+    constexpr size_t kMostListed = 1000;
+    const auto& [trace, finding] = (*m_session.findings())[static_cast<size_t>(indexOfTopLevelItem(item))];
+    for (auto index = static_cast<size_t>(item->childCount());
+         index < std::min(finding.incidents.size(), kMostListed); ++index) {
+        const Place& place = finding.incidents[index];
+        auto* child = new QTreeWidgetItem(item, {shown(formatDuration(place.range.length()))});
+        child->setData(0, Length, child->text(0));
+        child->setData(0, Time, startOf(place, m_session.traces()[trace]));
+    }
+}
+
+void FindingsList::follow()
+{
+    const auto current = m_session.currentFinding();
+    QTreeWidgetItem* item = current ? topLevelItem(static_cast<int>(*current)) : nullptr;
+    if (item && item->isExpanded()) {
+        const auto& incidents = (*m_session.findings())[*current].finding.incidents;
+        const auto own = std::ranges::find(incidents, m_session.selected().visited->range, &Place::range);
+        if (QTreeWidgetItem* child = item->child(static_cast<int>(own - incidents.begin()));
+            child && currentItem() != item)
+            item = child;
+    }
+    if (item)
+        setCurrentItem(item);
+    else
+        clearSelection();
+}
+
+void FindingsList::goTo(const QModelIndex& index)
+{
+    if (index.parent().isValid())
+        m_session.goToFinding(static_cast<size_t>(index.parent().row()), index.row());
+    else
+        m_session.goToFinding(static_cast<size_t>(index.row()));
+}
+
+void FindingsList::mousePressEvent(QMouseEvent* event)
+{
+    QTreeWidgetItem* item = itemAt(event->pos());
+    if (item && event->pos().x() < kArrowWidth &&
+        item->childIndicatorPolicy() == QTreeWidgetItem::ShowIndicator)
+        item->setExpanded(!item->isExpanded());
+    QTreeWidget::mousePressEvent(event);
 }
 
 void FindingsList::paintEvent(QPaintEvent* event)
 {
-    QListWidget::paintEvent(event);
-    if (count() > 0 || m_session.isEmpty())
+    QTreeWidget::paintEvent(event);
+    if (m_session.findings() || m_session.isEmpty())
         return;
-    const Scope& scope = m_session.scope(0);
     QPainter painter(viewport());
     painter.setPen(Theme::current().faintText);
     painter.drawText(viewport()->rect().adjusted(10, 10, -10, -10), Qt::TextWordWrap,
-                     !m_session.findings() ? tr("Looking for spikes…")
-                     : scope.range != TimeRange() || scope.cpus || scope.threads
-                         ? tr("Nothing stands out within the filter and the selected range.")
-                         : shown(m_session.nothingFound()));
+                     tr("Looking for spikes…"));
 }
 
 } // namespace tracefin

@@ -1,25 +1,29 @@
 #pragma once
 
-#include <QListWidget>
+#include <QTreeWidget>
 
 namespace tracefin {
 
 class Session;
 
-/// What to look at first. One click goes there.
-class FindingsList : public QListWidget {
+/// What to look at first. One click goes there, and a finding unfolds into its occurrences.
+class FindingsList : public QTreeWidget {
     Q_OBJECT
 
 public:
     explicit FindingsList(Session& session, QWidget* parent = nullptr);
 
-    QSize sizeHint() const override { return {215, 280}; }
+    QSize sizeHint() const override { return {160, 280}; }
 
 protected:
     void paintEvent(QPaintEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
 
 private:
-    void refresh();
+    void refill();
+    void addOccurrences(QTreeWidgetItem* item);
+    void follow();
+    void goTo(const QModelIndex& index);
 
     Session& m_session;
 };

@@ -1,86 +1,120 @@
 #include "widgets/docks/track_list.h"
 
 #include "model/base/text.h"
+#include "widgets/common/icons.h"
 #include "widgets/common/theme.h"
 #include "widgets/session/menus.h"
 
+#include <QActionGroup>
 #include <QBoxLayout>
+#include <QHeaderView>
 #include <QLineEdit>
 #include <QMenu>
+#include <QToolButton>
 #include <QTreeWidget>
 
 namespace tracefin {
 namespace {
 
-/// More would make typing lag. The search finds the others.
-constexpr size_t kMostThreadsListed = 1000;
-constexpr size_t kMostThreadsUnfolded = 200;
+/// More would make the window lag. The search finds the others.
+constexpr size_t kMostListed = 1000;
+constexpr size_t kMostShownAtOnce = 5000;
 
-/// A recorder may list every thread of the machine, though most do nothing in the trace.
-bool isOnlyListed(const Trace& trace, const Thread& thread)
+/// How many of a node's lanes are shown, and how many it has.
+std::pair<size_t, size_t> countShown(const TrackNode& node, const Workspace& workspace,
+                                     const std::set<LaneKey>& tops)
 {
-    const auto task = trace.recording().tasks.find(thread.pid);
-    return task != trace.recording().tasks.end() && task->second.listedAt &&
-           !std::ranges::binary_search(trace.pids(), thread.pid);
-}
-
-bool matches(std::string_view text, const std::string& wanted)
-{
-    const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c | 0x20 : c; };
-    return wanted.empty() || !std::ranges::search(text, wanted, {}, lower, lower).empty();
-}
-
-QTreeWidgetItem* makeGroup(const QString& title)
-{
-    auto* group = new QTreeWidgetItem({title});
-    QFont bold;
-    bold.setBold(true);
-    group->setFont(0, bold);
-    return group;
+    if (node.key)
+        return {tops.contains(*node.key) || (!node.key->thread && workspace.topOf(*node.key) != *node.key &&
+                                             workspace.isShown(*node.key)),
+                1};
+    std::pair<size_t, size_t> sum;
+    for (const TrackNode& child : node.children) {
+        const auto [shown, all] = countShown(child, workspace, tops);
+        sum = {sum.first + shown, sum.second + all};
+        if (sum.first > 0 && sum.first < sum.second)
+            break;
+    }
+    return sum;
 }
 
 } // namespace
 
 TrackList::TrackList(Session& session, QWidget* parent)
-    : QWidget(parent), m_session(session), m_search(new QLineEdit), m_tree(new QTreeWidget)
+    : QWidget(parent),
+      m_session(session),
+      m_search(new QLineEdit),
+      m_tree(new QTreeWidget),
+      m_listing(session.job(tr("Listing tracks")))
 {
-    m_search->setPlaceholderText(tr("Find a task or a track"));
+    m_search->setPlaceholderText(tr("Find a lane"));
     m_search->setAccessibleName(m_search->placeholderText());
+    m_search->setToolTip(tr("Enter shows all that match"));
     m_search->setClearButtonEnabled(true);
     m_tree->setAccessibleName(tr("Tracks"));
+    m_tree->setFont(smallFont());
     m_tree->setHeaderHidden(true);
+    m_tree->setColumnCount(2);
+    m_tree->header()->setStretchLastSection(false);
+    m_tree->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    m_tree->header()->setSectionResizeMode(1, QHeaderView::ResizeToContents);
     m_tree->setFrameShape(QFrame::NoFrame);
     m_tree->setUniformRowHeights(true);
-    m_tree->setIndentation(12);
-    // The style's own empty box cannot be seen on a dark background.
-    m_tree->setStyleSheet(
-        "QTreeView::indicator:unchecked { border: 1px solid #8a929c; width: 11px; height: 11px }");
+    m_tree->setIndentation(11);
+    m_tree->setTextElideMode(Qt::ElideLeft);
+    m_tree->setSelectionMode(QTreeWidget::ExtendedSelection);
     m_tree->setContextMenuPolicy(Qt::CustomContextMenu);
+    QToolButton* more = iconButton(Icon::More, tr("Sort and arrange the lanes"));
+    more->setMenu(makeMenu());
+    auto* bar = new QHBoxLayout;
+    bar->setContentsMargins(4, 0, 2, 3);
+    bar->setSpacing(1);
+    bar->addWidget(m_search);
+    bar->addWidget(more);
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
-    layout->setSpacing(2);
-    layout->addWidget(m_search);
+    layout->setSpacing(0);
+    layout->addLayout(bar);
     layout->addWidget(m_tree);
 
     connect(m_search, &QLineEdit::textChanged, this, &TrackList::rebuild);
-    connect(m_search, &QLineEdit::returnPressed, this, [this] {
-        if (!m_items.empty())
-            m_items.front().first->setCheckState(0, Qt::Checked);
-    });
+    connect(m_search, &QLineEdit::returnPressed, this, &TrackList::showMatches);
     connect(m_tree, &QTreeWidget::itemChanged, this, &TrackList::toggle);
-    connect(m_tree, &QWidget::customContextMenuRequested, this, [this](const QPoint& point) {
-        const auto found =
-            std::ranges::find(m_items, m_tree->itemAt(point), &std::pair<QTreeWidgetItem*, LaneKey>::first);
-        if (found == m_items.end() || !found->second.thread)
-            return;
-        auto* menu = new QMenu(this);
-        menu->setAttribute(Qt::WA_DeleteOnClose);
-        connect(&m_session, &Session::tracesChanged, menu, &QMenu::close);
-        addTaskActions(*menu, m_session, found->second.trace, *found->second.thread);
-        menu->popup(m_tree->viewport()->mapToGlobal(point));
+    connect(m_tree, &QTreeWidget::itemExpanded, this, [this](QTreeWidgetItem* item) {
+        if (item->childCount() == 0) {
+            addItems(item, m_items.at(item)->children);
+            syncChecks();
+        }
     });
-    connect(&session, &Session::tracesChanged, this, &TrackList::rebuild);
+    connect(m_tree, &QWidget::customContextMenuRequested, this, &TrackList::showMenu);
+    connect(&session, &Session::tracesChanged, this, [this] {
+        m_items.clear();
+        m_tree->clear();
+        m_nodes.clear();
+        rebuild();
+    });
+    connect(&session, &Session::scopeChanged, this, [this] { m_sortsByTime ? rebuild() : void(); });
     connect(&session, &Session::lanesChanged, this, &TrackList::syncChecks);
+    connect(&session, &Session::inputsCleared, m_search, &QLineEdit::clear);
+}
+
+QMenu* TrackList::makeMenu()
+{
+    auto* menu = new QMenu(this);
+    auto* orders = new QActionGroup(menu);
+    for (const bool byTime : {false, true}) {
+        QAction* action = orders->addAction(
+            menu->addAction(byTime ? tr("Sort by CPU Time") : tr("Sort by Name"), [this, byTime] {
+                m_sortsByTime = byTime;
+                rebuild();
+            }));
+        action->setCheckable(true);
+        action->setChecked(!byTime);
+    }
+    menu->addSeparator();
+    menu->addAction(tr("Show All Matches\tEnter"), this, &TrackList::showMatches);
+    addBulkLaneActions(*menu, m_session);
+    return menu;
 }
 
 void TrackList::startSearch()
@@ -89,113 +123,144 @@ void TrackList::startSearch()
     m_search->selectAll();
 }
 
+bool TrackList::endSearch()
+{
+    const bool hadText = !m_search->text().isEmpty();
+    m_search->clear();
+    return hadText;
+}
+
 void TrackList::rebuild()
 {
+    m_listing.run(
+        [workspace = m_session.workspace(), search = m_search->text().trimmed().toStdString(),
+         byTime = m_sortsByTime](Progress&) {
+            std::vector<TrackNode> nodes;
+            for (size_t trace = 0; trace < workspace.traces().size(); ++trace) {
+                const auto explainer = byTime ? workspace.traces()[trace].document->explainer() : nullptr;
+                std::ranges::move(trackTree(workspace, trace, search,
+                                            explainer ? explainer->loads({workspace.scope(trace).range})
+                                                      : std::vector<ThreadLoad>()),
+                                  std::back_inserter(nodes));
+            }
+            return nodes;
+        },
+        [this](std::vector<TrackNode> nodes) {
+            m_listing.cancel();
+            m_items.clear();
+            m_tree->clear();
+            m_nodes = std::move(nodes);
+            m_tree->setColumnHidden(1, !m_sortsByTime);
+            addItems(m_tree->invisibleRootItem(), m_nodes);
+            syncChecks();
+            if (std::exchange(m_showsMatches, false))
+                showMatches();
+        });
+}
+
+void TrackList::addItems(QTreeWidgetItem* parent, const std::vector<TrackNode>& nodes)
+{
     const QSignalBlocker quiet(m_tree);
-    m_items.clear();
-    m_tree->clear();
-    for (size_t trace = 0; trace < m_session.traces().size(); ++trace) {
-        const QString prefix = m_session.traces().size() > 1 ? QString("%1: ").arg(trace + 1) : QString();
-        addLanes(trace, prefix);
-        addThreads(trace, prefix);
-    }
-    syncChecks();
-}
-
-QTreeWidgetItem* TrackList::addItem(QTreeWidgetItem* parent, const QString& text, const LaneKey& key)
-{
-    auto* item = new QTreeWidgetItem(parent, {text});
-    item->setCheckState(0, Qt::Unchecked);
-    m_items.emplace_back(item, key);
-    return item;
-}
-
-void TrackList::addLanes(size_t trace, const QString& prefix)
-{
-    const std::string wanted = m_search->text().trimmed().toStdString();
-    std::map<std::string, QTreeWidgetItem*> groups;
-    std::map<std::string, QTreeWidgetItem*> parents;
-    for (const Lane& lane : m_session.workspace().lanesOf(trace)) {
-        const std::string& fullName =
-            lane.counters.empty() || lane.parent.empty() ? lane.title : lane.counters.front()->name;
-        if (!parents.contains(lane.parent) && !matches(fullName, wanted))
-            continue;
-        if (!parents.contains(lane.parent) && !groups.contains(lane.group)) {
-            m_tree->addTopLevelItem(groups[lane.group] = makeGroup(
-                                        prefix + (lane.group.empty() ? tr("Other") : shown(lane.group))));
-            groups[lane.group]->setExpanded(!wanted.empty() || !lane.cpu);
+    for (const TrackNode& node : std::span(nodes).first(std::min(nodes.size(), kMostListed))) {
+        auto* item = new QTreeWidgetItem(parent, {shown(node.title)});
+        m_items[item] = &node;
+        item->setCheckState(0, Qt::Unchecked);
+        item->setToolTip(0, "<nobr>" + escaped(node.title) + "</nobr>");
+        if (node.running > 0ns) {
+            const double time = share(node.running, 1ms);
+            item->setText(1, time < 1000 ? tr("%1 ms").arg(time, 0, 'f', time < 10 ? 1 : 0)
+                                         : tr("%1 s").arg(time / 1000, 0, 'f', 1));
+            item->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
         }
-        const bool isChild = parents.contains(lane.parent);
-        QTreeWidgetItem* item = addItem(isChild ? parents[lane.parent] : groups[lane.group],
-                                        shown(isChild ? lane.title : fullName), {trace, lane.id});
-        parents[lane.id] = item;
+        if (parent == m_tree->invisibleRootItem())
+            item->setFont(0, emboldened(m_tree->font()));
+        if (!node.children.empty())
+            item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
+        if (node.startsUnfolded && m_items.size() < 2 * kMostListed) {
+            addItems(item, node.children);
+            item->setExpanded(true);
+        }
     }
-}
-
-void TrackList::addThreads(size_t trace, const QString& prefix)
-{
-    const Document& document = *m_session.traces()[trace].document;
-    const ThreadTable& threads = document.threads();
-    const std::string wanted = m_search->text().trimmed().toStdString();
-    const bool hasDigits = std::ranges::any_of(wanted, isDigit);
-    std::vector<ThreadId> ids = threads.ids();
-    std::erase_if(ids, [&](ThreadId id) {
-        if (threads[id].idleOf)
-            return true;
-        if (wanted.empty())
-            return isOnlyListed(document.trace(), threads[id]);
-        return !(hasDigits ? matches(threads[id].label(), wanted) : matches(threads[id].name(), wanted));
-    });
-    if (ids.empty())
-        return;
-    QTreeWidgetItem* group = makeGroup(prefix + tr("Tasks (%1)").arg(shown(withCommas(std::ssize(ids)))));
-    const size_t unlisted = ids.size() - std::min(ids.size(), kMostThreadsListed);
-    ids.resize(ids.size() - unlisted);
-    const auto leaderOf = [&](ThreadId id) {
-        return threads[id].process ? threads.find(*threads[id].process, threads[id].life.start).value_or(id)
-                                   : id;
-    };
-    std::ranges::sort(ids, {}, [&](ThreadId id) {
-        return std::tuple(threads[leaderOf(id)].name(), threads[leaderOf(id)].pid, leaderOf(id),
-                          id != leaderOf(id), threads[id].pid);
-    });
-
-    std::pair<std::optional<ThreadId>, QTreeWidgetItem*> leader;
-    for (const ThreadId id : ids) {
-        const bool isMember = leader.first == leaderOf(id) && leader.first != id;
-        QTreeWidgetItem* item =
-            addItem(isMember ? leader.second : group, shown(threads[id].label()), LaneKey::of(trace, id));
-        if (!isMember)
-            leader = {id, item};
-    }
-    if (unlisted > 0)
-        (new QTreeWidgetItem(
-             group,
-             {tr("and %1 more: search for them").arg(shown(withCommas(static_cast<int64_t>(unlisted))))}))
+    if (nodes.size() > kMostListed)
+        (new QTreeWidgetItem(parent,
+                             {tr("and %1 more: search")
+                                  .arg(shown(withCommas(static_cast<int64_t>(nodes.size() - kMostListed))))}))
             ->setDisabled(true);
-    m_tree->addTopLevelItem(group);
-    group->setExpanded(true);
-    for (int index = 0; index < group->childCount() && ids.size() <= kMostThreadsUnfolded; ++index)
-        group->child(index)->setExpanded(true);
 }
 
 void TrackList::syncChecks()
 {
     const QSignalBlocker quiet(m_tree);
-    for (const auto& [item, key] : m_items)
-        item->setCheckState(0, m_session.workspace().isShown(key) ? Qt::Checked : Qt::Unchecked);
+    const Workspace& workspace = m_session.workspace();
+    const std::set<LaneKey> tops(workspace.arrangement.order.begin(), workspace.arrangement.order.end());
+    for (const auto& [item, node] : m_items) {
+        const auto [shown, all] = countShown(*node, workspace, tops);
+        item->setCheckState(0, shown == 0     ? Qt::Unchecked
+                               : shown == all ? Qt::Checked
+                                              : Qt::PartiallyChecked);
+    }
+}
+
+std::vector<LaneKey> TrackList::lanesOf(QTreeWidgetItem* item) const
+{
+    std::vector<LaneKey> lanes;
+    for (QTreeWidgetItem* each : item->isSelected() ? m_tree->selectedItems() : QList{item}) {
+        if (m_items.contains(each))
+            std::ranges::move(m_items.at(each)->lanes(), std::back_inserter(lanes));
+    }
+    return lanes;
+}
+
+void TrackList::showLanes(std::vector<LaneKey> lanes, bool hidesOthers)
+{
+    if (lanes.size() > kMostShownAtOnce) {
+        Q_EMIT m_session.noticed(
+            tr("Only the first %1 of these %2 lanes were added.")
+                .arg(shown(withCommas(kMostShownAtOnce)), shown(withCommas(std::ssize(lanes)))));
+        lanes.resize(kMostShownAtOnce);
+    }
+    if (lanes.empty())
+        return;
+    m_session.edit(
+        [&](Workspace& workspace) { hidesOthers ? workspace.showOnly(lanes) : workspace.show(lanes); });
+    m_session.showLane(lanes.front());
+}
+
+void TrackList::showMatches()
+{
+    m_showsMatches = m_listing.isBusy();
+    if (!m_showsMatches && !m_search->text().trimmed().isEmpty())
+        showLanes(TrackNode{.children = m_nodes}.lanes());
 }
 
 void TrackList::toggle(QTreeWidgetItem* item)
 {
-    const auto found = std::ranges::find(m_items, item, &std::pair<QTreeWidgetItem*, LaneKey>::first);
-    if (found == m_items.end())
+    const std::vector<LaneKey> lanes = lanesOf(item);
+    if (item->checkState(0) == Qt::Checked)
+        showLanes(lanes);
+    else
+        m_session.edit([&](Workspace& workspace) { workspace.hide(lanes); });
+}
+
+void TrackList::showMenu(const QPoint& point)
+{
+    QTreeWidgetItem* item = m_tree->itemAt(point);
+    if (!m_items.contains(item))
         return;
-    const LaneKey key = found->second;
-    const bool isWanted = item->checkState(0) == Qt::Checked;
-    m_session.edit([&](Workspace& workspace) { isWanted ? workspace.show(key) : workspace.hide(key); });
-    if (isWanted)
-        Q_EMIT m_session.laneWanted(key);
+    auto* menu = new QMenu(this);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    connect(&m_session, &Session::tracesChanged, menu, &QMenu::close);
+    const std::vector<LaneKey> lanes = lanesOf(item);
+    if (lanes.size() == 1 && lanes.front().thread)
+        addTaskActions(*menu, m_session, lanes.front().trace, *lanes.front().thread);
+    const bool isOne = lanes.size() == 1;
+    menu->addAction(isOne ? tr("Only This Lane") : tr("Only These Lanes"),
+                    [this, lanes] { showLanes(lanes, true); });
+    if (!isOne)
+        menu->addAction(tr("Show These Lanes"), [this, lanes] { showLanes(lanes); });
+    menu->addAction(isOne ? tr("Hide Lane") : tr("Hide These Lanes"),
+                    [this, lanes] { m_session.edit([&](Workspace& workspace) { workspace.hide(lanes); }); });
+    menu->popup(m_tree->viewport()->mapToGlobal(point));
 }
 
 } // namespace tracefin

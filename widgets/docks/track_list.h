@@ -1,8 +1,8 @@
 #pragma once
 
+#include "model/view/track_tree.h"
+#include "widgets/common/searchable.h"
 #include "widgets/session/session.h"
-
-#include <QWidget>
 
 class QLineEdit;
 class QTreeWidget;
@@ -11,28 +11,38 @@ class QTreeWidgetItem;
 namespace tracefin {
 
 /// Every lane that can be shown, with a search. Threads are under their process.
-class TrackList : public QWidget {
+class TrackList : public QWidget, public Searchable {
     Q_OBJECT
 
 public:
     explicit TrackList(Session& session, QWidget* parent = nullptr);
 
-    QSize sizeHint() const override { return {215, 300}; }
-    /// Makes it ready for typing a name.
-    void startSearch();
+    QSize sizeHint() const override { return {160, 240}; }
+    void startSearch() override;
+    bool endSearch() override;
 
 private:
+    QMenu* makeMenu();
     void rebuild();
-    void addLanes(size_t trace, const QString& prefix);
-    void addThreads(size_t trace, const QString& prefix);
-    QTreeWidgetItem* addItem(QTreeWidgetItem* parent, const QString& text, const LaneKey& key);
+    void addItems(QTreeWidgetItem* parent, const std::vector<TrackNode>& nodes);
     void syncChecks();
+    /// Those of the selected items if `item` is one of them, or else its own.
+    std::vector<LaneKey> lanesOf(QTreeWidgetItem* item) const;
+    void showLanes(std::vector<LaneKey> lanes, bool hidesOthers = false);
+    void showMatches();
     void toggle(QTreeWidgetItem* item);
+    void showMenu(const QPoint& point);
 
     Session& m_session;
     QLineEdit* m_search;
     QTreeWidget* m_tree;
-    std::vector<std::pair<QTreeWidgetItem*, LaneKey>> m_items;
+    bool m_sortsByTime = false;
+    /// Enter came before the search had ended.
+    bool m_showsMatches = false;
+    std::vector<TrackNode> m_nodes;
+    /// Items are made when their parent is first unfolded.
+    std::map<QTreeWidgetItem*, const TrackNode*> m_items;
+    Background m_listing;
 };
 
 } // namespace tracefin

@@ -11,7 +11,8 @@ namespace {
 void addOnlyAndHide(QMenu& menu, Session& session, const QString& what, const std::string& term)
 {
     menu.addAction(Session::tr("Only %1").arg(what), [&session, term] { session.narrowFilter(term); });
-    menu.addAction(Session::tr("Hide %1").arg(what), [&session, term] { session.narrowFilter('-' + term); });
+    menu.addAction(Session::tr("Filter Out %1").arg(what),
+                   [&session, term] { session.narrowFilter('-' + term); });
 }
 
 void addFieldActions(QMenu& menu, Session& session, const Event& event, const Field& field)
@@ -48,10 +49,14 @@ void addTaskActions(QMenu& menu, Session& session, size_t trace, ThreadId thread
     addOnlyAndHide(menu, session, Session::tr("Task %1").arg(menuText(threads[thread].label())),
                    taskTerm(threads, thread));
     if (const LaneKey key = LaneKey::of(trace, thread); !session.workspace().isShown(key)) {
-        menu.addAction(Session::tr("Show Its Lane"), [&session, key] {
-            session.edit([&](Workspace& workspace) { workspace.show(key); });
-            Q_EMIT session.laneWanted(key);
-        });
+        menu.addAction(Session::tr("Show Its Lane"), [&session, key] { session.showLane(key); });
+    }
+    if (const ThreadGroup* group = session.traces()[trace].groups->of(thread)) {
+        menu.addAction(group->process ? Session::tr("Show the Lanes of Its Process")
+                                      : Session::tr("Show the Lanes of Its Namesakes"),
+                       [&session, trace, id = group->id] {
+                           session.goTo(trace, {.range = session.scope(trace).range, .lane = id});
+                       });
     }
     if (session.traces()[trace].document->explainer()) {
         menu.addAction(Session::tr("Set Its Latency Limit…"),
@@ -60,6 +65,33 @@ void addTaskActions(QMenu& menu, Session& session, size_t trace, ThreadId thread
                        });
     }
     menu.addSeparator();
+}
+
+bool hasLanesToHide(const Session& session)
+{
+    if (session.isEmpty() ||
+        (session.workspace().selectedLanes.empty() && session.workspace().arrangement.filter.empty()))
+        return false;
+    Workspace fewer = session.workspace();
+    fewer.showOnlySelected();
+    return fewer.arrangement.order != session.workspace().arrangement.order;
+}
+
+void addBulkLaneActions(QMenu& menu, Session& session)
+{
+    const auto add = [&](const QString& text, const std::function<void(Workspace&)>& change) {
+        menu.addAction(text, [&session, change] { session.edit(change); });
+    };
+    add(Session::tr("Hide &Empty Lanes"), &Workspace::hideEmpty);
+    add(Session::tr("&Fold All"), [](Workspace& workspace) { workspace.foldAll(true); });
+    add(Session::tr("&Unfold All"), [](Workspace& workspace) { workspace.foldAll(false); });
+    add(Session::tr("&Reset the Lanes"), &Workspace::resetLanes);
+}
+
+void showPivot(Session& session, const std::string& table)
+{
+    Q_EMIT session.tabWanted(Session::tr("Pivot"));
+    Q_EMIT session.pivotWanted(table);
 }
 
 void addCpuActions(QMenu& menu, Session& session, Cpu cpu)
@@ -82,6 +114,8 @@ void addEventActions(QMenu& menu, Session& session, const EventRef& event, const
         addCpuActions(menu, session, *cpu);
     addOnlyAndHide(menu, session, Session::tr("Event %1").arg(menuText(type.name())),
                    shorthand("event", type.name()));
+    menu.addAction(Session::tr("Pivot Events %1").arg(menuText(type.name())),
+                   [&session, name = type.name()] { showPivot(session, name); });
     menu.addSeparator();
     Q_EMIT session.eventMenuOpening(&menu, event, type.find(field) ? field : "");
 }

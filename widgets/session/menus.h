@@ -4,12 +4,18 @@
 
 namespace tracefin {
 
-/// "Only this task", "Hide this task" and "Show its lane".
+/// "Only this task", "Filter out this task" and "Show its lane".
 void addTaskActions(QMenu& menu, Session& session, size_t trace, ThreadId thread);
 void addCpuActions(QMenu& menu, Session& session, Cpu cpu);
+/// Whether some lanes are selected, or the filter names tasks or CPUs, and others are shown too.
+bool hasLanesToHide(const Session& session);
+/// Hide empty, fold all, unfold all and reset.
+void addBulkLaneActions(QMenu& menu, Session& session);
 /// All that can be done with an event, or with one of its fields.
 void addEventActions(QMenu& menu, Session& session, const EventRef& event, const std::string& field = {});
 
+/// Opens the Pivot tab on a table or a type of event.
+void showPivot(Session& session, const std::string& table);
 /// The filter term for a thread: by its name if that is enough.
 std::string taskTerm(const ThreadTable& threads, ThreadId thread);
 

@@ -6,6 +6,8 @@
 #include "model/query/vocabulary.h"
 #include "widgets/common/theme.h"
 
+#include <filesystem>
+
 namespace tracefin {
 namespace {
 
@@ -40,6 +42,7 @@ Session::Session()
     : m_rows(tr("Filtering"), errorHandler(tr("Filtering"))),
       m_hits(tr("Searching"), errorHandler(tr("Searching"))),
       m_analysing(job(tr("Analysing"))),
+      m_summarising(job(tr("Summing up processes"))),
       m_finding(job(tr("Looking for spikes"))),
       m_explaining(job(tr("Explaining")))
 {
@@ -53,16 +56,41 @@ Background::ErrorHandler Session::errorHandler(const QString& activity)
     };
 }
 
+void Session::write(const std::string& path, const QString& what,
+                    std::function<std::vector<std::string>(Progress&)> work)
+{
+    const QString activity = tr("Writing %1").arg(shown(std::filesystem::path(path).filename().string()));
+    m_writers.remove_if([](const Background& writer) { return !writer.isBusy(); });
+    m_writers.emplace_back(activity, errorHandler(activity))
+        .run([path, work = std::move(work)](
+                 Progress& progress) { return attempt(path, [&] { return work(progress); }); },
+             [this, path, what](const Result<std::vector<std::string>>& warnings) {
+                 if (!warnings)
+                     return Q_EMIT failed(shown(warnings.error()));
+                 QString message = tr("Exported %1 to %2.").arg(what, shown(path));
+                 for (const std::string& warning : *warnings)
+                     message += ' ' + shown(warning);
+                 warnings->empty() ? Q_EMIT succeeded(message) : Q_EMIT noticed(message);
+             });
+}
+
+bool Session::isWriting() const
+{
+    return std::ranges::any_of(m_writers, &Background::isBusy);
+}
+
 void Session::reset(Workspace workspace)
 {
+    const auto pathOf = [](const OpenTrace& trace) { return trace.document->path(); };
+    if (!std::ranges::equal(traces(), workspace.traces(), {}, pathOf, pathOf))
+        Q_EMIT inputsCleared();
     const auto old = std::make_shared<Workspace>(std::exchange(m_workspace, std::move(workspace)));
-    m_workspace.showPath(0, nullptr);
+    m_workspace.findingLanes.reset();
     m_past.clear();
     m_future.clear();
-    m_focus = {};
-    m_markedEvents = {};
+    m_selected = {};
+    m_isAnalysed = false;
     m_explaining.cancel();
-    m_explanation.reset();
     m_lanes.clear();
     m_scopes.assign(traces().size(), {});
     // The old rows refer to the old traces, and filtering the new ones takes a moment.
@@ -79,22 +107,41 @@ void Session::reanalyse()
     m_analysing.run(
         [open = traces()](Progress& progress) {
             std::vector<OpenTrace> traces = open;
-            for (OpenTrace& trace : traces) {
-                trace.document->analyse(progress);
-                trace.runLaneQueries(progress);
-            }
+            for (OpenTrace& trace : traces)
+                trace.analyse(progress);
             return traces;
         },
         [this](const std::vector<OpenTrace>& analysed) {
-            for (const std::string& problem : m_workspace.adoptQueryLanes(analysed))
+            for (const std::string& problem : m_workspace.adoptAnalysed(analysed))
                 Q_EMIT noticed(shown(problem));
+            m_isAnalysed = true;
             refreshAll();
+        });
+}
+
+void Session::refreshLanes()
+{
+    m_lanes = m_workspace.shownLanes();
+    if (!m_isAnalysed || m_summarising.isBusy() || !m_workspace.lacksSummaries())
+        return;
+    m_summarising.run(
+        [workspace = m_workspace](Progress& progress) {
+            Workspace summarised = workspace;
+            summarised.summariseGroups(progress);
+            return summarised;
+        },
+        [this](const Workspace& summarised) {
+            m_summarising.cancel();
+            m_workspace.adoptSummaries(summarised);
+            refreshLanes();
+            Q_EMIT lanesChanged();
         });
 }
 
 void Session::refreshAll()
 {
-    m_lanes = m_workspace.shownLanes();
+    m_summarising.cancel();
+    refreshLanes();
     m_findings.reset();
     refreshScope();
     Q_EMIT tracesChanged();
@@ -114,26 +161,34 @@ void Session::refreshScope()
         return;
 
     m_findings.reset();
-    m_currentFinding.reset();
     Q_EMIT findingsChanged();
     m_finding.run(std::bind_front(findIn, traces(), m_scopes), [this](Findings found) {
         if (!isEmpty() && !traces().front().isPreview)
             m_findings = std::move(found.all);
         m_nothingFound = std::move(found.otherwise);
         Q_EMIT findingsChanged();
+        if (m_findings && m_isAnalysed && m_workspace.savedFocus)
+            restoreFocus();
     });
+}
+
+Session::Step Session::currentStep() const
+{
+    return {m_workspace.arrangement, m_workspace.selectedRange, m_workspace.selectedLanes,
+            m_workspace.markers,     m_workspace.findingLanes,  m_selected};
 }
 
 void Session::edit(const std::function<void(Workspace&)>& change, const char* gesture)
 {
-    const Arrangement before = m_workspace.arrangement;
+    Step before = currentStep();
     const bool continues = gesture && gesture == m_gesture && !m_sinceGesture.hasExpired(kGesturePauseMs);
     apply([&](Workspace& workspace) {
         change(workspace);
-        if (workspace.arrangement == before)
+        if (workspace.arrangement == before.arrangement && workspace.selectedRange == before.range &&
+            workspace.selectedLanes == before.lanes && workspace.findingLanes == before.findingLanes)
             return;
         if (!continues)
-            m_past.push_back(before);
+            m_past.push_back(std::move(before));
         if (m_past.size() > kLongestHistory)
             m_past.erase(m_past.begin());
         m_future.clear();
@@ -147,12 +202,21 @@ void Session::step(int direction)
     if (!canStep(direction))
         return;
     auto& from = direction < 0 ? m_past : m_future;
-    (direction < 0 ? m_future : m_past).push_back(m_workspace.arrangement);
+    (direction < 0 ? m_future : m_past).push_back(currentStep());
+    Step step = std::move(from.back());
+    from.pop_back();
     m_gesture = nullptr;
+    m_explaining.cancel();
+    m_selected = std::move(step.selected);
     apply([&](Workspace& workspace) {
-        workspace.arrangement = std::move(from.back());
-        from.pop_back();
+        workspace.arrangement = std::move(step.arrangement);
+        workspace.selectedRange = step.range;
+        workspace.selectedLanes = std::move(step.lanes);
+        workspace.markers = step.markers;
+        workspace.findingLanes = step.findingLanes;
     });
+    Q_EMIT focusChanged();
+    Q_EMIT explanationChanged();
 }
 
 void Session::apply(const std::function<void(Workspace&)>& change)
@@ -173,24 +237,26 @@ void Session::apply(const std::function<void(Workspace&)>& change)
     const Arrangement before = m_workspace.arrangement;
     const auto rangeBefore = m_workspace.selectedRange;
     const TimingGoals goalsBefore = m_workspace.goals;
-    const bool hadPath = m_workspace.showsPath();
+    const auto lanesBefore = m_workspace.selectedLanes;
+    const auto groupBefore = m_workspace.findingLanes;
     change(m_workspace);
 
     const Arrangement& now = m_workspace.arrangement;
     if (offsets() != offsetsBefore)
         return refreshAll();
-    if (now.order != before.order || now.styles != before.styles || m_workspace.showsPath() != hadPath) {
-        m_lanes = m_workspace.shownLanes();
+    if (now.order != before.order || now.styles != before.styles || now.isCompact != before.isCompact ||
+        m_workspace.findingLanes != groupBefore) {
+        refreshLanes();
         Q_EMIT lanesChanged();
     }
     if (now.filter != before.filter || m_workspace.selectedRange != rangeBefore ||
-        m_workspace.goals != goalsBefore) {
+        m_workspace.goals != goalsBefore || (rangeBefore && m_workspace.selectedLanes != lanesBefore)) {
         refreshScope();
         Q_EMIT scopeChanged();
     }
     if (now.zoom != before.zoom)
         Q_EMIT zoomChanged();
-    if (marks() != marksBefore)
+    if (marks() != marksBefore || m_workspace.selectedLanes != lanesBefore)
         Q_EMIT marksChanged();
 }
 
@@ -207,6 +273,12 @@ FilterResult<void> Session::setFilter(const std::string& text)
             edit([&](Workspace& workspace) { workspace.arrangement.filter = filter.text(); });
         return checked;
     });
+}
+
+void Session::clearFilter()
+{
+    setFilter({});
+    Q_EMIT inputsCleared();
 }
 
 void Session::narrowFilter(const std::string& term)

@@ -15,6 +15,8 @@
 
 #include <QElapsedTimer>
 
+#include <list>
+
 class QMenu;
 
 namespace tracefin {
@@ -31,6 +33,32 @@ struct Focus {
     std::optional<LaneKey> lane;
     std::optional<PickedSpan> span;
     Details details;
+    /// The user has clicked on this very thing, rather than gone to a place.
+    bool isPicked = false;
+};
+
+/// What was summed up in a finding, a row or a bar, the worst first. Next and Previous step through it.
+struct InstanceList {
+    size_t trace = 0;
+    std::vector<Place> places;
+    /// "occurrences"
+    std::string noun;
+    /// There may be more than are listed.
+    int64_t count = 0;
+    bool isOfFinding = false;
+};
+
+/// The focus, and all that has been found out about it.
+struct Selected {
+    Focus focus;
+    std::array<std::optional<EventRef>, 2> markedEvents;
+    /// Where the user last went, in the focus's trace.
+    std::optional<Place> visited;
+    std::shared_ptr<const InstanceList> instances;
+    size_t instance = 0;
+    std::optional<Explanation> explanation;
+    /// The wake-ups that the focused run made.
+    std::vector<Link> woken;
 };
 
 /// A Workspace, with the selection, the history, and what is computed in the background.
@@ -52,9 +80,15 @@ public:
     Background::ErrorHandler errorHandler(const QString& activity);
     /// A Background with that handler. It must not outlive the session.
     Background job(const QString& activity) { return {activity, errorHandler(activity)}; }
+    /// Writes a file in the background, beside any that are being written. `work` returns its warnings.
+    void write(const std::string& path, const QString& what,
+               std::function<std::vector<std::string>(Progress&)> work);
+    bool isWriting() const;
+    /// The workspace with what is selected, as a view saves it.
+    Workspace workspaceToSave() const;
 
-    /// Changes the workspace, and signals whatever that has changed. Each change of the arrangement is one
-    /// step of Back; a `gesture`, such as a turn of the wheel, is one step as a whole.
+    /// Changes the workspace, and signals whatever that has changed. Each change of the arrangement or the
+    /// range is one step of Back; a `gesture`, such as a turn of the wheel, is one step as a whole.
     void edit(const std::function<void(Workspace&)>& change, const char* gesture = nullptr);
     bool canStep(int direction) const { return !(direction < 0 ? m_past : m_future).empty(); }
     /// Back for -1, forward for 1.
@@ -64,6 +98,8 @@ public:
     void setZoom(TimeRange range, const char* gesture = nullptr);
     /// A wrong filter changes nothing.
     FilterResult<void> setFilter(const std::string& text);
+    /// Also what is half typed in the bars.
+    void clearFilter();
     /// Adds a term, in place of any that it would merely be an alternative to.
     void narrowFilter(const std::string& term);
     /// The filter's tasks and CPUs and the selected range, in one trace's own time.
@@ -77,19 +113,36 @@ public:
     /// Selects the next or the previous hit, wrapping around.
     void goToHit(int direction);
 
-    const Focus& focus() const { return m_focus; }
-    /// Selects it and puts marker A (0) or B (1) on it.
+    const Focus& focus() const { return m_selected.focus; }
+    const Selected& selected() const { return m_selected; }
+    /// The selected range, or else what lies between A and B.
+    std::optional<TimeRange> selectedTimes() const;
+    /// Selects it and puts marker A (0) or B (1) on it. A new A starts a new measurement.
     void selectEvent(const EventRef& event, size_t marker = 0);
+    /// Selects it, puts A and B on its ends, and explains it.
     void selectSpan(const LaneKey& lane, const PickedSpan& span, std::optional<EventRef> event = {});
+    /// Puts a marker where there is nothing to select.
+    void selectTime(Timestamp time, size_t marker = 0);
+    /// Limits every table to the range and these lanes, and accounts for the time of the lane `explained`.
+    void selectRange(TimeRange range, const std::vector<LaneKey>& lanes, const ShownLane* explained);
     void clearSelection();
     /// The event that a marker was put on.
-    const std::optional<EventRef>& markedEvent(size_t marker) const { return m_markedEvents[marker]; }
+    const std::optional<EventRef>& markedEvent(size_t marker) const
+    {
+        return m_selected.markedEvents[marker];
+    }
 
-    /// Zooms to a place with a margin, sets A and B, shows its lanes, selects what is there and fills Why.
+    /// Zooms to a place with a margin, sets A and B, puts its lanes on top, selects what is there and
+    /// explains it. A place in a group of threads only brings up their lanes.
     void goTo(size_t trace, const Place& place);
     /// The same, but keeps the zoom if it can, and leaves the markers.
     void stepTo(size_t trace, const Place& place);
     void centreOn(Timestamp time);
+    void goToInstance(std::shared_ptr<const InstanceList> instances, size_t index);
+    /// To the next milder one for 1, and back for -1.
+    void stepInstance(int direction);
+    /// Scrolls to the lane, and shows it first if need be.
+    void showLane(const LaneKey& lane);
     /// Selects the event, and keeps the explanation that it is evidence for.
     void goToEvidence(const Evidence& evidence);
 
@@ -97,11 +150,11 @@ public:
     const std::optional<std::vector<TraceFinding>>& findings() const { return m_findings; }
     /// What to say in place of an empty list of findings.
     const std::string& nothingFound() const { return m_nothingFound; }
-    std::optional<size_t> currentFinding() const { return m_currentFinding; }
-    void goToFinding(size_t index);
+    std::optional<size_t> currentFinding() const;
+    /// To one of its incidents, or else to the place that it speaks of.
+    void goToFinding(size_t index, std::optional<size_t> incident = {});
     /// Of the trace that has the focus.
-    const std::optional<Explanation>& explanation() const { return m_explanation; }
-    void explain(size_t trace, const Place& place);
+    const std::optional<Explanation>& explanation() const { return m_selected.explanation; }
 
 Q_SIGNALS:
     /// Other traces, or other results of plugins. Everything else has changed too, without further signals.
@@ -114,7 +167,13 @@ Q_SIGNALS:
     void marksChanged();
     void focusChanged();
     void findingsChanged();
+    /// The explanation, or the wake-ups that the focus made.
     void explanationChanged();
+    /// Searches and filters that were typed but not applied should go.
+    void inputsCleared();
+    /// Brings a tab to the front, with the keyboard's focus.
+    void tabWanted(const QString& title);
+    void pivotWanted(const std::string& table);
     void laneWanted(const tracefin::LaneKey& lane);
     void timeWanted(tracefin::Timestamp time);
     /// Lets panels add to the context menu of an event. `field` is the one that was clicked, if any.
@@ -123,21 +182,38 @@ Q_SIGNALS:
     void fileWanted(const QString& path);
     /// Something for the user to read, above the timeline.
     void noticed(const QString& message);
+    /// The same for good news.
+    void succeeded(const QString& message);
     /// Background work has failed. It is `noticed` too.
     void failed(const QString& message);
 
 private:
+    /// What Back and Forward step through.
+    struct Step {
+        Arrangement arrangement;
+        std::optional<TimeRange> range;
+        std::vector<LaneKey> lanes;
+        std::array<std::optional<Timestamp>, 2> markers;
+        std::shared_ptr<const FindingLanes> findingLanes;
+        Selected selected;
+    };
+
+    Step currentStep() const;
+    void refreshLanes();
+    void restoreFocus();
     void apply(const std::function<void(Workspace&)>& change);
     void refreshAll();
     void refreshScope();
     void refreshHits();
     void visit(size_t trace, const Place& place, bool zooms);
-    void showPath();
-    void explainWith(std::function<std::optional<Explanation>()> work, bool showsChain);
+    void focusOn(Focus focus);
+    /// Runs `work` in the background, and looks for the focus's wake-ups. Null only takes the old answer
+    /// away.
+    void explainWith(std::function<std::optional<Explanation>()> work, bool showsLanes);
 
     Workspace m_workspace;
-    std::vector<Arrangement> m_past;
-    std::vector<Arrangement> m_future;
+    std::vector<Step> m_past;
+    std::vector<Step> m_future;
     const char* m_gesture = nullptr;
     QElapsedTimer m_sinceGesture;
 
@@ -147,15 +223,15 @@ private:
     std::string m_search;
     Matches m_hits;
 
-    Focus m_focus;
-    std::array<std::optional<EventRef>, 2> m_markedEvents;
+    Selected m_selected;
     std::optional<std::vector<TraceFinding>> m_findings;
     std::string m_nothingFound;
-    std::optional<size_t> m_currentFinding;
-    std::optional<Explanation> m_explanation;
+    bool m_isAnalysed = false;
     Background m_analysing;
+    Background m_summarising;
     Background m_finding;
     Background m_explaining;
+    std::list<Background> m_writers;
     /// Freeing gigabytes takes longer than a frame.
     Background m_disposal{{}, errorHandler(tr("Closing a trace"))};
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/query/distribution.h"
+#include "model/query/instances.h"
 
 #include <QWidget>
 
@@ -16,14 +17,20 @@ public:
     explicit DistributionChart(Kind kind, QWidget* parent = nullptr);
 
     void setDistribution(const Distribution& distribution, const QString& subject);
+    /// A histogram draws another run's as an outline, and both as shares of their counts. Call this after
+    /// setDistribution.
+    void setEarlier(const Distribution& earlier);
     /// The user's own limit is drawn as a line. Call this before setDistribution.
     void setLimit(std::optional<Duration> limit) { m_limit = limit; }
     /// The bar or point of the longest duration.
     QPoint longestPoint() const;
+    /// "10 µs to 16 µs", or "at 4.345 s".
+    QString nameOf(size_t bin) const;
+    void narrowTo(size_t bin, InstanceQuery& query) const;
     QSize sizeHint() const override { return {260, 90}; }
 
 Q_SIGNALS:
-    void chosen(const tracefin::Sample& sample);
+    void chosen(size_t bin);
 
 protected:
     bool event(QEvent* event) override;
@@ -37,16 +44,27 @@ private:
     double placeOf(Duration length) const;
     QRectF shapeOf(size_t bin) const;
     std::optional<size_t> binNear(QPointF point) const;
-    void paintAxis(QPainter& painter) const;
+    void fitScales();
+    /// From 0 to 1, for a bar of one of the two runs.
+    double heightOf(int64_t count, int64_t total) const;
+    void paintLengthAxis(QPainter& painter) const;
+    void paintCountAxis(QPainter& painter) const;
+    void paintTimeAxis(QPainter& painter) const;
+    void paintEarlier(QPainter& painter) const;
     void paintLimit(QPainter& painter) const;
 
     Kind m_kind;
     QString m_subject;
     std::optional<Duration> m_limit;
+    Distribution m_distribution;
     std::vector<Distribution::Bin> m_bins;
+    std::vector<Distribution::Bin> m_earlier;
+    int64_t m_total = 0;
+    int64_t m_earlierTotal = 0;
     int m_lowestDecade = 0;
     int m_highestDecade = 1;
-    int64_t m_fullest = 1;
+    /// The counts' axis, or that of the shares, runs between these powers of ten.
+    std::pair<int, int> m_countDecades{0, 1};
     std::optional<size_t> m_current;
 };
 

@@ -18,13 +18,27 @@ std::vector<PanelType> panelsFor(const Session& session)
         return !panel.create || (panel.isRelevant && (session.isEmpty() || !panel.isRelevant(session)));
     });
     for (const Document* document : session.documents()) {
-        for (const TableInfo& table : tablesOf(document->plugins())) {
-            if (!table.title.empty() && document->table(table.name) && covered.insert(table.name).second) {
-                panels.push_back(
-                    {.title = QCoreApplication::translate("Tables", table.title.c_str()),
-                     .order = table.tabOrder,
-                     .create = [table](Session& owner) { return new TablePanel(owner, table); }});
+        const std::vector<TableInfo> tables = tablesOf(document->plugins());
+        for (const TableInfo& table : tables) {
+            const auto isAlike = [&](const TableInfo& other) {
+                return other.title == table.title &&
+                       std::ranges::equal(other.columns, table.columns, {}, &Column::name, &Column::name);
+            };
+            if (table.title.empty() || !document->table(table.name) || covered.contains(table.name))
+                continue;
+            std::vector<std::string> alternatives;
+            for (const TableInfo& other : tables) {
+                if (isAlike(other) && covered.insert(other.name).second && other.name != table.name)
+                    alternatives.push_back(other.name);
             }
+            panels.push_back({.title = QCoreApplication::translate("Tables", table.title.c_str()),
+                              .order = table.tabOrder,
+                              .create = [table, alternatives](Session& owner) {
+                                  auto* panel = new TablePanel(owner, table);
+                                  for (const std::string& name : alternatives)
+                                      panel->addAlternative(name);
+                                  return panel;
+                              }});
         }
     }
     std::ranges::stable_sort(panels, {}, &PanelType::order);
@@ -38,18 +52,32 @@ PanelTabs::PanelTabs(Session& session, QWidget* parent) : QTabWidget(parent), m_
     setDocumentMode(true);
     setAccessibleName(tr("Tables"));
     connect(&session, &Session::tracesChanged, this, &PanelTabs::rebuild);
-    connect(this, &QTabWidget::currentChanged, this, &PanelTabs::fillCurrent);
+    connect(this, &QTabWidget::currentChanged, this, [this](int index) {
+        fillCurrent();
+        if (index >= 0)
+            m_session.edit([&](Workspace& workspace) {
+                workspace.tab = m_shown[static_cast<size_t>(index)].title.toStdString();
+            });
+    });
+    connect(&session, &Session::tabWanted, this, [this](const QString& title) {
+        if (const int index = indexOfTitle(title); index >= 0)
+            setCurrentIndex(index);
+        focusPage();
+    });
     rebuild();
+}
+
+int PanelTabs::indexOfTitle(const QString& title) const
+{
+    const auto found = std::ranges::find(m_shown, title, &PanelType::title);
+    return found == m_shown.end() ? -1 : static_cast<int>(found - m_shown.begin());
 }
 
 void PanelTabs::rebuild()
 {
-    std::vector<PanelType> panels = panelsFor(m_session);
-    if (std::ranges::equal(panels, m_shown, {}, &PanelType::title, &PanelType::title))
-        return;
-    QWidget* current = currentWidget();
-    {
-        const QSignalBlocker quiet(this);
+    const QSignalBlocker quiet(this);
+    if (std::vector<PanelType> panels = panelsFor(m_session);
+        !std::ranges::equal(panels, m_shown, {}, &PanelType::title, &PanelType::title)) {
         m_shown = std::move(panels);
         clear();
         for (const PanelType& panel : m_shown) {
@@ -57,9 +85,32 @@ void PanelTabs::rebuild()
             page = page ? page : new QWidget(this);
             addTab(page, QString(panel.title).replace('&', "&&"));
         }
-        setCurrentIndex(std::max(indexOf(current), 0));
     }
+    int leading = 0;
+    m_leadingPercent = 0;
+    for (int index = 0; const PanelType& panel : m_shown) {
+        if (const int percent =
+                panel.leadingPercent && !m_session.isEmpty() ? panel.leadingPercent(m_session) : 0;
+            percent > m_leadingPercent)
+            std::tie(leading, m_leadingPercent) = std::pair(index, percent);
+        ++index;
+    }
+    const int chosen = indexOfTitle(QString::fromStdString(m_session.workspace().tab));
+    setCurrentIndex(chosen < 0 ? leading : chosen);
     fillCurrent();
+}
+
+void PanelTabs::focusPage()
+{
+    QWidget* content = currentWidget()->layout()->itemAt(0)->widget();
+    QList<QAbstractScrollArea*> areas = content->findChildren<QAbstractScrollArea*>();
+    areas.removeIf([&](QWidget* area) {
+        return !area->isVisibleTo(content) || area->focusPolicy() == Qt::NoFocus ||
+               area->window() != window();
+    });
+    const bool takesItself =
+        content->focusProxy() || qobject_cast<QAbstractScrollArea*>(content) || areas.isEmpty();
+    (takesItself ? content : areas.front())->setFocus(Qt::ShortcutFocusReason);
 }
 
 void PanelTabs::fillCurrent()

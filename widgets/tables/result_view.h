@@ -1,63 +1,56 @@
 #pragma once
 
+#include "widgets/common/searchable.h"
 #include "widgets/tables/row_model.h"
 
-#include <QHeaderView>
 #include <QTableView>
+
+class QLineEdit;
 
 namespace tracefin {
 
-/// The look of every table: dense, striped, and chosen by the row.
-inline void styleAsRows(QTableView& view)
-{
-    constexpr int kRowsMeasured = 50;
-    view.setFrameShape(QFrame::NoFrame);
-    view.setShowGrid(false);
-    view.setWordWrap(false);
-    view.setAlternatingRowColors(true);
-    view.setTabKeyNavigation(false);
-    view.setSelectionBehavior(QTableView::SelectRows);
-    view.setHorizontalScrollMode(QTableView::ScrollPerPixel);
-    view.horizontalHeader()->setHighlightSections(false);
-    view.horizontalHeader()->setResizeContentsPrecision(kRowsMeasured);
-    view.verticalHeader()->hide();
-    view.verticalHeader()->setMinimumSectionSize(1);
-    view.verticalHeader()->setDefaultSectionSize(view.fontMetrics().height() + 4);
-}
+/// Rows that were computed all at once: dense, striped, chosen by a click or Enter, and searched with Ctrl+F.
+class ResultView : public QTableView, public Searchable {
+    Q_OBJECT
 
-/// Rows that were computed all at once. Choosing one that has a place goes there.
-class ResultView : public QTableView {
 public:
-    ResultView(const QString& name, const std::function<void(size_t trace, const Place&)>& goTo)
-    {
-        setModel(m_rows);
-        setAccessibleName(name);
-        styleAsRows(*this);
-        for (const auto signal : {&QTableView::clicked, &QTableView::activated}) {
-            connect(this, signal, this, [this, goTo](const QModelIndex& index) {
-                const RowModel::Entry entry = entries()[static_cast<size_t>(index.row())];
-                if (entry.row.place)
-                    goTo(entry.trace, *entry.row.place);
-            });
-        }
-    }
+    using GoTo = std::function<void(size_t trace, const Place&)>;
+
+    /// With `goTo`, choosing a row that has a place goes there.
+    explicit ResultView(const QString& name, const GoTo& goTo = {});
 
     const std::vector<RowModel::Entry>& entries() const { return m_rows->entries(); }
-
-    void present(std::vector<Column> columns, std::vector<RowModel::Entry> entries)
+    const RowModel::Entry& entryAt(const QModelIndex& index) const
     {
-        m_rows->reset(std::move(columns), std::move(entries));
-        for (int column = 0; column < m_rows->columnCount(); ++column) {
-            resizeColumnToContents(column);
-            setColumnWidth(column, std::min(columnWidth(column) + kGutter, kWidestColumn));
-        }
+        return entries()[static_cast<size_t>(index.row())];
     }
+    void present(std::vector<Column> columns, std::vector<RowModel::Entry> entries);
+    /// Those in which no row has anything to say.
+    void hideBlankColumns();
+
+    void startSearch() override;
+    bool endSearch() override;
+    /// Whether any cell has the search's text, as it is shown. It may be used on any thread.
+    std::function<bool(const TableRow&)> searchTest(const std::vector<Column>& columns) const;
+
+Q_SIGNALS:
+    void chosen(const QModelIndex& index, bool byKey);
+    /// For an owner that has more rows than it shows.
+    void searchChanged();
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void focusInEvent(QFocusEvent* event) override;
 
 private:
-    static constexpr int kGutter = 8;
-    static constexpr int kWidestColumn = 320;
+    void hideMisses();
+    void selectFirst();
 
     RowModel* m_rows = new RowModel(this);
+    /// It floats over the rows.
+    QLineEdit* m_search;
+    bool m_hasHiddenRows = false;
 };
 
 } // namespace tracefin

@@ -28,7 +28,7 @@ bool RowModel::isBlank(int column) const
 {
     return !m_entries.empty() && std::ranges::all_of(m_entries, [&](const Entry& entry) {
         const Value& cell = entry.row.cells[static_cast<size_t>(column)];
-        return std::holds_alternative<std::monostate>(cell) ||
+        return std::holds_alternative<std::monostate>(cell) || cell == Value(std::string()) ||
                (cell == Value(int64_t{0}) && m_columns[static_cast<size_t>(column)].kind != Column::Id &&
                 m_columns[static_cast<size_t>(column)].kind != Column::Real);
     });
@@ -43,13 +43,16 @@ QVariant RowModel::data(const QModelIndex& index, int role) const
     const TableRow& row = m_entries[static_cast<size_t>(index.row())].row;
     const Value& cell = row.cells[static_cast<size_t>(index.column())];
     if (role == Qt::DisplayRole)
-        return QString::fromStdString(displayText(cell, column.kind));
+        return QString::fromStdString(displayText(cell, column));
+    if (role == Qt::FontRole && column.role == Column::Role::Bytes)
+        return fixedFont();
     if (role == Qt::ToolTipRole && column.kind == Column::Text && toText(cell).size() > 30)
         return "<p>" + escaped(toText(cell)) + "</p>";
     if (role == Qt::TextAlignmentRole)
         return alignmentOf(column);
-    // The maximum is where a click on the row leads.
-    return role == Qt::ForegroundRole && column.name == "max_ns" && row.place
+    // A click on a maximum leads to it.
+    return role == Qt::ForegroundRole && column.kind == Column::Length && column.name.starts_with("max_") &&
+                   row.place
                ? QVariant(Theme::current().accent)
                : QVariant();
 }

@@ -18,6 +18,7 @@ public:
 
     void reset(std::vector<Column> columns, std::vector<Entry> entries);
     const std::vector<Entry>& entries() const { return m_entries; }
+    const std::vector<Column>& columns() const { return m_columns; }
     /// Whether no row has anything to say in it.
     bool isBlank(int column) const;
 

@@ -22,6 +22,15 @@ public:
     {
         fill(rect.left(), rect.top(), rect.left() + rect.width(), rect.top() + rect.height(), colour.rgb());
     }
+    /// The same for one pixel's width, which is what most of a frame is made of.
+    void fillColumn(int x, double top, double bottom, QRgb colour)
+    {
+        if (!m_pixels || m_scale != 1 || x < m_deviceClip.left() || x > m_deviceClip.right())
+            return fill(x, top, x + 1, bottom, colour);
+        const int end = std::min(static_cast<int>(bottom + 0.5), m_deviceClip.bottom() + 1);
+        for (int y = std::max(static_cast<int>(top + 0.5), m_deviceClip.top()); y < end; ++y)
+            m_pixels[y * m_stride + x] = colour;
+    }
     /// In the painter's font, centred in `box`, cut short if need be. Draws nothing if too little would be
     /// left.
     void caption(const QRectF& box, const QString& text, const QColor& colour, const QColor& backing = {});

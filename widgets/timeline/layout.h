@@ -16,6 +16,8 @@ struct LaneBox {
     QRect visible;
     int depths = 0;
     int tickHeight = 0;
+    /// Where the pin is, in a lane that has one.
+    QRect pin;
 
     /// Top and bottom of the spans of one depth. In a lane too low for a row each, deeper ones overlap the
     /// others.
@@ -29,9 +31,9 @@ struct LaneBox {
 struct TimelineLayout {
     static constexpr int kLowestLane = 8;
 
-    /// `squeezes` lowers the lanes until all fit, for pictures that cannot scroll.
-    TimelineLayout(const std::vector<ShownLane>& lanes, TimeRange zoom, QSize size, int scroll,
-                   bool squeezes = false);
+    /// `squeezes` lowers the lanes until all fit, and leaves the pins out, for pictures.
+    TimelineLayout(const std::vector<ShownLane>& lanes, const Arrangement& arrangement, QSize size,
+                   int scroll, bool squeezes = false);
     TimelineLayout() = default;
 
     QRect ruler;
@@ -42,6 +44,8 @@ struct TimelineLayout {
     /// Where the lanes that scroll begin, and how high they are together.
     int scrollTop = 0;
     int scrollHeight = 0;
+    /// Of the whole, if no lane were squeezed or stretched.
+    int naturalHeight = 0;
 
     /// Kept near the picture, since painters overflow on far coordinates.
     double x(Timestamp time) const

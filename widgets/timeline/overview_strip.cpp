@@ -11,7 +11,6 @@ namespace tracefin {
 namespace {
 
 constexpr int kMarkHeight = 7;
-constexpr size_t kMostFindingsMarked = 12;
 
 /// The largest of the bins that fall into a pixel.
 template <typename Number>
@@ -36,8 +35,8 @@ OverviewStrip::OverviewStrip(Session& session, const Timeline& timeline, QWidget
     setAccessibleName(tr("Overview of the whole trace"));
     setToolTip(tr("The whole trace: load, findings and lost events. Click or drag to move the view."));
     setFixedHeight(2 * fontMetrics().height() + 4);
-    for (const auto signal :
-         {&Session::zoomChanged, &Session::findingsChanged, &Session::marksChanged, &Session::lanesChanged})
+    for (const auto signal : {&Session::zoomChanged, &Session::findingsChanged, &Session::marksChanged,
+                              &Session::lanesChanged, &Session::focusChanged})
         connect(&session, signal, this, qOverload<>(&QWidget::update));
     connect(&session, &Session::tracesChanged, this, [this] {
         m_measuringLoad.run(
@@ -133,19 +132,35 @@ void OverviewStrip::paintMarks(QPainter& painter) const
             }
         }
     }
-    for (const Bookmark& bookmark : m_session.workspace().bookmarks)
-        painter.fillRect(QRectF(x(bookmark.time) - 1, 0, 2, height() - 1), theme.colour({Ink::Runnable}));
+    for (const Bookmark& note : m_session.workspace().bookmarks)
+        painter.fillRect(QRectF(x(note.time) - 1, 0, 2, height() - 1), mixed(theme.text, theme.base, 0.3F));
     const auto& findings = m_session.findings();
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(Qt::NoPen);
-    for (size_t index = findings ? std::min(findings->size(), kMostFindingsMarked) : 0; index-- > 0;) {
+    // Thousands of incidents may share a pixel.
+    std::vector<bool> isTaken(static_cast<size_t>(width()) + 1);
+    const size_t stressed = m_session.currentFinding().value_or(0);
+    const auto mark = [&](size_t index) {
         const auto& [trace, finding] = (*findings)[index];
-        const double middle = x(finding.place.range.start + finding.place.range.length() / 2 +
-                                m_session.traces()[trace].offset);
-        painter.setBrush(index == 0 ? theme.alarm : mixed(theme.alarm, theme.base, 0.5F));
-        painter.drawPolygon(
-            QPolygonF({QPointF(middle - 4, 0), QPointF(middle + 4, 0), QPointF(middle, kMarkHeight)}));
+        painter.setBrush(index == stressed ? theme.alarm : mixed(theme.alarm, theme.base, 0.55F));
+        for (const Place& place :
+             finding.incidents.empty() ? std::span(&finding.place, 1) : finding.incidents) {
+            const double middle = std::round(
+                x(place.range.start + place.range.length() / 2 + m_session.traces()[trace].offset));
+            if (auto taken = isTaken[std::min(static_cast<size_t>(middle), isTaken.size() - 1)]; !taken) {
+                taken = true;
+                painter.drawPolygon(QPolygonF(
+                    {QPointF(middle - 3.5, 0), QPointF(middle + 3.5, 0), QPointF(middle, kMarkHeight)}));
+            }
+        }
+    };
+    for (size_t index = 0; findings && index < findings->size(); ++index) {
+        if (index != stressed)
+            mark(index);
     }
+    isTaken.assign(isTaken.size(), false);
+    if (findings && stressed < findings->size())
+        mark(stressed);
 }
 
 void OverviewStrip::mousePressEvent(QMouseEvent* event)

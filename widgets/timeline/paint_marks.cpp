@@ -2,6 +2,7 @@
 
 #include "widgets/timeline/painting.h"
 
+#include "model/view/finding_lanes.h"
 #include "widgets/common/theme.h"
 
 #include <QObject>
@@ -11,6 +12,7 @@ namespace tracefin {
 namespace {
 
 constexpr double kLeastTickDistance = 95;
+constexpr int kWidestFlag = 160;
 
 /// The smallest of 1, 2, 5, 10, 20 and so on nanoseconds that is at least `least`.
 Duration roundStep(double least)
@@ -42,18 +44,132 @@ Unit unitFor(Duration length)
                            : Unit{1ns, "ns", 9};
 }
 
-void paintFlag(QPainter& painter, double x, const TimelineLayout& layout, const QString& text,
-               const QColor& colour, bool pointsLeft)
+/// In the ruler's lower half, beside the line at `x`.
+QRectF flagAt(double x, const TimelineLayout& layout, const QString& text, bool pointsLeft)
 {
-    const QString label = painter.fontMetrics().elidedText(text, Qt::ElideRight, 160);
-    QRectF flag(x, layout.ruler.bottom() - painter.fontMetrics().height(),
-                painter.fontMetrics().horizontalAdvance(label) + 8, painter.fontMetrics().height() + 1);
+    const QFontMetrics metrics(smallFont());
+    QRectF flag(x, layout.ruler.bottom() - metrics.height(), metrics.horizontalAdvance(text) + 8,
+                metrics.height() + 1);
     if (pointsLeft ? x - flag.width() > layout.plot.left() : flag.right() > layout.plot.right())
         flag.moveRight(x + 1);
+    return flag;
+}
+
+void paintFlag(QPainter& painter, const QRectF& flag, double x, const TimelineLayout& layout,
+               const QString& text, const QColor& colour)
+{
     painter.fillRect(flag, colour);
     painter.fillRect(QRectF(x, flag.top(), 1, layout.plot.bottom() + 1 - flag.top()), colour);
     painter.setPen(textOn(colour));
-    painter.drawText(flag, Qt::AlignCenter, label);
+    painter.drawText(flag, Qt::AlignCenter, text);
+}
+
+double columnOf(Timestamp time, const TimelineLayout& layout)
+{
+    return std::clamp<double>(std::floor(layout.x(time)), layout.plot.left(), layout.plot.right());
+}
+
+bool isInView(Timestamp time, const TimelineLayout& layout)
+{
+    return time >= layout.viewport.range.start && time <= layout.viewport.range.end;
+}
+
+void paintWait(QPainter& painter, const Workspace& workspace, const TimelineLayout& layout)
+{
+    const FindingLanes* finding = workspace.findingLanes.get();
+    const LaneBox* box = finding && finding->wait
+                             ? layout.boxOf(LaneKey::of(finding->trace, *finding->wait->thread))
+                             : nullptr;
+    if (!box || box->visible.isEmpty())
+        return;
+    const TimeRange range = finding->wait->range.shifted(workspace.traces()[finding->trace].offset);
+    if (!range.overlaps(layout.viewport.range))
+        return;
+    constexpr QRgb kWait = 0xd9380f;
+    const QRectF bar = QRectF(QPointF(columnOf(range.start, layout), box->rect.top() + 1),
+                              QPointF(columnOf(range.end, layout) + 1, box->rect.bottom())) &
+                       box->visible;
+    painter.fillRect(bar, QColor(kWait));
+    painter.fillRect(bar, QBrush(mixed(kWait, Qt::white, 0.35F), Qt::BDiagPattern));
+    painter.setFont(emboldened(smallFont()));
+    const QString text = painter.fontMetrics().elidedText(shown(finding->waitCaption), Qt::ElideRight,
+                                                          static_cast<int>(bar.width()) - 12);
+    if (text.size() < 6 || bar.height() < painter.fontMetrics().height())
+        return;
+    const QRectF backing = painter.boundingRect(bar, Qt::AlignCenter, text).adjusted(-5, -1, 5, 1);
+    painter.fillRect(backing & bar, QColor(kWait));
+    painter.setPen(Qt::white);
+    painter.drawText(bar, Qt::AlignCenter, text);
+}
+
+/// What is selected keeps its colours, and the rest fades.
+void paintSelection(QPainter& painter, const Workspace& workspace, const TimelineLayout& layout)
+{
+    const Theme& theme = Theme::current();
+    const std::set<LaneKey> selected(workspace.selectedLanes.begin(), workspace.selectedLanes.end());
+    const auto& range = workspace.selectedRange;
+    const int left = range ? static_cast<int>(columnOf(range->start, layout)) : 0;
+    const int width = range ? static_cast<int>(columnOf(range->end, layout)) + 1 - left : 0;
+    // Lanes that are not selected are pale already, as all that the scope leaves out.
+    QRegion faded(selected.empty() ? layout.plot : QRect());
+    QColor tint = theme.accent;
+    tint.setAlpha(45);
+    for (const LaneBox& box : selected.empty() ? std::span<const LaneBox>() : layout.boxes) {
+        if (box.visible.isEmpty() ||
+            (!selected.contains(box.shown->key) && !selected.contains(workspace.topOf(box.shown->key))))
+            continue;
+        faded += box.visible & layout.plot;
+        painter.fillRect(QRect(0, box.visible.top(), layout.plot.left() - 1, box.visible.height()), tint);
+    }
+    QColor veil = theme.base;
+    veil.setAlpha(165);
+    for (const QRect& rect : range ? faded - QRect(left, 0, width, layout.plot.bottom() + 1) : QRegion())
+        painter.fillRect(rect, veil);
+}
+
+void paintNote(QPainter& painter, const Bookmark& note, const QString& text, const TimelineLayout& layout)
+{
+    const QColor colour = mixed(Theme::current().text, Theme::current().base, 0.3F);
+    const TimeRange range{note.time, note.time + note.length};
+    if (!isInView(note.time, layout) && !range.overlaps(layout.viewport.range))
+        return;
+    const double left = columnOf(range.start, layout);
+    const double right = columnOf(range.end, layout);
+    const QString label = painter.fontMetrics().elidedText(
+        text, Qt::ElideRight, std::max(static_cast<int>(right - left) - 8, kWidestFlag));
+    // In the upper half, so that a note on the selection is clear of A and B.
+    const QRectF flag = flagAt(left, layout, label, false).translated(0, -layout.ruler.height() / 2.0);
+    if (note.length > 0ns) {
+        painter.fillRect(QRectF(left, flag.bottom() - 2, right - left, 2), colour);
+        painter.fillRect(QRectF(right, flag.top(), isInView(range.end, layout) ? 1 : 0,
+                                layout.plot.bottom() + 1 - flag.top()),
+                         colour);
+    }
+    paintFlag(painter, flag, left, layout, label, colour);
+}
+
+/// The distance from A to B, between their flags or beside them.
+void paintBracket(QPainter& painter, Timestamp a, Timestamp b, const TimelineLayout& layout)
+{
+    const Theme& theme = Theme::current();
+    const TimeRange range{std::min(a, b), std::max(a, b)};
+    if (!range.overlaps(layout.viewport.range))
+        return;
+    const double left = columnOf(range.start, layout);
+    const double right = columnOf(range.end, layout);
+    const QString text = shown(formatDuration(range.length()));
+    painter.setFont(emboldened(smallFont()));
+    QRectF label = flagAt(0, layout, text + "    ", false).adjusted(0, 0, 0, -1);
+    painter.fillRect(QRectF(left, std::round(label.center().y()), right - left, 1), theme.text);
+    constexpr double kFlagWidth = 20;
+    label.moveLeft(right - left > label.width() + 8 ? (left + right - label.width()) / 2
+                   : right + kFlagWidth + label.width() < layout.plot.right()
+                       ? right + kFlagWidth
+                       : left - kFlagWidth - label.width());
+    painter.fillRect(label, theme.stripe);
+    painter.setPen(theme.text);
+    painter.drawText(label, Qt::AlignCenter, text);
+    painter.setFont(smallFont());
 }
 
 } // namespace
@@ -83,7 +199,7 @@ std::vector<double> paintRuler(Canvas& canvas, const Workspace& workspace, const
     const Unit shared = unitFor(1000 * unit.length);
     const Duration first = view.start - origin;
     const bool isNearOrigin = std::chrono::abs(first) < 1000 * unit.length;
-    const Duration base = isNearOrigin ? 0ns : floorTo(first, unit.length == 1s ? 100s : shared.length);
+    const Duration base = isNearOrigin || unit.length == 1s ? 0ns : floorTo(first, shared.length);
 
     const bool fromA = workspace.timeMode == TimeMode::FromMarkerA && workspace.markers[0];
     const QString from = origin == Timestamp{} && !fromA ? "" : fromA ? "A " : QObject::tr("start ");
@@ -108,10 +224,10 @@ std::vector<double> paintRuler(Canvas& canvas, const Workspace& workspace, const
         ticks.push_back(x);
         canvas.fill(x, 4, x + 1, layout.ruler.bottom(), mixed(theme.faintText, theme.stripe, 0.4F).rgb());
         // Past the next value of the shared digits, "+1.1 ms" reads better than "+1100 µs".
-        const Unit& own = std::chrono::abs(tick - base) < shared.length ? unit : shared;
+        const Unit& own = std::chrono::abs(tick - base) < shared.length || unit.length == 1s ? unit : shared;
         const QString label = QString("%1%2 %3")
                                   .arg(base != 0ns && tick >= base ? "+" : "")
-                                  .arg(share(tick - base, own.length), 0, 'g', 12)
+                                  .arg(share(tick - base, own.length), 0, 'g', 13)
                                   .arg(own.name);
         if (x + 4 + painter.fontMetrics().horizontalAdvance(label) < layout.plot.right())
             painter.drawText(QRectF(x + 4, 0, 200, layout.ruler.height() / 2.0 + 2), Qt::AlignVCenter, label);
@@ -119,33 +235,37 @@ std::vector<double> paintRuler(Canvas& canvas, const Workspace& workspace, const
     return ticks;
 }
 
-void paintMarks(QPainter& painter, const Workspace& workspace, const TimelineLayout& layout)
+bool fitsFlag(const Bookmark& note)
 {
-    const Theme& theme = Theme::current();
-    const auto isInView = [&](Timestamp time) {
-        return time >= layout.viewport.range.start && time <= layout.viewport.range.end;
-    };
-    const auto xOf = [&](Timestamp time) {
-        return std::min<double>(std::floor(layout.x(time)), layout.plot.right());
-    };
-    painter.setFont(smallFont());
-    if (const auto& range = workspace.selectedRange; range && range->overlaps(layout.viewport.range)) {
-        QColor wash = theme.accent;
-        wash.setAlpha(36);
-        painter.fillRect(QRectF(QPointF(std::max<double>(xOf(range->start), layout.plot.left()), 0),
-                                QPointF(xOf(range->end), layout.plot.bottom() + 1)),
-                         wash);
-    }
-    for (const Bookmark& bookmark : workspace.bookmarks) {
-        if (isInView(bookmark.time))
-            paintFlag(painter, xOf(bookmark.time), layout, "⚑ " + shown(bookmark.note),
-                      theme.colour({Ink::Runnable}), false);
-    }
+    return QFontMetrics(smallFont()).horizontalAdvance("⚑ " + shown(note.note)) < kWidestFlag;
+}
+
+QRectF flagOf(size_t marker, const Workspace& workspace, const TimelineLayout& layout)
+{
     const auto& markers = workspace.markers;
+    return markers[marker] && isInView(*markers[marker], layout)
+               ? flagAt(columnOf(*markers[marker], layout), layout, "A",
+                        markers[1 - marker] > markers[marker])
+               : QRectF();
+}
+
+void paintMarks(QPainter& painter, const Workspace& workspace, const TimelineLayout& layout,
+                bool numbersNotes)
+{
+    paintWait(painter, workspace, layout);
+    paintSelection(painter, workspace, layout);
+    painter.setFont(smallFont());
+    for (int number = 0; const Bookmark& note : workspace.bookmarks)
+        paintNote(painter, note,
+                  "⚑ " + (numbersNotes && !fitsFlag(note) ? QString::number(++number) : shown(note.note)),
+                  layout);
+    const auto& markers = workspace.markers;
+    if (markers[0] && markers[1])
+        paintBracket(painter, *markers[0], *markers[1], layout);
     for (size_t index = 0; index < markers.size(); ++index) {
-        if (markers[index] && isInView(*markers[index]))
-            paintFlag(painter, xOf(*markers[index]), layout, index == 0 ? "A" : "B", theme.markers[index],
-                      markers[1 - index] > markers[index]);
+        if (const QRectF flag = flagOf(index, workspace, layout); !flag.isEmpty())
+            paintFlag(painter, flag, columnOf(*markers[index], layout), layout, index == 0 ? "A" : "B",
+                      Theme::current().markers[index]);
     }
 }
 
@@ -157,8 +277,15 @@ void paintLinks(QPainter& painter, const Workspace& workspace, const TimelineLay
     painter.setClipRect(layout.plot);
     painter.setRenderHint(QPainter::Antialiasing);
     for (const Link& link : links) {
-        const LaneBox* fromBox = layout.boxOf(trace, link.from);
-        const LaneBox* toBox = layout.boxOf(trace, link.to);
+        // A task whose lane is out of sight is shown on its CPU.
+        const auto boxOf = [&](const Place& place) {
+            const LaneBox* own = layout.boxOf(trace, place);
+            const LaneBox* cpu =
+                own && own->visible.isEmpty() ? layout.boxOf(trace, {.cpu = place.cpu}) : nullptr;
+            return cpu && !cpu->visible.isEmpty() ? cpu : own;
+        };
+        const LaneBox* fromBox = boxOf(link.from);
+        const LaneBox* toBox = boxOf(link.to);
         if (!fromBox || !toBox)
             continue;
         const auto pointOf = [&](const Place& place, const LaneBox& box) {

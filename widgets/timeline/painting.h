@@ -14,12 +14,23 @@ struct Scene {
     const EventList& events;
     /// By trace.
     std::vector<Scope> scopes;
+    /// The task under the pointer, whose other runs light up.
+    std::optional<LaneKey> hovered;
 };
 
 /// The ruler, the names and the lanes.
 void paintLanes(Canvas& canvas, const Scene& scene);
-/// Markers, bookmarks and the selected range.
-void paintMarks(QPainter& painter, const Workspace& workspace, const TimelineLayout& layout);
+/// The column left of the plot.
+void paintNames(Canvas& canvas, const Scene& scene);
+/// The victim's wait, the selected range, notes and markers. With `numbersNotes`, a note that its flag cannot
+/// hold gets a number, and the caller lists its text.
+void paintMarks(QPainter& painter, const Workspace& workspace, const TimelineLayout& layout,
+                bool numbersNotes = false);
+bool fitsFlag(const Bookmark& note);
+/// Where a marker's flag is in the ruler. Empty if it is not set, or out of view.
+QRectF flagOf(size_t marker, const Workspace& workspace, const TimelineLayout& layout);
+/// What a lane's counters are drawn between.
+CounterSeries::Extent scaleOf(const Lane& lane);
 void paintLinks(QPainter& painter, const Workspace& workspace, const TimelineLayout& layout, size_t trace,
                 const std::vector<Link>& links);
 

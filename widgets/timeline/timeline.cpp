@@ -1,5 +1,6 @@
 #include "widgets/timeline/timeline.h"
 
+#include "model/view/finding_lanes.h"
 #include "widgets/common/theme.h"
 #include "widgets/timeline/painting.h"
 
@@ -39,13 +40,17 @@ Timeline::Timeline(Session& session, QWidget* parent) : QAbstractScrollArea(pare
     connect(&session.rows(), &Matches::changed, this, &Timeline::relayout);
     for (const auto signal : {&Session::focusChanged, &Session::explanationChanged})
         connect(&session, signal, viewport(), qOverload<>(&QWidget::update));
+    m_hoverDelay.setSingleShot(true);
+    m_hoverDelay.setInterval(150);
+    connect(&m_hoverDelay, &QTimer::timeout, this, &Timeline::hover);
+    connect(&session, &Session::tracesChanged, this, [this] { m_hovered.reset(); });
     connect(&session, &Session::laneWanted, this, &Timeline::scrollTo);
 }
 
 void Timeline::relayout()
 {
-    m_layout =
-        TimelineLayout(m_session.lanes(), m_session.zoom(), viewport()->size(), verticalScrollBar()->value());
+    m_layout = TimelineLayout(m_session.lanes(), m_session.workspace().arrangement, viewport()->size(),
+                              verticalScrollBar()->value());
     const int room = std::max(viewport()->height() - m_layout.scrollTop, 1);
     const int range = std::max(m_layout.scrollHeight - room, 0);
     m_isStale = true;
@@ -58,6 +63,10 @@ void Timeline::scrollTo(const LaneKey& lane)
 {
     const LaneBox* box = m_layout.boxOf(lane);
     m_currentLane = lane;
+    // The finding's group is shown from its heading on.
+    if (box && box->shown->isOfFinding)
+        verticalScrollBar()->setValue(0);
+    box = m_layout.boxOf(lane);
     if (box && box->visible != box->rect && !box->shown->style.pinned)
         verticalScrollBar()->setValue(verticalScrollBar()->value() + box->rect.top() -
                                       (m_layout.scrollTop + viewport()->height()) / 2);
@@ -91,7 +100,7 @@ void Timeline::paintEvent(QPaintEvent* /*event*/)
         m_isStale = true;
     }
     if (std::exchange(m_isStale, false)) {
-        Scene scene{m_session.workspace(), m_layout, m_session.rows().events()};
+        Scene scene{m_session.workspace(), m_layout, m_session.rows().events(), {}, m_hovered};
         for (size_t trace = 0; trace < m_session.traces().size(); ++trace)
             scene.scopes.push_back(m_session.scope(trace));
         QPainter picturePainter(&m_picture);
@@ -110,13 +119,17 @@ void Timeline::paintOverlays(QPainter& painter) const
     if (m_layout.boxes.empty()) {
         painter.setPen(theme.faintText);
         painter.drawText(m_layout.plot, Qt::AlignCenter,
-                         m_session.rows().events().size() == 0 ? tr("This trace has no events.")
-                                                               : tr("Choose lanes under Tracks."));
+                         m_session.rows().events().size() == 0
+                             ? tr("This trace has no events.")
+                             : tr("No lane is shown. Tick some under Tracks, or use View › Lanes › Reset."));
     }
     if (const LaneBox* box = m_currentLane && hasFocus() ? m_layout.boxOf(*m_currentLane) : nullptr)
         painter.fillRect(QRect(m_layout.plot.left() - 3, box->visible.top(), 2, box->visible.height()),
                          theme.accent);
-    if (const LaneBox* box = focus.lane && focus.span ? m_layout.boxOf(*focus.lane) : nullptr) {
+    const auto& finding = workspace.findingLanes;
+    const bool isWait =
+        focus.span && finding && finding->wait && finding->wait->range == focus.span->span.range();
+    if (const LaneBox* box = focus.lane && focus.span && !isWait ? m_layout.boxOf(*focus.lane) : nullptr) {
         const TimeRange range = focus.span->span.range().shifted(workspace.traces()[focus.trace].offset);
         const auto [top, bottom] = box->row(focus.span->depth);
         painter.setClipRect(box->visible & m_layout.plot);
@@ -131,14 +144,21 @@ void Timeline::paintOverlays(QPainter& painter) const
                explanation && explanation->chain.size() > 1   ? explanation->chain
                : !focus.details.links.empty() || !explanation ? focus.details.links
                                                               : explanation->chain);
+    constexpr size_t kMostArrows = 32;
+    if (const auto& woken = m_session.selected().woken; woken.size() <= kMostArrows)
+        paintLinks(painter, workspace, m_layout, focus.trace, woken);
 
     if (!m_pointer)
         return;
     if (m_drag == Drag::Range && m_hasMoved) {
         QColor wash = theme.accent;
         wash.setAlpha(50);
-        const QRectF band =
+        QRectF band =
             QRectF(QPointF(m_layout.x(m_pressedTime), 0), QPointF(m_pointer->x(), height())).normalized();
+        if (const auto lanes = lanesBetween(m_pressedAt.y(), m_pointer->y()); lanes.size() > 1) {
+            band.setTop(m_layout.boxOf(lanes.front())->rect.top());
+            band.setBottom(m_layout.boxOf(lanes.back())->rect.bottom());
+        }
         painter.fillRect(band & QRectF(m_layout.plot.left(), 0, m_layout.plot.width(), height()), wash);
         paintBubble(painter, {band.center().x() - 30, 4},
                     shown(formatDuration(std::chrono::abs(m_layout.time(m_pointer->x()) - m_pressedTime))),

@@ -4,10 +4,12 @@
 #include "widgets/timeline/layout.h"
 
 #include <QAbstractScrollArea>
+#include <QTimer>
 
 namespace tracefin {
 
-/// The ruler and the lanes. timeline.cpp draws; timeline_input.cpp takes the mouse and the keys.
+/// The ruler and the lanes. timeline.cpp draws; timeline_input.cpp takes the mouse and the keys, and
+/// timeline_menu.cpp has the context menu.
 class Timeline : public QAbstractScrollArea {
     Q_OBJECT
 
@@ -37,7 +39,7 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    enum class Drag : uint8_t { None, Pan, Range, MoveLane, ResizeLane };
+    enum class Drag : uint8_t { None, Pan, Range, MoveLane, ResizeLane, MarkerA, MarkerB };
     struct Hit {
         const LaneBox* box = nullptr;
         std::optional<PickedSpan> span;
@@ -53,9 +55,16 @@ private:
     QString tooltipAt(QPointF point) const;
     const LaneBox* edgeAt(QPointF point) const;
     void zoomAt(double x, double factor);
-    void click(QPointF point, bool setsB);
+    Drag dragFrom(QPointF point) const;
+    void click(QPointF point, Qt::KeyboardModifiers modifiers);
+    void clickName(const LaneBox& box, QPointF point, Qt::KeyboardModifiers modifiers);
+    /// The top lanes from one height to another that are of the same kind as the first.
+    std::vector<LaneKey> lanesBetween(double from, double to) const;
+    void dragMarker(size_t marker, double x);
+    void hover();
     void finishDrag(QPointF point);
     void addLaneActions(QMenu& menu, const ShownLane& lane);
+    void addCounterActions(QMenu& menu, const ShownLane& lane);
     void restyle(const LaneKey& lane, const std::function<void(LaneStyle&)>& change,
                  const char* gesture = nullptr);
     void moveCursorLane(int direction);
@@ -73,6 +82,9 @@ private:
     Timestamp m_pressedTime;
     /// The lane that was last clicked, which the keyboard works on.
     std::optional<LaneKey> m_currentLane;
+    std::optional<LaneKey> m_hovered;
+    /// A pointer that only passes over should not make the lanes flicker.
+    QTimer m_hoverDelay;
 };
 
 } // namespace tracefin

@@ -2,10 +2,9 @@
 
 #include "model/query/event_details.h"
 #include "widgets/common/theme.h"
-#include "widgets/session/menus.h"
+#include "widgets/timeline/painting.h"
 
 #include <QApplication>
-#include <QMenu>
 #include <QScrollBar>
 #include <QToolTip>
 #include <QWheelEvent>
@@ -87,6 +86,8 @@ Timeline::Hit Timeline::hitAt(QPointF point) const
 QString Timeline::tooltipAt(QPointF point) const
 {
     const Hit hit = hitAt(point);
+    if (hit.box && hit.box->pin.contains(point.toPoint()))
+        return hit.box->shown->style.pinned ? tr("Unpin") : tr("Pin, to keep it after this finding");
     if (hit.span)
         return tooltipOf(hit.span->legend->details(hit.span->span),
                          shown(formatDuration(hit.span->span.duration)));
@@ -102,7 +103,10 @@ QString Timeline::tooltipAt(QPointF point) const
 const LaneBox* Timeline::edgeAt(QPointF point) const
 {
     const LaneBox* box = point.x() < m_layout.plot.left() ? m_layout.boxAt(point.y() - 2) : nullptr;
-    return box && std::abs(point.y() - box->rect.bottom()) <= 2 ? box : nullptr;
+    return box && box->rect.height() > TimelineLayout::kLowestLane - 1 && !box->shown->isHeading &&
+                   std::abs(point.y() - box->rect.bottom()) <= 2
+               ? box
+               : nullptr;
 }
 
 bool Timeline::viewportEvent(QEvent* event)
@@ -115,6 +119,7 @@ bool Timeline::viewportEvent(QEvent* event)
     }
     if (event->type() == QEvent::Leave) {
         m_pointer.reset();
+        hover();
         viewport()->update();
     }
     return QAbstractScrollArea::viewportEvent(event);
@@ -131,11 +136,70 @@ void Timeline::wheelEvent(QWheelEvent* event)
         zoomAt(event->position().x(), std::pow(kZoomPerNotch, notches.y()));
 }
 
+void Timeline::hover()
+{
+    const Hit hit = m_pointer && m_drag == Drag::None && !m_session.isEmpty() ? hitAt(*m_pointer) : Hit();
+    const Look look = hit.span ? hit.span->legend->look(hit.span->span.label) : Look();
+    const auto thread = look.ink == Ink::Task                              ? ThreadId{look.key}
+                        : hit.box && m_pointer->x() < m_layout.plot.left() ? hit.box->shown->lane.thread
+                                                                           : std::nullopt;
+    const auto task = thread ? std::optional(LaneKey::of(hit.box->shown->key.trace, *thread)) : std::nullopt;
+    if (std::exchange(m_hovered, task) != task)
+        relayout();
+}
+
+Timeline::Drag Timeline::dragFrom(QPointF point) const
+{
+    for (const size_t marker : {size_t{1}, size_t{0}}) {
+        if (const QRectF flag = flagOf(marker, m_session.workspace(), m_layout);
+            !flag.isEmpty() && flag.adjusted(-2, -2, 2, 2).contains(point))
+            return marker == 0 ? Drag::MarkerA : Drag::MarkerB;
+    }
+    return edgeAt(point) ? Drag::ResizeLane : point.x() < m_layout.plot.left() ? Drag::MoveLane : Drag::Range;
+}
+
+void Timeline::dragMarker(size_t marker, double x)
+{
+    const Timestamp time = m_layout.time(std::clamp<double>(x, m_layout.plot.left(), m_layout.plot.right()));
+    m_session.edit(
+        [&](Workspace& workspace) {
+            auto& [a, b] = workspace.markers;
+            const bool boundsRange =
+                a && b && workspace.selectedRange == TimeRange{std::min(*a, *b), std::max(*a, *b)};
+            workspace.markers[marker] = time;
+            if (boundsRange && a != b)
+                workspace.selectedRange = {std::min(*a, *b), std::max(*a, *b)};
+        },
+        "marker");
+}
+
+std::vector<LaneKey> Timeline::lanesBetween(double from, double to) const
+{
+    const LaneBox* first = m_layout.boxAt(from);
+    const auto kindOf = [](const ShownLane& shown) {
+        return std::pair(shown.key.thread.has_value(), shown.lane.cpu.has_value());
+    };
+    std::vector<LaneKey> lanes;
+    for (const LaneBox& box : m_layout.boxes) {
+        if (!first || box.visible.isEmpty() || box.shown->isHeading ||
+            box.visible.bottom() + 1 <= std::min(from, to) || box.visible.top() > std::max(from, to) ||
+            (kindOf(*box.shown) != kindOf(*first->shown) && !first->shown->isHeading))
+            continue;
+        if (const LaneKey top = m_session.workspace().topOf(box.shown->key);
+            lanes.empty() || lanes.back() != top)
+            lanes.push_back(top);
+    }
+    return lanes;
+}
+
 void Timeline::mousePressEvent(QMouseEvent* event)
 {
     const QPointF point = event->position();
     const LaneBox* edge = edgeAt(point);
-    if (const LaneBox* box = edge ? edge : m_layout.boxAt(point.y()); box || point.x() < m_layout.plot.left())
+    // Shift extends the selection from the current lane, which therefore stays.
+    if (const LaneBox* box = edge ? edge : m_layout.boxAt(point.y());
+        (box || point.x() < m_layout.plot.left()) &&
+        !(event->modifiers() & Qt::ShiftModifier && m_currentLane))
         m_currentLane = box ? std::optional(box->shown->key) : std::nullopt;
     m_pressedAt = point;
     m_pressedTime = m_layout.time(point.x());
@@ -143,9 +207,11 @@ void Timeline::mousePressEvent(QMouseEvent* event)
     if (event->button() == Qt::MiddleButton)
         m_drag = Drag::Pan;
     else if (event->button() == Qt::LeftButton)
-        m_drag = edge ? Drag::ResizeLane : point.x() < m_layout.plot.left() ? Drag::MoveLane : Drag::Range;
+        m_drag = dragFrom(point);
     else if (event->button() == Qt::BackButton || event->button() == Qt::ForwardButton)
         m_session.step(event->button() == Qt::BackButton ? -1 : 1);
+    if (m_drag == Drag::MarkerA || m_drag == Drag::MarkerB)
+        m_pressedTime = *m_session.workspace().markers[m_drag == Drag::MarkerA ? 0 : 1];
 }
 
 void Timeline::mouseMoveEvent(QMouseEvent* event)
@@ -157,15 +223,21 @@ void Timeline::mouseMoveEvent(QMouseEvent* event)
         m_session.setZoom(m_session.zoom().shifted(m_pressedTime - m_layout.time(point.x())), "pan");
         verticalScrollBar()->setValue(verticalScrollBar()->value() +
                                       static_cast<int>(before.y() - point.y()));
-    } else if (const LaneBox* box =
-                   m_drag == Drag::ResizeLane && m_currentLane ? m_layout.boxOf(*m_currentLane) : nullptr) {
+    } else if (m_hasMoved && (m_drag == Drag::MarkerA || m_drag == Drag::MarkerB)) {
+        dragMarker(m_drag == Drag::MarkerA ? 0 : 1, m_layout.x(m_pressedTime) + point.x() - m_pressedAt.x());
+    } else if (const LaneBox* box = m_drag == Drag::ResizeLane && m_hasMoved && m_currentLane
+                                        ? m_layout.boxOf(*m_currentLane)
+                                        : nullptr) {
         const int height =
             std::max(static_cast<int>(point.y()) - box->rect.top(), TimelineLayout::kLowestLane);
         restyle(*m_currentLane, [&](LaneStyle& style) { style.height = height; }, "resize");
     }
-    viewport()->setCursor(m_drag == Drag::Pan                           ? Qt::ClosedHandCursor
-                          : m_drag == Drag::ResizeLane || edgeAt(point) ? Qt::SplitVCursor
-                                                                        : Qt::ArrowCursor);
+    const Drag possible = m_drag == Drag::None && !m_session.isEmpty() ? dragFrom(point) : m_drag;
+    viewport()->setCursor(possible == Drag::Pan                                    ? Qt::ClosedHandCursor
+                          : possible == Drag::ResizeLane                           ? Qt::SplitVCursor
+                          : possible == Drag::MarkerA || possible == Drag::MarkerB ? Qt::SizeHorCursor
+                                                                                   : Qt::ArrowCursor);
+    m_hoverDelay.start();
     viewport()->update();
 }
 
@@ -173,8 +245,8 @@ void Timeline::mouseReleaseEvent(QMouseEvent* event)
 {
     if (m_hasMoved)
         finishDrag(event->position());
-    else if (m_drag == Drag::Range || m_drag == Drag::MoveLane)
-        click(event->position(), event->modifiers().testFlag(Qt::ShiftModifier));
+    else if (m_drag == Drag::Range || m_drag == Drag::MoveLane || m_drag == Drag::ResizeLane)
+        click(event->position(), event->modifiers());
     m_drag = Drag::None;
     m_hasMoved = false;
     viewport()->update();
@@ -189,15 +261,13 @@ void Timeline::finishDrag(QPointF point)
         const TimeRange range{std::min(m_pressedTime, released), std::max(m_pressedTime, released)};
         if (range.empty())
             return;
-        if (from) {
-            const size_t trace = from->shown->key.trace;
-            m_session.explain(trace, {range.shifted(-m_session.traces()[trace].offset),
-                                      from->shown->lane.thread, from->shown->lane.cpu});
-        }
-        m_session.edit([&](Workspace& workspace) {
-            workspace.selectedRange = range;
-            workspace.markers = {range.start, range.end};
-        });
+        // A drag within one lane, or from the ruler, means all of them.
+        const std::vector<LaneKey> lanes = lanesBetween(m_pressedAt.y(), point.y());
+        const LaneBox* only = lanes.size() == 1 ? m_layout.boxAt(m_pressedAt.y()) : nullptr;
+        // A counter is no task or CPU, so selecting its lane limits nothing, and puts its figures first.
+        const bool isCounter = only && !only->shown->isChild && !only->shown->lane.counters.empty();
+        m_session.selectRange(range, lanes.size() > 1 || isCounter ? lanes : std::vector<LaneKey>(),
+                              only ? only->shown : nullptr);
     } else if (m_drag == Drag::MoveLane && from) {
         const auto next = std::ranges::find_if(m_layout.boxes, [&](const LaneBox& box) {
             return !box.shown->isChild && box.rect.center().y() > point.y();
@@ -207,24 +277,45 @@ void Timeline::finishDrag(QPointF point)
     }
 }
 
-void Timeline::click(QPointF point, bool setsB)
+void Timeline::clickName(const LaneBox& box, QPointF point, Qt::KeyboardModifiers modifiers)
+{
+    const ShownLane& shown = *box.shown;
+    const LaneKey key = m_session.workspace().topOf(shown.key);
+    const LaneBox* current = m_currentLane ? m_layout.boxOf(*m_currentLane) : nullptr;
+    if (box.pin.contains(point.toPoint())) {
+        m_session.edit(
+            [key, isPinned = shown.style.pinned](Workspace& workspace) { workspace.pin(key, !isPinned); });
+    } else if (modifiers & Qt::ShiftModifier && current) {
+        m_session.edit([lanes = lanesBetween(current->visible.center().y(), point.y())](
+                           Workspace& workspace) { workspace.selectedLanes = lanes; });
+    } else if (modifiers & Qt::ControlModifier) {
+        m_session.edit([&](Workspace& workspace) {
+            for (const LaneKey& member : workspace.membersOf({key})) {
+                if (std::erase(workspace.selectedLanes, member) == 0)
+                    workspace.selectedLanes.push_back(member);
+            }
+        });
+    } else if (shown.isHeading || (shown.hasChildren && point.x() < 16)) {
+        restyle(key, [](LaneStyle& style) { style.folded = !style.folded; });
+    }
+}
+
+void Timeline::click(QPointF point, Qt::KeyboardModifiers modifiers)
 {
     const Hit hit = hitAt(point);
-    if (point.x() < m_layout.plot.left()) {
-        if (hit.box && hit.box->shown->hasChildren && point.x() < 18)
-            restyle(*m_currentLane, [](LaneStyle& style) { style.folded = !style.folded; });
-        return;
-    }
-    const auto lane = hit.box ? std::optional(hit.box->shown->key) : std::nullopt;
-    if (hit.event) {
+    const bool setsB = modifiers.testFlag(Qt::ShiftModifier);
+    const bool isOnTitle = hit.box && hit.box->shown->isHeading && hit.box->shown->remark.empty();
+    if (point.x() < m_layout.plot.left() || isOnTitle ||
+        (hit.box && hit.box->pin.contains(point.toPoint()))) {
+        if (hit.box)
+            clickName(*hit.box, point, modifiers);
+    } else if (hit.span && !setsB) {
+        m_session.selectSpan(LaneKey(hit.box->shown->key), *hit.span, hit.event);
+    } else if (hit.event) {
         m_session.selectEvent(*hit.event, setsB ? 1 : 0);
     } else {
-        const Timestamp time = m_layout.time(point.x());
-        m_session.edit([&](Workspace& workspace) { workspace.markers[setsB ? 1 : 0] = time; });
-        Q_EMIT m_session.timeWanted(time);
+        m_session.selectTime(m_layout.time(point.x()), setsB ? 1 : 0);
     }
-    if (hit.span && !setsB)
-        m_session.selectSpan(*lane, *hit.span, hit.event);
 }
 
 void Timeline::mouseDoubleClickEvent(QMouseEvent* event)
@@ -233,9 +324,10 @@ void Timeline::mouseDoubleClickEvent(QMouseEvent* event)
     if (hit.span) {
         const LaneKey lane = hit.box->shown->key;
         const TimeRange range = hit.span->span.range().shifted(m_session.traces()[lane.trace].offset);
-        m_session.edit([&](Workspace& workspace) { workspace.markers = {range.start, range.end}; });
         m_session.selectSpan(lane, *hit.span, hit.event);
-    } else if (hit.box && event->position().x() < m_layout.plot.left()) {
+        if (!range.empty())
+            m_session.setZoom({range.start - range.length() / 4, range.end + range.length() / 4});
+    } else if (hit.box && !hit.box->shown->isHeading && event->position().x() < m_layout.plot.left()) {
         restyle(LaneKey(hit.box->shown->key), [](LaneStyle& style) { style.folded = !style.folded; });
     }
 }
@@ -244,68 +336,6 @@ void Timeline::restyle(const LaneKey& lane, const std::function<void(LaneStyle&)
                        const char* gesture)
 {
     m_session.edit([&](Workspace& workspace) { change(workspace.arrangement.styles[lane]); }, gesture);
-}
-
-void Timeline::contextMenuEvent(QContextMenuEvent* event)
-{
-    const LaneBox* current = event->reason() == QContextMenuEvent::Keyboard && m_currentLane
-                                 ? m_layout.boxOf(*m_currentLane)
-                                 : nullptr;
-    const Hit hit = current ? Hit{current} : hitAt(event->pos());
-    if (!hit.box)
-        return;
-    const ShownLane& lane = *hit.box->shown;
-    auto* menu = new QMenu(this);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    const Look look = hit.span ? hit.span->legend->look(hit.span->span.label) : Look();
-    const auto thread = look.ink == Ink::Task ? ThreadId{look.key} : lane.lane.thread;
-    if (hit.event && !hit.span) {
-        addEventActions(*menu, m_session, *hit.event);
-    } else {
-        if (thread)
-            addTaskActions(*menu, m_session, lane.key.trace, *thread);
-        if (lane.lane.cpu)
-            addCpuActions(*menu, m_session, *lane.lane.cpu);
-    }
-    menu->addSeparator();
-    addLaneActions(*menu, lane);
-    connect(&m_session, &Session::tracesChanged, menu, &QMenu::close);
-    menu->popup(event->globalPos());
-}
-
-void Timeline::addLaneActions(QMenu& menu, const ShownLane& lane)
-{
-    const auto add = [&](const QString& text, const std::function<void(LaneStyle&)>& change) {
-        menu.addAction(text, [this, key = lane.key, change] { restyle(key, change); });
-    };
-    if (!lane.isChild)
-        add(lane.style.pinned ? tr("Unpin Lane") : tr("Pin Lane to Top"),
-            [](LaneStyle& style) { style.pinned = !style.pinned; });
-    if (lane.hasChildren)
-        add(lane.style.folded ? tr("Unfold Lane") : tr("Fold Lane"),
-            [](LaneStyle& style) { style.folded = !style.folded; });
-    add(tr("Make Lane Taller"), [height = m_layout.boxOf(lane.key)->rect.height()](LaneStyle& style) {
-        style.height = std::min(2 * height, 4000);
-    });
-    if (lane.style.height > 0)
-        add(tr("Reset Height"), [](LaneStyle& style) { style.height = 0; });
-    const auto& lanes = m_session.lanes();
-    const auto host = std::find_if(lanes.rbegin() + (&lanes.back() - &lane) + 1, lanes.rend(),
-                                   [](const ShownLane& each) { return !each.lane.counters.empty(); });
-    if (lane.lane.counters.size() == 1 && host != lanes.rend())
-        add(tr("Share a Lane with %1").arg(menuText(host->lane.counters.front()->name)),
-            [key = host->key](LaneStyle& style) { style.sharesWith = key; });
-    if (lane.lane.counters.size() > 1) {
-        menu.addAction(tr("Separate the Counters"), [this, key = lane.key] {
-            m_session.edit([&](Workspace& workspace) {
-                for (auto& [each, style] : workspace.arrangement.styles)
-                    style.sharesWith = style.sharesWith == key ? std::nullopt : style.sharesWith;
-            });
-        });
-    }
-    menu.addAction(tr("Hide Lane"), [this, key = lane.key] {
-        m_session.edit([&](Workspace& workspace) { workspace.hide(key); });
-    });
 }
 
 void Timeline::moveCursorLane(int direction)
@@ -332,11 +362,15 @@ void Timeline::keyPressEvent(QKeyEvent* event)
         });
     } else if (isVertical) {
         moveCursorLane(direction);
+    } else if (event->key() == Qt::Key_Space && box) {
+        clickName(*box, {}, Qt::ControlModifier);
+    } else if (event->key() == Qt::Key_Return && box && box->shown->isHeading) {
+        clickName(*box, {}, {});
     } else if (event->key() == Qt::Key_Return && box) {
         const auto marker = m_session.workspace().markers[0];
         const double x =
             marker && m_session.zoom().contains(*marker) ? m_layout.x(*marker) : m_layout.plot.center().x();
-        click({x, box->row(0).first + 1}, event->modifiers().testFlag(Qt::ShiftModifier));
+        click({x, box->row(0).first + 1}, event->modifiers());
     } else {
         QAbstractScrollArea::keyPressEvent(event);
     }

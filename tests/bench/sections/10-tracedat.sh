@@ -36,3 +36,10 @@ seconds=$(ratio "${ms[search_done]}" 1000)
 row "A text search, to its end" "$seconds s" "trace-cmd $report_seconds s" "$(ratio "$report_seconds" "$seconds")×" "5×"
 row "Longest stall while filtering and searching" "${ms[stall_filters]}, ${ms[stall_search]} ms" "" "" "50 ms"
 row "Longest stall while opening" "${ms[stall_opening]} ms" "" "" "50 ms"
+
+[[ -f $work/crowd.dat ]] || "$bench" make crowd "$work/crowd.dat"
+for file in "$large" "$work/crowd.dat"; do
+    in_window "$file" frames groups
+    row "$(basename "$file"): a frame of its CPUs; of 600 tasks in groups, folded, compact" \
+        "${ms[frame]}; ${ms[frame_groups]}, ${ms[frame_groups_folded]}, ${ms[frame_groups_compact]} ms" "" "" "16 ms"
+done

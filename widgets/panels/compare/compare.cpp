@@ -1,13 +1,15 @@
-#include "model/compare/compare.h"
 #include "model/calls/tree_views.h"
+#include "model/compare/latency_change.h"
 #include "model/open/open_document.h"
 #include "widgets/common/theme.h"
 #include "widgets/flame/flame_graph.h"
 #include "widgets/panel.h"
 #include "widgets/session/session.h"
+#include "widgets/tables/distribution_chart.h"
 #include "widgets/tables/result_view.h"
 
 #include <QBoxLayout>
+#include <QCheckBox>
 #include <QComboBox>
 #include <QCoreApplication>
 #include <QFileDialog>
@@ -19,7 +21,10 @@ namespace tracefin {
 namespace {
 
 struct Comparison {
-    std::string before;
+    /// Both by their names and lengths.
+    QString runs;
+    std::vector<LatencyChange> latencies;
+    std::vector<FindingChange> findings;
     std::vector<Change> changes;
     std::vector<std::string> warnings;
     /// Of the later run; null unless both have calls or stacks.
@@ -27,15 +32,28 @@ struct Comparison {
     std::vector<CallTree::Amount> baseline;
 };
 
-Comparison comparisonOf(Document& before, Document& after, Progress& progress)
+QString nameOf(const ComparedRun& run)
 {
-    Comparison made{before.path()};
-    made.changes = compareRuns(before, after, made.warnings, progress);
-    const auto earlier = callsOf(before, progress);
-    const auto later = callsOf(after, progress);
+    // A uftrace folder is chosen by its file "info".
+    QString path = shown(run.document.path());
+    path.chop(path.endsWith("/info") ? 5 : path.endsWith('/') ? 1 : 0);
+    return "<b>" + path.section('/', -1).toHtmlEscaped() + "</b> (" + escaped(formatDuration(run.length())) +
+           ')';
+}
+
+Comparison comparisonOf(const ComparedRun& before, const ComparedRun& after, Sums sums, Progress& progress)
+{
+    before.document.analyse(progress);
+    after.document.analyse(progress);
+    Comparison made{QCoreApplication::translate("ComparePanel", "Before: %1. After: %2.")
+                        .arg(nameOf(before), nameOf(after)),
+                    compareLatencies(before, after, progress), compareFindings(before, after, progress)};
+    made.changes = compareRuns(before, after, sums, made.warnings, progress);
+    const auto earlier = callsOf(before.document, progress);
+    const auto later = callsOf(after.document, progress);
     if (earlier && later && earlier->sourceNames().front() == later->sourceNames().front()) {
-        made.tree = std::make_shared<const CallTree>(callTree(later, {}, progress));
-        made.baseline = counterparts(*made.tree, callTree(earlier, {}, progress));
+        made.tree = std::make_shared<const CallTree>(callTree(later, {after.scope}, progress));
+        made.baseline = counterparts(*made.tree, callTree(earlier, {before.scope}, progress));
     }
     return made;
 }
@@ -52,40 +70,65 @@ class ComparePanel final : public QWidget {
 
 public:
     explicit ComparePanel(Session& session)
-        : m_session(session),
-          m_comparing(tr("Comparing"), [this](const QString& message) { m_note->setText(message); })
+        : m_session(session), m_comparing(tr("Comparing"), [this](const QString& message) {
+              m_note->setText(message.toHtmlEscaped());
+          })
     {
         auto* choose = new QToolButton;
         choose->setText(tr("Earlier run…"));
         choose->setAccessibleName(tr("Earlier run"));
-        m_table->setAccessibleName(tr("Compared table"));
-        m_table->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-        m_note->setTextFormat(Qt::PlainText);
+        m_page->setAccessibleName(tr("Compared table"));
+        m_page->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+        m_rates->setAccessibleName(m_rates->text());
+        m_rates->setToolTip(tr("Divide each total by the length of its run"));
+        m_note->setAccessibleName(tr("Outcome of the comparison"));
+        m_note->setTextFormat(Qt::RichText);
         m_note->setWordWrap(true);
 
         auto* bar = new QHBoxLayout;
-        bar->setContentsMargins(2, 2, 2, 0);
-        bar->addWidget(choose);
-        bar->addWidget(m_table);
-        bar->addSpacing(6);
+        bar->setContentsMargins(6, 3, 6, 3);
+        bar->setSpacing(8);
+        for (QWidget* each : std::initializer_list<QWidget*>{choose, m_page, m_rates})
+            bar->addWidget(each);
         bar->addWidget(m_note, 1);
         auto* body = new QSplitter;
-        body->addWidget(m_changes);
-        body->addWidget(m_graph);
-        body->setSizes({3000, 2000});
+        for (QWidget* each : std::initializer_list<QWidget*>{m_changes, m_histogram, m_graph})
+            body->addWidget(each);
+        body->setSizes({9300, 3500, 6000});
         auto* layout = new QVBoxLayout(this);
         layout->setContentsMargins({});
-        layout->setSpacing(2);
+        layout->setSpacing(0);
         layout->addLayout(bar);
         layout->addWidget(body, 1);
 
         connect(choose, &QToolButton::clicked, this, &ComparePanel::chooseEarlierRun);
-        connect(m_table, &QComboBox::currentIndexChanged, this, &ComparePanel::listChanges);
+        connect(m_page, &QComboBox::currentIndexChanged, this, &ComparePanel::listChanges);
+        connect(m_rates, &QCheckBox::clicked, this, &ComparePanel::compare);
+        connect(
+            m_changes->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
+            [this](const QModelIndex& current) { chart(static_cast<size_t>(std::max(current.row(), 0))); });
+        connect(m_histogram, &DistributionChart::chosen, this, [this](size_t bin) {
+            const auto row = static_cast<size_t>(std::max(m_changes->currentIndex().row(), 0));
+            const Sample longest = m_comparison.latencies[row].after.histogram.byLength[bin].longest;
+            m_session.goTo(m_session.traces().size() - 1, {longest.range, longest.thread, longest.cpu});
+        });
         connect(&session, &Session::tracesChanged, this, &ComparePanel::follow);
+        connect(&session, &Session::scopeChanged, this, &ComparePanel::compare);
         follow();
     }
 
+protected:
+    void showEvent(QShowEvent* /*event*/) override
+    {
+        if (m_isStale)
+            compare();
+    }
+
 private:
+    /// Any other page is a table of sums, by its name.
+    static constexpr const char* kLatency = " latency";
+    static constexpr const char* kFindings = " findings";
+
     /// The later run is the last trace of the timeline. Any trace before it serves as the earlier one.
     void follow()
     {
@@ -95,13 +138,7 @@ private:
         m_later = later;
         m_comparing.cancel();
         present({});
-        m_table->clear();
-        m_table->addItem(tr("Everything"));
-        for (const TableInfo& table : comparedTables(later ? later->plugins() : std::vector<Plugin>()))
-            m_table->addItem(shown(table.title.empty() ? table.name : table.title),
-                             QString::fromStdString(table.name));
-        if (m_session.traces().size() > 1)
-            compareWith([earlier = m_session.traces().front().document](Progress&) { return earlier; });
+        adopt(m_session.traces().size() > 1 ? m_session.traces().front().document : nullptr);
     }
 
     void chooseEarlierRun()
@@ -114,61 +151,141 @@ private:
                 .toStdString();
         if (path.empty() || m_later.expired())
             return;
-        compareWith([request = DocumentRequest{path, m_later.lock()->plugins()}](Progress& progress) {
-            return openDocument(request, progress);
-        });
+        m_comparing.run([request = DocumentRequest{path, m_later.lock()->plugins()}](
+                            Progress& progress) { return openDocument(request, progress); },
+                        [this](std::shared_ptr<Document> earlier) { adopt(std::move(earlier)); });
     }
 
-    void compareWith(const std::function<std::shared_ptr<Document>(Progress&)>& earlier)
+    void adopt(std::shared_ptr<Document> earlier)
     {
+        m_earlier = std::move(earlier);
+        // A system is recorded for as long as one likes, and a program until it ends.
+        m_rates->setChecked(m_earlier && m_earlier->trace().recording().program.empty() &&
+                            !m_earlier->trace().cpus().empty());
+        compare();
+    }
+
+    void compare()
+    {
+        m_isStale = !isVisible();
+        if (m_isStale || !m_earlier || m_later.expired())
+            return;
         m_comparing.run(
-            [earlier, later = m_later.lock()](Progress& progress) {
-                return comparisonOf(*earlier(progress), *later, progress);
+            [earlier = m_earlier, workspace = m_session.workspace(),
+             sums = m_rates->isChecked() ? Sums::Rates : Sums::Totals](Progress& progress) {
+                const size_t last = workspace.traces().size() - 1;
+                Document& later = *workspace.traces()[last].document;
+                ComparedRun before{*earlier, scopeInEarlierRun(workspace.expression(last), later, *earlier)};
+                // A range is one of the later run, unless the earlier run has that time too.
+                const bool isShown = earlier == workspace.traces().front().document;
+                before.scope.range = isShown && workspace.scope(0).range.overlaps(earlier->trace().range())
+                                         ? workspace.scope(0).range
+                                         : TimeRange();
+                before.scope = workspace.goals.appliedTo(before.scope, *earlier);
+                ComparedRun after{later, workspace.scope(last)};
+                if (!after.scope.range.overlaps(later.trace().range()))
+                    after.scope.range = {};
+                return comparisonOf(before, after, sums, progress);
             },
             [this](Comparison comparison) { present(std::move(comparison)); });
     }
 
     void present(Comparison comparison)
     {
-        // A uftrace folder is chosen by its file "info".
-        const QString before = shown(comparison.before);
-        const QString name = before.section('/', before.endsWith("/info") ? -2 : -1).section('/', 0, 0);
-        QString note = comparison.before.empty() ? tr("Choose an earlier run, to see what has changed since.")
-                                                 : tr("Since %1.").arg(name);
-        if (comparison.tree)
-            note += tr(" Red frames have grown, and blue ones shrunk.");
-        for (const std::string& warning : comparison.warnings)
-            note += ' ' + shown(warning);
-        m_note->setText(note);
-        m_graph->setVisible(comparison.tree != nullptr);
-        if (comparison.tree)
-            m_graph->setMeasure(comparison.tree->usualMeasure());
-        m_graph->setTree(comparison.tree, std::move(comparison.baseline));
-        m_all = std::move(comparison.changes);
+        m_comparison = std::move(comparison);
+        if (m_comparison.tree)
+            m_graph->setMeasure(m_comparison.tree->usualMeasure());
+        m_graph->setTree(m_comparison.tree, std::move(m_comparison.baseline));
+        {
+            const QSignalBlocker quiet(m_page);
+            const QVariant chosen = m_page->currentData();
+            m_page->clear();
+            if (!m_comparison.latencies.empty())
+                m_page->addItem(tr("Latency"), kLatency);
+            m_page->addItem(tr("All sums"), "");
+            if (!m_comparison.findings.empty())
+                m_page->insertItem(m_comparison.latencies.empty() ? 1 : m_page->count() - 1, tr("Findings"),
+                                   kFindings);
+            for (const TableInfo& table :
+                 comparedTables(m_later.expired() ? std::vector<Plugin>() : m_later.lock()->plugins())) {
+                if (std::ranges::count(m_comparison.changes, table.name, &Change::table) > 0)
+                    m_page->addItem(shown(table.title.empty() ? table.name : table.title),
+                                    QString::fromStdString(table.name));
+            }
+            m_page->setCurrentIndex(m_page->isHidden() ? 0 : std::max(m_page->findData(chosen), 0));
+        }
+        m_page->setVisible(!m_comparison.runs.isEmpty());
         listChanges();
+    }
+
+    QString noteOn(bool isOfSums) const
+    {
+        if (m_comparison.runs.isEmpty())
+            return tr("Choose an earlier run, to see what has changed since.");
+        if (!isOfSums) {
+            const LatencyVerdict verdict = verdictOn(m_comparison.latencies, m_comparison.findings);
+            return m_comparison.latencies.empty() ? m_comparison.runs
+                                                  : "<b>" + escaped(verdict.headline) + "</b> " +
+                                                        escaped(verdict.grounds) + "<br>" + m_comparison.runs;
+        }
+        QString note = m_comparison.runs +
+                       (m_comparison.tree ? tr(" Red frames have grown, and blue ones shrunk.") : "");
+        for (const std::string& warning : m_comparison.warnings)
+            note += ' ' + escaped(warning);
+        return note;
     }
 
     void listChanges()
     {
-        const std::string table = m_table->currentData().toString().toStdString();
+        const std::string page = m_page->currentData().toString().toStdString();
+        const bool isOfSums = page != kLatency && page != kFindings;
+        m_note->setText(noteOn(isOfSums));
+        m_rates->setVisible(isOfSums && !m_comparison.runs.isEmpty());
+        m_graph->setVisible(isOfSums && m_comparison.tree);
+        m_histogram->setVisible(page == kLatency);
         std::vector<RowModel::Entry> entries;
-        for (const Change& change : m_all) {
-            if (table.empty() || change.table == table)
-                entries.push_back({m_session.traces().size() - 1, rowOf(inWords(change))});
+        const auto add = [&](const auto& change) {
+            entries.push_back({m_session.traces().size() - 1, rowOf(change)});
+        };
+        if (!isOfSums) {
+            page == kLatency ? void(std::ranges::for_each(m_comparison.latencies, add))
+                             : void(std::ranges::for_each(m_comparison.findings, add));
+            m_changes->present(page == kLatency ? latencyChangeColumns() : findingChangeColumns(),
+                               std::move(entries));
+            return chart(0);
         }
-        m_changes->present(m_all.empty() ? std::vector<Column>() : changeColumns(), std::move(entries));
-        const auto isOfAnother = [&](const Change& change) { return change.table != m_all.front().table; };
-        m_changes->setColumnHidden(0, !table.empty() || std::ranges::none_of(m_all, isOfAnother));
+        const std::vector<Change>& all = m_comparison.changes;
+        for (const Change& change : all) {
+            if (page.empty() || change.table == page)
+                add(inWords(change));
+        }
+        m_changes->present(all.empty() ? std::vector<Column>() : changeColumns(), std::move(entries));
+        m_changes->setColumnHidden(0, !page.empty() || std::ranges::all_of(all, [&](const Change& change) {
+                                       return change.table == all.front().table;
+                                   }));
+    }
+
+    void chart(size_t row)
+    {
+        if (row >= m_comparison.latencies.size())
+            return;
+        const LatencyChange& change = m_comparison.latencies[row];
+        m_histogram->setDistribution(change.after.histogram, shown(change.name + ": " + change.noun));
+        m_histogram->setEarlier(change.before.histogram);
     }
 
     Session& m_session;
+    std::shared_ptr<Document> m_earlier;
     std::weak_ptr<Document> m_later;
-    std::vector<Change> m_all;
+    Comparison m_comparison;
+    bool m_isStale = false;
 
-    QComboBox* m_table = new QComboBox;
+    QComboBox* m_page = new QComboBox;
+    QCheckBox* m_rates = new QCheckBox(tr("Per second"));
     QLabel* m_note = new QLabel;
     ResultView* m_changes = new ResultView(
         tr("Changes"), [this](size_t trace, const Place& place) { m_session.goTo(trace, place); });
+    DistributionChart* m_histogram = new DistributionChart(DistributionChart::Kind::Histogram);
     FlameGraph* m_graph = new FlameGraph;
     Background m_comparing;
 };
@@ -177,10 +294,9 @@ private:
 
 PanelType comparePanel()
 {
-    return {.title = ComparePanel::tr("Compare"),
-            .order = 71,
-            .isRelevant = [](const Session&) { return true; },
-            .create = [](Session& session) { return new ComparePanel(session); }};
+    return {.title = ComparePanel::tr("Compare"), .order = 71, .create = [](Session& session) {
+                return new ComparePanel(session);
+            }};
 }
 
 } // namespace tracefin

@@ -5,17 +5,6 @@
 #include "widgets/timeline/painting.h"
 
 namespace tracefin {
-namespace {
-
-std::string infoOf(const Document& document, const Event& event)
-{
-    std::string text;
-    document.trace().recording().print(event, text);
-    std::ranges::replace_if(text, [](char c) { return c == '\n' || c == '\t'; }, ' ');
-    return std::string(trimmed(text));
-}
-
-} // namespace
 
 std::vector<std::string> cellsOf(const Workspace& workspace, const EventList& everything,
                                  const EventRef& where, const Event& event, std::optional<Timestamp> previous)
@@ -38,10 +27,14 @@ std::vector<std::string> cellsOf(const Workspace& workspace, const EventList& ev
             return std::string(document.taskName(event.pid, event.time));
         if (column == "PID")
             return std::to_string(raw(event.pid));
+        if (column == "Instance") {
+            const std::string& instance = document.trace().recording().streams[slot(where.stream)].instance;
+            return instance.empty() ? "(top)" : instance;
+        }
         if (column == "Flags")
             return cpu ? flagLetters(event) : "";
         if (column == "Event" || column == "Info")
-            return column == "Event" ? type.name() : infoOf(document, event);
+            return column == "Event" ? type.name() : infoText(document, event);
         return fieldText(document, event, type.field(column));
     };
     std::vector<std::string> cells;

@@ -1,5 +1,6 @@
 #include "widgets/panels/events/event_table.h"
 
+#include "model/query/event_details.h"
 #include "widgets/common/theme.h"
 #include "widgets/panel.h"
 #include "widgets/panels/events/event_cells.h"
@@ -14,7 +15,7 @@
 namespace tracefin {
 namespace {
 
-constexpr int kCellPadding = 5;
+constexpr int kCellPadding = 7;
 constexpr size_t kLongestCell = 1000;
 
 bool isNumeric(const std::string& column)
@@ -39,7 +40,8 @@ int widthOf(const std::string& column, const Session& session)
         {"PID", std::to_string(pid).size()},
         {"Flags", 5},
         {"Event", 20},
-        {"Info", 130}};
+        {"Instance", 10},
+        {"Info", 40}};
     return static_cast<int>(widths.contains(column) ? widths.at(column)
                                                     : std::max<size_t>(column.size(), 10));
 }
@@ -51,14 +53,18 @@ EventTable::EventTable(Session& session, QWidget* parent)
       m_session(session),
       m_titles(new QStandardItemModel(this)),
       m_header(new QHeaderView(Qt::Horizontal, this)),
-      m_writing(session.job(tr("Writing rows")))
+      m_copying(session.job(tr("Copying rows")))
 {
     setAccessibleName(tr("Events"));
     setFrameShape(NoFrame);
-    m_header->setFont(font());
+    QFont titles;
+    titles.setFamilies(titles.families()); // Only what is set is kept from following the table's font.
+    titles.setPointSizeF(titles.pointSizeF());
+    m_header->setFont(titles);
     setFont(fixedFont());
     m_header->setModel(m_titles);
     m_header->setMinimumSectionSize(16);
+    m_header->setStretchLastSection(true);
     m_header->setDefaultAlignment(Qt::AlignLeft | Qt::AlignVCenter);
     m_header->setContextMenuPolicy(Qt::CustomContextMenu);
     setViewportMargins(0, m_header->fontMetrics().height() + 8, 0, 0);
@@ -68,7 +74,7 @@ EventTable::EventTable(Session& session, QWidget* parent)
     connect(m_header, &QWidget::customContextMenuRequested, this, &EventTable::showColumnMenu);
     connect(&session, &Session::tracesChanged, this, [this] {
         m_columns.clear();
-        if (m_session.zoom() != m_session.workspace().range() || !m_session.zoom().contains(m_anchor))
+        if (m_session.zoom() != m_session.workspace().paddedRange() || !m_session.zoom().contains(m_anchor))
             m_anchor = m_session.zoom().start;
         syncColumns();
     });
@@ -166,7 +172,8 @@ void EventTable::fetch()
     std::optional<Timestamp> previous;
     for (const EventRef& event : events.rows(Row{std::max(m_top - 1, int64_t{0})}, pageRows() + 2)) {
         if (previous || m_top == 0) {
-            Line& line = m_lines.emplace_back(Line{event});
+            Line& line = m_lines.emplace_back(
+                Line{event, {}, shown(briefInfoText(events.documentOf(event), *events.read(event)))});
             for (const std::string& cell :
                  cellsOf(m_session.workspace(), everything, event, *events.read(event), previous))
                 line.cells << shown(std::string_view(cell).substr(0, kLongestCell));
@@ -207,7 +214,7 @@ void EventTable::paintLine(QPainter& painter, size_t index) const
                        line.event.part < m_session.hits().events().parts().size() &&
                        m_session.hits().events().contains(line.event);
     painter.fillRect(row, line.event == m_session.focus().event       ? palette().highlight().color()
-                          : isHit                                     ? theme.notice
+                          : isHit                                     ? mixed(theme.base, theme.accent, 0.12F)
                           : (m_top + static_cast<int64_t>(index)) % 2 ? theme.stripe
                                                                       : theme.base);
     for (size_t marker = 0; marker < 2; ++marker) {
@@ -219,9 +226,12 @@ void EventTable::paintLine(QPainter& painter, size_t index) const
         const std::string& name = m_columns[static_cast<size_t>(column)];
         const QRect cell = cellRect(index, column).adjusted(kCellPadding, 0, -kCellPadding, 0);
         painter.setPen(name == "#" || name == "Flags" ? theme.faintText : theme.text);
+        const bool isBrief = name == "Info" && !line.briefInfo.isEmpty() &&
+                             fontMetrics().horizontalAdvance(line.cells[column]) > cell.width();
         painter.drawText(
             cell, static_cast<int>(Qt::AlignVCenter | (isNumeric(name) ? Qt::AlignRight : Qt::AlignLeft)),
-            fontMetrics().elidedText(line.cells[column], Qt::ElideRight, cell.width()));
+            fontMetrics().elidedText(isBrief ? line.briefInfo : line.cells[column], Qt::ElideRight,
+                                     cell.width()));
     }
 }
 

@@ -20,6 +20,8 @@ public:
     struct Line {
         EventRef event;
         QStringList cells;
+        /// For where the Info column is too narrow; may be empty.
+        QString briefInfo;
     };
     const std::vector<Line>& lines() const { return m_lines; }
     QRect cellRect(size_t line, int column) const;
@@ -63,7 +65,7 @@ private:
     std::vector<Line> m_lines;
     int m_wheelRest = 0;
     bool m_isScrolling = false;
-    Background m_writing;
+    Background m_copying;
 };
 
 } // namespace tracefin

@@ -32,7 +32,7 @@ void EventTable::contextMenuEvent(QContextMenuEvent* event)
     connect(&m_session, &Session::tracesChanged, menu, &QMenu::close);
     if (clicked) {
         const int column = m_header->logicalIndexAt(event->pos().x());
-        if (!m_session.markedEvent(1))
+        if (!m_session.markedEvent(1) && m_session.focus().event != clicked)
             m_session.selectEvent(*clicked);
         addEventActions(*menu, m_session, *clicked, column < 0 ? "" : m_columns[static_cast<size_t>(column)]);
         menu->addSeparator();
@@ -66,6 +66,7 @@ void EventTable::showColumnMenu(const QPoint& point)
     };
     for (const std::string& column : Workspace::standardColumns())
         addToggle(*menu, column);
+    addToggle(*menu, "Instance");
     QMenu* fields = menu->addMenu(tr("Fields"));
     std::set<std::string> names;
     for (const Document* document : m_session.documents()) {
@@ -90,7 +91,7 @@ void EventTable::copyRows(bool asCsv)
     if (count > kMostRowsCopied)
         return Q_EMIT m_session.noticed(
             tr("That is too many rows for the clipboard. Export them as CSV instead."));
-    m_writing.run(
+    m_copying.run(
         [workspace = m_session.workspace(), events, first = first, count, asCsv](Progress& progress) {
             std::string text;
             writeRows(
@@ -107,9 +108,9 @@ void EventTable::exportRows()
         askToSave(this, tr("Export Events"), "events.csv", tr("CSV (*.csv)")).toStdString();
     if (path.empty())
         return;
-    m_writing.start([workspace = m_session.workspace(), events = m_session.rows().events(),
-                     path](Progress& progress, const Background::Deliver&) {
-        const auto written = attempt(path, [&] {
+    m_session.write(
+        path, tr("the rows"),
+        [workspace = m_session.workspace(), events = m_session.rows().events(), path](Progress& progress) {
             replaceFile(path, [&](File& file) {
                 writeRows(
                     workspace, events, Row{0}, events.size(), true,
@@ -117,10 +118,8 @@ void EventTable::exportRows()
                 for (const Document* document : workspace.documents())
                     document->trace().checkUnchanged();
             });
+            return std::vector<std::string>();
         });
-        if (!written)
-            throw Failure(written.error());
-    });
 }
 
 } // namespace tracefin

@@ -22,7 +22,21 @@ QString fileTypes()
 
 enum class Stretch : uint8_t { Selected, InView };
 
-void exportPart(QWidget* window, Session& session, Background& exporting, Stretch stretch)
+/// A finding comes with what led up to it, so that it can be explained from the part alone.
+std::optional<TimeRange> selectionIn(const Session& session)
+{
+    if (session.workspace().selectedRange)
+        return session.workspace().selectedRange;
+    if (session.selected().visited && session.explanation()) {
+        const TimeRange episode =
+            session.explanation()->episodeOrPlace().shifted(session.traces()[session.focus().trace].offset);
+        return TimeRange{episode.start - episode.length() / 4, episode.end + episode.length() / 4};
+    }
+    const auto times = session.selectedTimes();
+    return times ? std::optional(TimeRange{times->start, times->end + 1ns}) : std::nullopt;
+}
+
+void exportPart(QWidget* window, Session& session, Stretch stretch)
 {
     const QString chosen =
         askToSave(window, QObject::tr("Export a Trace"),
@@ -31,37 +45,27 @@ void exportPart(QWidget* window, Session& session, Background& exporting, Stretc
         return;
     const size_t trace = session.focus().trace;
     Workspace workspace = session.workspace();
-    if (stretch == Stretch::InView)
-        workspace.selectedRange = session.zoom();
+    if (!workspace.selectedRange || stretch == Stretch::InView)
+        workspace.selectedLanes.clear();
+    workspace.selectedRange = stretch == Stretch::InView ? session.zoom() : selectionIn(session);
     const QString length = workspace.selectedRange ? shown(formatDuration(workspace.selectedRange->length()))
                                                    : QObject::tr("the whole length");
-    exporting.run(
-        [document = session.traces()[trace].document, selected = workspace.expression(trace),
-         path = QFile::encodeName(chosen).toStdString()](Progress& progress) {
-            return attempt(path, [&] {
-                return exportTrace(*document, selected, exportFormatOf(path).value_or(ExportFormat::Dat),
-                                   path, progress);
-            });
-        },
-        [&session, chosen, length](const Result<std::vector<std::string>>& warnings) {
-            QString message =
-                warnings ? QObject::tr("Exported %1 to %2.").arg(length, chosen) : shown(warnings.error());
-            for (const std::string& warning : warnings.value_or(std::vector<std::string>()))
-                message += ' ' + shown(warning);
-            Q_EMIT session.noticed(message);
-        });
+    const std::string path = QFile::encodeName(chosen).toStdString();
+    session.write(path, length,
+                  [document = session.traces()[trace].document, selected = workspace.expression(trace),
+                   path](Progress& progress) {
+                      return exportTrace(*document, selected,
+                                         exportFormatOf(path).value_or(ExportFormat::Dat), path, progress);
+                  });
 }
 
 void install(QMenuBar& menus, Session& session)
 {
     auto* menu = menus.window()->findChild<QMenu*>("export");
-    auto* exporting =
-        new Background(QObject::tr("Exporting"), session.errorHandler(QObject::tr("Exporting")), &session);
     for (const auto& [text, stretch] : {std::pair{QObject::tr("&Selection as a Trace…"), Stretch::Selected},
                                         {QObject::tr("What Is in &View as a Trace…"), Stretch::InView}}) {
-        QAction* action = menu->addAction(text, [&menus, &session, exporting, chosen = stretch] {
-            exportPart(menus.window(), session, *exporting, chosen);
-        });
+        QAction* action = menu->addAction(
+            text, [&menus, &session, chosen = stretch] { exportPart(menus.window(), session, chosen); });
         const auto enable = [action, &session] {
             action->setEnabled(!session.isEmpty() && !session.traces().front().isPreview);
         };

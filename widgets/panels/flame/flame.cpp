@@ -133,7 +133,18 @@ PanelType flamePanel()
     return {.title = FlamePanel::tr("Flame graph"),
             .order = 52,
             .isRelevant = CallPanel::hasCalls,
-            .create = [](Session& session) { return new FlamePanel(session); }};
+            .create = [](Session& session) { return new FlamePanel(session); },
+            .leadingPercent =
+                [](const Session& session) {
+                    const Document& document = *session.documents().front();
+                    const auto calls = document.shared<Calls>();
+                    // A trace of the scheduler may have stacks too, but is no profile for that.
+                    const bool isProfile =
+                        calls && calls->samplesOf(0) &&
+                        (!document.explainer() ||
+                         2 * std::ssize(calls->samplesOf(0)->samples) > document.trace().eventCount());
+                    return isProfile ? 72 : 0;
+                }};
 }
 
 } // namespace tracefin

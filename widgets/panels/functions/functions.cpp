@@ -69,7 +69,15 @@ PanelType functionsPanel()
             .order = 50,
             .isRelevant = CallPanel::hasCalls,
             .create = [](Session& session) { return new FunctionsPanel(session); },
-            .replacesTable = kFunctionsTable};
+            .replacesTable = kFunctionsTable,
+            .leadingPercent =
+                [](const Session& session) {
+                    const auto calls = session.documents().front()->shared<Calls>();
+                    const auto isTraced = [](const ThreadCalls& own) {
+                        return own.source != ThreadCalls::Source::Markers;
+                    };
+                    return calls && std::ranges::any_of(calls->threads, isTraced) ? 42 : 0;
+                }};
 }
 
 } // namespace tracefin

@@ -1,4 +1,4 @@
-// The periodic tasks, above charts of the cycles of one of them.
+// The periodic tasks, beside charts of the cycles of one of them.
 
 #include "model/query/vocabulary.h"
 #include "widgets/common/theme.h"
@@ -6,7 +6,6 @@
 #include "widgets/panels/periodic/cycle_overlay.h"
 #include "widgets/session/limits.h"
 #include "widgets/tables/distribution_chart.h"
-#include "widgets/tables/row_model.h"
 #include "widgets/tables/table_panel.h"
 
 #include <QBoxLayout>
@@ -14,7 +13,6 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QSplitter>
-#include <QTableView>
 
 namespace tracefin {
 namespace {
@@ -54,15 +52,18 @@ public:
         row->setSpacing(1);
         for (DistributionChart* chart : m_charts) {
             row->addWidget(chart, 1);
-            connect(chart, &DistributionChart::chosen, this, &PeriodicTab::goTo);
+            connect(chart, &DistributionChart::chosen, this, [this, chart](size_t bin) {
+                m_table->listBin(chosenEntry(), m_measure->currentIndex() == 0 ? "max_latency_ns" : "",
+                                 *chart, bin);
+            });
         }
         row->addWidget(m_overlay, 1);
         connect(m_overlay, &CycleOverlay::chosen, this, &PeriodicTab::goTo);
         column->addLayout(row, 1);
-        auto* splitter = new QSplitter(Qt::Vertical);
+        auto* splitter = new QSplitter;
         splitter->addWidget(m_table);
         splitter->addWidget(charts);
-        splitter->setSizes({800, 1200});
+        splitter->setSizes({5600, 7200});
         auto* layout = new QVBoxLayout(this);
         layout->setContentsMargins({});
         layout->addWidget(splitter);
@@ -113,7 +114,7 @@ private:
     /// The selected row, or else that of the task that was charted last, or else the first.
     const RowModel::Entry* chosenEntry() const
     {
-        const auto& entries = static_cast<const RowModel*>(m_table->view().model())->entries();
+        const auto& entries = m_table->view().entries();
         if (const auto selected = m_table->view().selectionModel()->selectedRows(); !selected.empty())
             return &entries[static_cast<size_t>(selected.front().row())];
         const auto last = std::ranges::find_if(entries, [&](const RowModel::Entry& entry) {
@@ -144,8 +145,8 @@ private:
             [document, row = entry->row, scope = m_session.scope(m_trace)](Progress& progress) {
                 const TimeRange range = document->trace().range().clippedTo(scope.range);
                 return Cycles{
-                    Distribution::of(*document->table(kCyclesTable), scope, &row, range, progress),
-                    Distribution::of(*document->table(kPeriodicTable), scope, &row, range, progress)};
+                    Distribution::of(document->table(kCyclesTable)->samples, scope, &row, range, progress),
+                    Distribution::of(document->table(kPeriodicTable)->samples, scope, &row, range, progress)};
             },
             [this](Cycles cycles) {
                 m_cycles = std::move(cycles);
@@ -166,7 +167,7 @@ private:
         for (DistributionChart* chart : m_charts) {
             chart->setLimit(limit);
             chart->setDistribution(m_measure->currentIndex() == 0 ? m_cycles.latencies : m_cycles.responses,
-                                   m_measure->currentText().toLower());
+                                   m_measure->currentText());
         }
         m_overlay->setCycles(m_cycles.latencies, m_cycles.responses, m_period, limit);
     }

@@ -60,7 +60,9 @@ private:
         for (const Rule& rule : rules) {
             for (const OpenTrace& trace : m_session.traces())
                 trace.document->addPlugin(pluginOf(rule, Strictness::Events, {}));
-            if (!path.isEmpty())
+            if (path.isEmpty())
+                m_session.edit([&](Workspace& workspace) { workspace.rules.push_back(ruleText(rule)); });
+            else
                 m_saved[rule.name] = pluginOf(rule, Strictness::Fields, {});
         }
         m_awaited = rules.front().name;

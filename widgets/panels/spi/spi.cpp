@@ -67,7 +67,8 @@ PanelType spiPanel()
             .order = 19,
             .isRelevant = [](const Session& session) { return firstWithTransfers(session) != nullptr; },
             .create = createTab,
-            .replacesTable = kTable};
+            .replacesTable = kTable,
+            .leadingPercent = [](const Session&) { return 45; }};
 }
 
 } // namespace tracefin

@@ -81,6 +81,7 @@ public:
         addWidget(newQueryBox());
         addWidget(m_results);
         setSizes({2300, 3600, 5100});
+        setFocusProxy(m_editor);
 
         connect(m_tables, &QTreeWidget::itemDoubleClicked, this, [this](const QTreeWidgetItem* item) {
             const bool startsQuery = m_editor->toPlainText().isEmpty() && !item->parent();
