@@ -21,8 +21,9 @@ void CallArguments::declare(Arguments& arguments)
     arguments.optional("-t,--time-filter", "TIME", m_shortest, "Calls: none that is quicker, such as 10us");
     arguments.flag("--no-libcall", m_filter.noLibraryCalls, "Calls: none into libraries");
     arguments.flag("--no-event", m_filter.noEvents, "Calls: no events, and no time off the CPU");
+    arguments.flag("--no-idle", m_filter.noIdle, "Calls: no samples of the idle task");
     arguments.optional("--stacks", "KIND", m_source,
-                       "Calls: which samples, where there are several: cycles, off-CPU");
+                       "Calls: which samples, where there are several: cycles, off-CPU, wall-clock");
 }
 
 CallFilter CallArguments::filter() const

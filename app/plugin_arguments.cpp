@@ -49,6 +49,15 @@ void PluginArguments::declare(Arguments& arguments)
 {
     arguments.repeated("--rules", "FILE", m_files.rules, "Also use the rules of this TOML file");
     arguments.repeated("--plugin", "FILE", m_files.plugins, "Also run the plugin in this shared object");
+    arguments.optional("--sysroot", "FOLDER", m_sysroot,
+                       "Symbols: the recorded machine's programs and libraries");
+    arguments.optional("--kallsyms", "FILE", m_kallsyms, "Symbols: a copy of its /proc/kallsyms");
+    arguments.optional("--vmlinux", "FILE", m_vmlinux, "Symbols: its kernel, for source lines too");
+}
+
+SymbolSources PluginArguments::symbols() const
+{
+    return {m_sysroot.value_or(""), m_kallsyms.value_or(""), m_vmlinux.value_or("")};
 }
 
 std::vector<Plugin> PluginArguments::plugins() const
@@ -62,7 +71,7 @@ std::shared_ptr<Document> PluginArguments::open(const std::string& path,
 {
     // A command ends when it is done with its traces, and freeing them piece by piece would only delay that.
     static auto& kept = *new std::vector<std::shared_ptr<Document>>;
-    DocumentRequest request{path, plugins()};
+    DocumentRequest request{.path = path, .plugins = plugins(), .symbols = symbols()};
     if (selection)
         request.limits = std::bind_front(&SelectionArguments::limits, selection);
     try {

@@ -5,6 +5,7 @@
 #include "model/filter/expression.h"
 #include "model/open/extensions.h"
 #include "model/query/row_text.h"
+#include "model/symbols/symbol_sources.h"
 
 namespace tracefin {
 
@@ -17,6 +18,8 @@ public:
     void declare(Arguments& arguments);
     /// With the shipped rules, the user's own, and --rules and --plugin. Throws Failure.
     std::vector<Plugin> plugins() const;
+    /// --sysroot, --kallsyms and --vmlinux.
+    SymbolSources symbols() const;
 
     /// Loads a trace, and writes its warnings to standard error. If it does not fit in memory, it loads the
     /// selection's times and CPUs only. Throws Failure.
@@ -25,6 +28,9 @@ public:
 
 private:
     ExtensionFiles m_files;
+    std::optional<std::string> m_sysroot;
+    std::optional<std::string> m_kallsyms;
+    std::optional<std::string> m_vmlinux;
 };
 
 /// Runs the plugins that have not run yet, or only those that a table needs, and writes any new warnings.

@@ -34,7 +34,7 @@ std::string setOption(const std::string& option, const std::string& value, CallF
             return value.empty() ? option + " needs the name of a function." : "";
         }
     }
-    return "The call filters are -D, -F, -N, -C, -H, -t, --no-libcall and --no-event.";
+    return "The call filters are -D, -F, -N, -C, -H, -t, --no-libcall, --no-event and --no-idle.";
 }
 
 } // namespace
@@ -52,6 +52,8 @@ Result<CallFilter> parseCallFilter(const std::string& text)
     for (std::string word; words >> std::quoted(word);) {
         if (word == "--no-libcall" || word == "--no-event") {
             (word == "--no-event" ? filter.noEvents : filter.noLibraryCalls) = true;
+        } else if (word == "--no-idle") {
+            filter.noIdle = true;
         } else if (!word.starts_with('-')) {
             filter.only.push_back(word);
         } else {
@@ -80,7 +82,8 @@ std::string toText(const CallFilter& filter)
         const Duration unit = time % 1ms == 0ns ? 1ms : time % 1us == 0ns ? 1us : 1ns;
         text << " -t " << time / unit << (unit == 1ms ? "ms" : unit == 1us ? "us" : "ns");
     }
-    text << (filter.noLibraryCalls ? " --no-libcall" : "") << (filter.noEvents ? " --no-event" : "");
+    text << (filter.noLibraryCalls ? " --no-libcall" : "") << (filter.noEvents ? " --no-event" : "")
+         << (filter.noIdle ? " --no-idle" : "");
     return std::string(trimmed(text.view()));
 }
 

@@ -26,6 +26,8 @@ struct CallFilter {
     Duration shortest{};
     bool noLibraryCalls = false;
     bool noEvents = false;
+    /// Leaves out the samples of the idle task. uftrace has no such option.
+    bool noIdle = false;
 
     bool isEmpty() const { return *this == CallFilter(); }
     bool operator==(const CallFilter&) const = default;

@@ -221,15 +221,11 @@ Paths pathsOfSamples(const Calls& calls, const SampleSet& set, const CallQuery& 
         Timestamp first = kMaxTime;
     };
     std::vector<Sum> byStack(calls.stacks.size());
-    const auto first = std::ranges::lower_bound(set.samples, query.scope.range.start, {}, &StackSample::time);
-    for (const StackSample& sample : std::span(first, set.samples.end())) {
-        if (sample.time >= query.scope.range.end)
-            break;
-        if (query.scope.has(Place{{sample.time, sample.time}, sample.thread, sample.cpu})) {
-            byStack[sample.stack].amount += {sample.weight, 1};
-            byStack[sample.stack].first = std::min(byStack[sample.stack].first, sample.time);
-        }
-    }
+    forEachSampleIn(calls, set, query, [&](const StackSample& sample) {
+        Sum& sum = byStack[sample.stack];
+        sum.amount += {sample.weight, set.weight == SampleSet::Weight::Count ? sample.weight : 1};
+        sum.first = std::min(sum.first, sample.time);
+    });
     const CallRules rules(calls.functions, query.view.filter);
     Paths paths;
     for (uint32_t stack = 0; stack < byStack.size(); ++stack) {
@@ -250,7 +246,17 @@ Paths pathsOfSamples(const Calls& calls, const SampleSet& set, const CallQuery& 
 
 CallTree::Measure CallTree::usualMeasure() const
 {
-    return !samples || samples->name == kOffCpuSamples ? Measure::Weight : Measure::Count;
+    return !samples || samples->weight >= SampleSet::Weight::Period ? Measure::Weight : Measure::Count;
+}
+
+CallTree::Measure CallTree::foldedMeasure() const
+{
+    return !samples || samples->weight == SampleSet::Weight::Duration ? Measure::Weight : Measure::Count;
+}
+
+double percentOf(int64_t part, int64_t whole)
+{
+    return std::round(10'000 * share(Duration(part), Duration(whole))) / 100;
 }
 
 std::string CallTree::describe(int64_t amount, Measure measure) const

@@ -47,9 +47,11 @@ struct CallTree {
     bool isInverted = false;
 
     bool isEmpty() const { return nodes.size() == 1; }
-    bool weighsTime() const { return !samples || samples->weighsTime; }
-    /// What flame graphs of this source usually show: time for calls and off-CPU stacks, else samples.
+    bool weighsTime() const { return !samples || samples->weighsTime(); }
+    /// What a flame graph shows at first: time for calls, and for samples their periods if they have any.
     Measure usualMeasure() const;
+    /// What other tools expect in folded stacks: time for what lasts, else samples.
+    Measure foldedMeasure() const;
     const Function& function(const Node& node) const { return calls->functions[node.function]; }
     std::span<const Node> children(const Node& node) const
     {
@@ -69,6 +71,24 @@ struct CallQuery {
 };
 
 CallTree callTree(std::shared_ptr<const Calls> calls, const CallQuery& query, const Progress& progress);
+
+/// Visits the samples that the scope and --no-idle leave.
+template <typename Visit>
+void forEachSampleIn(const Calls& calls, const SampleSet& set, const CallQuery& query, const Visit& visit)
+{
+    const TimeRange range = query.scope.range;
+    for (auto sample = std::ranges::lower_bound(set.samples, range.start, {}, &StackSample::time);
+         sample != set.samples.end() && sample->time < range.end; ++sample) {
+        const bool isHidden =
+            query.view.filter.noIdle && std::ranges::binary_search(calls.idleThreads, sample->thread);
+        if (!isHidden && query.scope.has(sample->thread) &&
+            (!query.scope.cpus || (sample->cpu && query.scope.has(*sample->cpu))))
+            visit(*sample);
+    }
+}
+
+/// To two decimals.
+double percentOf(int64_t part, int64_t whole);
 
 class Document;
 /// Runs the plugin if need be. Null if the trace has neither calls nor stacks.

@@ -10,12 +10,13 @@ Functions::Functions()
     add("<event>", Function::None);
 }
 
-FunctionId Functions::add(std::string name, Function::Kind kind, std::string origin)
+FunctionId Functions::add(std::string name, Function::Kind kind, std::string origin, std::string definition)
 {
     const auto id = static_cast<FunctionId>(m_all.size());
     m_namesakes.push_back(m_byName.try_emplace(name, id).first->second);
     const auto nameHash = static_cast<uint32_t>(TextHash()(name));
-    m_all.push_back({std::move(name), std::move(origin), kind, m_namesakes.back(), nameHash});
+    m_all.push_back(
+        {std::move(name), std::move(origin), kind, m_namesakes.back(), nameHash, std::move(definition)});
     return id;
 }
 

@@ -6,6 +6,7 @@
 #include "model/base/ids.h"
 #include "model/calls/call_filter.h"
 #include "model/calls/function_totals.h"
+#include "model/symbols/missing_symbols.h"
 
 #include <unordered_map>
 
@@ -35,6 +36,8 @@ struct Function {
     FunctionId namesake{};
     /// A colour goes by this, so that it is the same in every trace.
     uint32_t nameHash = 0;
+    /// Of a sampled function with debug data: its source file and line.
+    std::string definition;
 
     bool hasSourceLine() const { return origin.find(':') != std::string::npos; }
 };
@@ -44,7 +47,8 @@ class Functions {
 public:
     Functions();
 
-    FunctionId add(std::string name, Function::Kind kind, std::string origin = "");
+    FunctionId add(std::string name, Function::Kind kind, std::string origin = "",
+                   std::string definition = "");
     /// Adds it unless it is the first of that name.
     FunctionId named(std::string_view name, Function::Kind kind);
     /// Chooses each namesake by origin, in place of the one that was added first.
@@ -125,6 +129,14 @@ struct ThreadCalls {
 struct Stack {
     uint32_t caller = 0;
     FunctionId function{};
+    /// Of an innermost frame: an index into Calls::lines, or 0.
+    uint32_t line = 0;
+};
+
+struct SourceLine {
+    FunctionId function{};
+    /// "/src/mixer.cc:42"
+    std::string place;
 };
 
 struct StackSample {
@@ -137,13 +149,32 @@ struct StackSample {
 
 /// The name of the stacks with which threads left the CPU, each weighed by how long it stayed off.
 constexpr const char* kOffCpuSamples = "off-CPU";
+/// With switch records also the samples weighed by running time, and both together.
+constexpr const char* kOnCpuSamples = "on-CPU";
+constexpr const char* kWallClockSamples = "wall-clock";
 
 /// The samples of one kind, in time order.
 struct SampleSet {
+    /// What a sample's weight is.
+    enum class Weight : uint8_t {
+        /// Always 1.
+        None,
+        /// How many samples it stands for, as in folded stacks.
+        Count,
+        /// How often the event occurred since the sample before.
+        Period,
+        /// The same for a clock, which counts nanoseconds.
+        Clock,
+        /// How long it lasted. The number of such samples says little.
+        Duration,
+    };
+
     /// "cycles", "off-CPU"
     std::string name;
-    bool weighsTime = false;
+    Weight weight = Weight::None;
     std::vector<StackSample> samples;
+
+    bool weighsTime() const { return weight >= Weight::Clock; }
 };
 
 class Calls {
@@ -156,6 +187,10 @@ public:
     std::vector<std::string> eventTexts;
     std::vector<Stack> stacks{1};
     std::vector<SampleSet> sampleSets;
+    std::vector<SourceLine> lines{1};
+    /// Sorted.
+    std::vector<ThreadId> idleThreads;
+    std::vector<MissingSymbols> missingSymbols;
 
     /// What a call tree can be made of, the most useful first: "calls", then each set of samples.
     std::vector<std::string> sourceNames() const;

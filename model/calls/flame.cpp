@@ -54,8 +54,13 @@ std::vector<Flame::Box> Flame::layOut(double narrowest) const
 
 std::string Flame::nameOf(uint32_t node) const
 {
-    return node == 0 ? "all, " + tree->describe(tree->nodes[0].total.in(measure), measure)
-                     : tree->function(tree->nodes[node]).name;
+    if (node != 0)
+        return tree->function(tree->nodes[node]).name;
+    // A period is described with its event already.
+    const bool namesEvent = tree->samples && tree->samples->weight != SampleSet::Weight::Count &&
+                            (measure == CallTree::Measure::Count || tree->weighsTime());
+    return "all, " + tree->describe(tree->nodes[0].total.in(measure), measure) +
+           (namesEvent ? " of " + tree->samples->name : "");
 }
 
 double Flame::shareOf(CallTree::Amount amount) const
@@ -76,6 +81,8 @@ std::string Flame::describe(uint32_t index) const
     std::string text = index == 0 ? "all" : nameOf(index);
     text += fmt::format("\n{}, {:.2f}% of all", tree->describe(node.total.in(measure), measure),
                         100 * shareOf(node.total));
+    if (tree->samples && measure == CallTree::Measure::Weight)
+        text += ", in " + tree->describe(node.total.count, CallTree::Measure::Count);
     if (index != 0 && !tree->isInverted) {
         text += "\nitself: " + tree->describe(node.self.in(measure), measure);
         if (!tree->samples && measure == CallTree::Measure::Weight)
@@ -87,8 +94,8 @@ std::string Flame::describe(uint32_t index) const
                             : fmt::format("\nbefore: {} ({:+.1f}%)", tree->describe(before, measure),
                                           100 * ratio(node.total.in(measure)-before, before));
     }
-    if (index != 0 && !tree->function(node).origin.empty())
-        text += '\n' + tree->function(node).origin;
+    for (const std::string& place : {tree->function(node).origin, tree->function(node).definition})
+        text += index == 0 || place.empty() ? "" : '\n' + place;
     return text;
 }
 

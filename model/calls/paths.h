@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/base/number_map.h"
 #include "model/calls/call_tree.h"
-#include "model/calls/number_map.h"
 
 namespace tracefin {
 

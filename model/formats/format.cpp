@@ -2,7 +2,9 @@
 
 #include "model/base/text.h"
 #include "model/formats/common/encoding.h"
+#include "model/formats/common/kallsyms_file.h"
 #include "model/formats/common/unpack.h"
+#include "model/kernel/kernel_recording.h"
 
 #include <unistd.h>
 
@@ -54,6 +56,7 @@ Input Input::unpackedTo(std::shared_ptr<File> content) const
 {
     Input inner = of(path, std::move(content));
     inner.expansion = expansion.within(file->size(), inner.file->size());
+    inner.symbols = symbols;
     return inner;
 }
 
@@ -76,7 +79,8 @@ std::shared_ptr<Recording> openPreview(const std::string& path, Progress& progre
     return recording;
 }
 
-std::shared_ptr<Recording> openRecording(const std::string& path, Progress& progress)
+std::shared_ptr<Recording> openRecording(const std::string& path, Progress& progress,
+                                         const SymbolSources& symbols)
 {
     std::error_code ignored;
     Input input{path};
@@ -86,7 +90,7 @@ std::shared_ptr<Recording> openRecording(const std::string& path, Progress& prog
         input = Input::of(path, spool(File::open(path)->descriptor(), progress));
     else if (!std::filesystem::is_directory(path, ignored))
         input = Input::of(path, File::open(path));
-
+    input.symbols = symbols;
     return openRecording(std::move(input), progress);
 }
 
@@ -110,6 +114,10 @@ std::shared_ptr<Recording> openRecording(Input input, Progress& progress)
     auto recording = format->open(input, progress);
     if (recording->streams.size() > kMostStreams)
         throw Failure("it has more than " + withCommas(kMostStreams) + " streams of events.");
+    // A trace.dat has its own kallsyms, unless that was recorded without privilege or left out.
+    if (auto* kernel = dynamic_cast<KernelRecording*>(recording.get());
+        kernel && !input.symbols.kallsyms.empty())
+        kernel->kallsyms = [text = givenKallsyms(input.symbols, progress)] { return text; };
     recording->warnings.insert(recording->warnings.begin(), warnings.begin(), warnings.end());
     return recording;
 }

@@ -12,6 +12,7 @@
 #include "model/base/progress.h"
 #include "model/formats/common/expansion.h"
 #include "model/store/recording.h"
+#include "model/symbols/symbol_sources.h"
 
 namespace tracefin {
 
@@ -27,6 +28,7 @@ struct Input {
     /// stream.
     size_t mostChunks = SIZE_MAX;
     Expansion expansion;
+    SymbolSources symbols;
 
     static Input of(std::string path, std::shared_ptr<File> file);
     /// What was unpacked from this input. Throws Failure if that is too much.
@@ -50,7 +52,8 @@ struct Format {
 std::vector<Format> knownFormats();
 
 /// Opens whatever is at `path`; "-" is standard input. Throws Failure.
-std::shared_ptr<Recording> openRecording(const std::string& path, Progress& progress);
+std::shared_ptr<Recording> openRecording(const std::string& path, Progress& progress,
+                                         const SymbolSources& symbols = {});
 /// The start of a file that is large enough to keep a user waiting. Null for any other.
 std::shared_ptr<Recording> openPreview(const std::string& path, Progress& progress);
 /// The same for content that is at hand, such as a trace within another. It may be compressed.

@@ -39,7 +39,7 @@ std::variant<std::shared_ptr<Document>, TraceTooLarge> loadDocument(const Docume
     if (start)
         request.showPreview(load(start, {}));
     const auto recording = request.content ? openRecording(Input::of(path, request.content), progress)
-                                           : openRecording(path, progress);
+                                           : openRecording(path, progress, request.symbols);
 
     if (const auto estimate = estimateIfTooLarge(recording)) {
         const LoadLimits limits = request.limits ? request.limits(estimate->range().start) : LoadLimits();

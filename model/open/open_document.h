@@ -9,6 +9,7 @@
 #include "model/base/file.h"
 #include "model/document/document.h"
 #include "model/load/chunk_selection.h"
+#include "model/symbols/symbol_sources.h"
 
 namespace tracefin {
 
@@ -22,6 +23,7 @@ struct DocumentRequest {
     std::function<LoadLimits(Timestamp)> limits;
     /// Is given the start of a large trace, at most once, before the whole is loaded. May be empty.
     std::function<void(std::shared_ptr<Document>)> showPreview;
+    SymbolSources symbols;
 };
 
 /// Neither the whole trace nor the part that was asked for fits in memory.

@@ -187,8 +187,9 @@ FunctionId CallCollector::kernelFunction(const Event& event, const Decoder& deco
     return FunctionId{
         m_kernelFunctions.get(address != 0 ? address : std::hash<std::string_view>()(text), [&] {
             const std::string_view name = address != 0 ? m_recording.symbol(address) : text;
-            return raw(m_calls.functions.add(name.empty() ? fmt::format("{:#x}", address) : printable(name),
-                                             Function::Kernel));
+            return raw(m_calls.functions.add(
+                name.empty() ? fmt::format("{:#x}", address) : printable(name),
+                m_recording.format.starts_with("uftrace replay") ? Function::Own : Function::Kernel));
         })};
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/calls/number_map.h"
+#include "model/base/number_map.h"
 #include "model/document/document.h"
 #include "plugins/calls/call_builder.h"
 

@@ -6,6 +6,7 @@
 #include "plugins/calls/call_collector.h"
 #include "plugins/calls/call_lanes.h"
 #include "plugins/calls/function_table.h"
+#include "plugins/calls/line_table.h"
 #include "plugins/calls/marker_calls.h"
 #include "plugins/calls/slow_calls.h"
 #include "plugins/calls/stack_collector.h"
@@ -96,6 +97,11 @@ private:
         const auto table = std::make_shared<FunctionTable>(calls);
         results.shared = calls;
         results.tables["functions"].rows = std::bind_front(&FunctionTable::rows, table);
+        if (calls->lines.size() > 1)
+            results.tables["source_lines"].rows = [calls](const Scope& scope,
+                                                          const TableSource::RowSink& sink) {
+                writeLines(*calls, scope, sink);
+            };
         if (calls->threads.empty())
             return;
         results.tables["functions"].samples = std::bind_front(&FunctionTable::samples, table);
@@ -121,7 +127,7 @@ Plugin callsPlugin()
     return {.name = "calls",
             .description = "Function calls from uftrace, function_graph, markers and sampled stacks",
             .needs = {"sched", "markers", "track_events"},
-            .tables = {FunctionTable::info(), countersTable()},
+            .tables = {FunctionTable::info(), countersTable(), lineTableInfo()},
             .runsDuringLoadOf = "uftrace",
             .start = [](const Recording& recording) { return std::make_unique<CallAnalysis>(recording); }};
 }

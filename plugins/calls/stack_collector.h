@@ -1,12 +1,12 @@
 #pragma once
 
-#include "model/calls/calls.h"
-#include "model/calls/number_map.h"
 #include "model/document/document.h"
+#include "model/formats/common/stack_table.h"
+#include "plugins/calls/stack_pool.h"
 
 namespace tracefin::calls {
 
-/// Gathers perf's call chains and ftrace's stack traces.
+/// Gathers the samples of profilers, and ftrace's stack traces.
 class StackCollector {
 public:
     StackCollector(const Recording& recording, Calls& calls);
@@ -22,14 +22,10 @@ private:
         enum Role : uint8_t { Chain, KernelStack, UserStack };
 
         Role role = Chain;
-        std::string set;
+        /// Until the end, its samples' stacks lack the task's name, and their threads are pids.
+        SampleSet* set = nullptr;
         const Field* frames = nullptr;
-        const Field* period = nullptr;
-    };
-    /// Its stack is without the task's name, which is known only at the end.
-    struct Taken {
-        StackSample sample;
-        Pid pid{};
+        const Field* weight = nullptr;
     };
     /// The last kernel stack of a stream, which a user stack may follow.
     struct Pending {
@@ -38,20 +34,30 @@ private:
     };
 
     void take(const Event& event, const Decoder& decoder);
+    uint32_t stackOf(const Event& event, const Decoder& decoder);
+    uint32_t adopt(uint32_t stack, bool isInnermost);
     std::vector<FunctionId> framesOf(const Event& event, const Decoder& decoder);
     FunctionId functionAt(uint64_t address, Function::Kind kind);
     FunctionId functionNamed(std::string_view line, Decoder::Role role);
-    uint32_t push(uint32_t caller, FunctionId function);
-    /// Puts all of `callees` on top of `caller`.
-    uint32_t pushAll(uint32_t caller, uint32_t callees);
+    FunctionId functionOf(const StackFrame& frame);
+    uint32_t taskAt(const ThreadTable& threads, ThreadId thread, Timestamp time);
+    void addTasks(const ThreadTable& threads, SampleSet& set);
 
     const Recording& m_recording;
     Calls& m_calls;
+    StackPool m_pool;
     std::map<TypeId, Decoder> m_decoders;
     NumberMap m_functions;
-    NumberMap m_stacks;
-    std::map<std::string, std::vector<Taken>> m_sets;
+    std::map<std::string, SampleSet> m_sets;
     std::vector<Pending> m_pending;
+    std::map<std::string_view, uint32_t> m_tasks;
+
+    /// The recording's own stacks, if it has them. By their numbers: ours, as a caller and as the innermost.
+    const StackTable* m_table = nullptr;
+    std::vector<std::array<uint32_t, 2>> m_adopted;
+    NumberMap m_frameFunctions;
+    std::map<std::tuple<std::string, Function::Kind, std::string>, FunctionId> m_named;
+    std::map<std::pair<FunctionId, std::string_view>, uint32_t> m_lines;
 };
 
 } // namespace tracefin::calls

@@ -1,5 +1,6 @@
 #include "plugins/sched/notes.h"
 
+#include "model/formats/common/switch_records.h"
 #include "plugins/shared/futex.h"
 #include "plugins/shared/schedule.h"
 
@@ -190,6 +191,10 @@ private:
                 counts ? happening : Nothing,
                 Wakeup{m_tags.mention(event, &fields[0]), event.pid, Cpu{numberIn(fields[3], event)}});
         }
+        case Arrived:
+        case Departed:
+        case HandedOver:
+            return takeSwitchRecord(happening, fields, event, note);
         case Migrated:
             return note.write(happening, Migration{pidIn(fields[0], event), Cpu{numberIn(fields[1], event)}});
         case Forked:
@@ -215,6 +220,21 @@ private:
         default:
             return note.write(happening, event.pid);
         }
+    }
+
+    /// The fields are those of sched_switch, and then `preempted`.
+    void takeSwitchRecord(Happening happening, const Field* fields, const Event& event, Note& note)
+    {
+        const bool isTracepoint = fields[3].isIn(event);
+        const Pid self = happening == Departed && isTracepoint ? pidIn(fields[0], event) : event.pid;
+        note.detail = raw(isTracepoint             ? m_decoder.m_states.decode(numberIn(fields[3], event),
+                                                                               asText(fields[1].bytes(event)))
+                          : !fields[7].isIn(event) ? TaskState::Dead
+                          : numberIn(fields[7], event) != 0 ? TaskState::Runnable
+                                                            : TaskState::Sleeping);
+        note.write(happening, Switch{{self, m_tags.of(self, fields[1].bytes(event),
+                                                      numberIn(fields[2], event, kNoPriority))},
+                                     {pidIn(fields[4], event)}});
     }
 
     const Decoder& m_decoder;
@@ -269,6 +289,40 @@ Decoder::Decoder(const Recording& recording, Tags& tags) : m_states(recording), 
         on(name, EnteredFutex, {"op", "val"});
     for (const char* name : {"sys_exit_futex", "sys_exit_futex_time32"})
         on(name, LeftFutex, {});
+    addSwitchRecords(recording.schema);
+}
+
+void Decoder::addSwitchRecords(const Schema& schema)
+{
+    const EventType* const out = schema.find(SwitchRecord::kOut);
+    const EventType* const in = schema.find(SwitchRecord::kIn);
+    const EventType* const any = out ? out : in;
+    if (!any || any->system() != SwitchRecord::kSystem)
+        return;
+    const bool isOfCpus = any->find("next_pid") || any->find("prev_pid");
+    if (isOfCpus && schema.find("sched_switch"))
+        return;
+    const auto on = [&](const EventType* type, Happening happening) {
+        if (!type)
+            return;
+        m_layouts.resize(std::max(m_layouts.size(), slot(type->id()) + 1));
+        Layout& layout = m_layouts[slot(type->id())] = {happening};
+        for (const char* field : {"prev_pid", "prev_comm", "prev_prio", "prev_state", "next_pid", "next_comm",
+                                  "next_prio", "preempted"})
+            layout.fields.push_back(type->field(field));
+    };
+    on(in, Arrived);
+    on(out, isOfCpus ? HandedOver : Departed);
+    if (isOfCpus)
+        return;
+    on(schema.find(SwitchRecord::kExit), Departed);
+    // One program's tracepoints fire only while it runs. They do not show what becomes of the tasks that it
+    // wakes or gives way to, nor who wakes it.
+    on(schema.find("sched_switch"), Departed);
+    for (Layout& layout : m_layouts) {
+        if (layout.happening == Waking || layout.happening == Woken)
+            layout = {};
+    }
 }
 
 std::vector<TypeId> Decoder::types() const

@@ -47,6 +47,10 @@ enum Happening : uint8_t {
     /// Pid; the detail says whether it waits for a lock.
     EnteredFutex,
     LeftFutex,
+    /// Switch, from perf's switch records. Only HandedOver has a next task. The detail is as for Switched.
+    Arrived,
+    Departed,
+    HandedOver,
 };
 
 struct Switch {
@@ -110,6 +114,8 @@ private:
 
         void findOffsets();
     };
+
+    void addSwitchRecords(const Schema& schema);
 
     TaskStateCode m_states;
     Tags& m_tags;

@@ -1,6 +1,7 @@
 // notes.cpp decodes the scheduler's events, the Tracker follows them, and lanes.cpp presents the result.
 
 #include "model/document/document.h"
+#include "model/formats/common/transcoded_recording.h"
 #include "plugins/sched/lanes.h"
 #include "plugins/sched/tracker.h"
 
@@ -8,6 +9,33 @@ namespace tracefin {
 namespace {
 
 using namespace sched;
+
+/// The names that a recording keeps beside its events, as perf does.
+void addRecordedNames(const Trace& trace, ThreadTable& threads)
+{
+    const auto* recording = dynamic_cast<const TranscodedRecording*>(&trace.recording());
+    if (!recording)
+        return;
+    for (const Pid pid : trace.pids()) {
+        const auto names = recording->taskNames.find(pid);
+        if (names == recording->taskNames.end())
+            continue;
+        if (threads.withPid(pid).empty())
+            threads.add({.pid = pid});
+        for (const ThreadId id : threads.withPid(pid)) {
+            const TimeRange tenure = threads.tenure(id);
+            std::vector<Thread::Name> own;
+            for (const Thread::Name& name : names->second) {
+                if (name.since <= tenure.start)
+                    own.clear();
+                if (name.since < tenure.end)
+                    own.push_back({own.empty() ? kMinTime : name.since, name.text});
+            }
+            if (!own.empty())
+                threads[id].names = std::move(own);
+        }
+    }
+}
 
 class SchedAnalysis final : public NoteAnalysis {
 public:
@@ -26,13 +54,16 @@ public:
     std::optional<ThreadTable> takeThreads(const Trace& trace) override
     {
         m_schedule = m_tracker.finish(trace.range().end);
-        return m_tracker.takeThreads();
+        ThreadTable threads = m_tracker.takeThreads();
+        addRecordedNames(trace, threads);
+        return threads;
     }
 
     Results finish(const Document& document) override
     {
         Results results = lanesOf(m_schedule, document);
-        if (document.trace().has("sched_switch") && document.trace().cpus().empty())
+        if (document.trace().has("sched_switch") && document.trace().cpus().empty() &&
+            m_schedule->threadsIn({}).empty())
             results.warnings.emplace_back(
                 "The switches do not say on which CPU they happened, so no schedule can be drawn.");
         results.shared = m_schedule;

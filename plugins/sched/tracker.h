@@ -4,6 +4,7 @@
 #include "plugins/sched/notes.h"
 #include "plugins/sched/span_log.h"
 #include "plugins/shared/schedule.h"
+#include "plugins/shared/unknown_cpu.h"
 
 namespace tracefin::sched {
 
@@ -98,6 +99,16 @@ private:
     void exec(Pid pid, Pid formerPid);
     void inheritPriority(const Inheritance& inheritance);
 
+    Core& coreOf(const Life& life)
+    {
+        return life.cpu == kUnknownCpu ? ownCoreOf(life) : m_cores[slot(life.cpu)];
+    }
+    [[gnu::cold]] Core& ownCoreOf(const Life& life);
+    [[gnu::cold]] void followWithoutCpu(const Note& note);
+    void arrive(Life& life);
+    void depart(Life& life, TaskState left);
+    void handOver(const Switch& change, TaskState left);
+
     void switchTasks(Core& core, Life& previous, TaskState left, Life& next);
     void leave(Core& core, Life& life, TaskState left);
     /// sched_waking: the waker is known, the CPU not yet.
@@ -127,6 +138,7 @@ private:
     std::deque<Life> m_lives;
     /// By CPU.
     std::deque<Core> m_cores;
+    std::unordered_map<ThreadId, std::pair<Core, SpanList>> m_ownCores;
     /// Null for a stream that has no CPU.
     std::vector<Core*> m_coreOfStream;
     /// Linux's pids are below 2^22; any others are in the map. Pid 0 has the current CPU's idle thread.

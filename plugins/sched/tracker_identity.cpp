@@ -43,6 +43,12 @@ void Tracker::followRare(const Note& note)
         m_schedule->hasFutexCalls = true;
         lifeOf(note.as<Pid>()).inFutexLock = note.detail != 0;
         return;
+    case Arrived:
+        return arrive(lifeOf(note.as<Switch>().previous.pid));
+    case Departed:
+        return depart(lifeOf(note.as<Switch>().previous, true), static_cast<TaskState>(note.detail));
+    case HandedOver:
+        return handOver(note.as<Switch>(), static_cast<TaskState>(note.detail));
     case LeftFutex:
         return lifeOf(note.as<Pid>()).inFutexLock.reset();
     default:
@@ -214,7 +220,7 @@ void Tracker::exec(Pid pid, Pid formerPid)
 void Tracker::die(Life& life)
 {
     if (life.state == State::Running) {
-        endRun(m_cores[slot(life.cpu)]);
+        endRun(coreOf(life));
     } else if (life.state != State::Absent) {
         life.state = State::Unknown;
         endWait(life, m_now);

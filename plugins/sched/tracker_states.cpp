@@ -9,8 +9,10 @@ namespace tracefin::sched {
 {
     for (const Note& note : notes) {
         Core* const core = m_coreOfStream[slot(note.stream)];
-        if (!core) [[unlikely]]
+        if (!core) [[unlikely]] {
+            followWithoutCpu(note);
             continue;
+        }
         const uint8_t kind = note.kind;
         m_now = note.time;
         m_core = core;
@@ -97,7 +99,7 @@ void Tracker::run(Core& core, Life& life, Timestamp since, bool foundRunning)
         }
     } else if (life.state == State::Running) [[unlikely]] {
         // The CPUs' clocks disagree, or its switch-out is missing.
-        endRun(m_cores[slot(life.cpu)]);
+        endRun(coreOf(life));
     } else {
         if (life.wokenEarly) [[unlikely]] {
             life.state = State::Woken;
@@ -155,7 +157,7 @@ bool Tracker::hasLostEvents(const Life& life) const
 {
     if (m_lastLossAnywhere <= life.since) [[likely]]
         return false;
-    return m_cores[slot(life.cpu)].lastLoss > life.since;
+    return life.cpu == kUnknownCpu || m_cores[slot(life.cpu)].lastLoss > life.since;
 }
 
 void Tracker::endWait(Life& life, Timestamp end, bool isOpen)
@@ -251,7 +253,7 @@ std::shared_ptr<const Schedule> Tracker::finish(Timestamp end)
 {
     m_now = m_schedule->range.end = end;
     m_schedule->hasWakeups = m_hasWakeups;
-    const bool hasSwitches = std::ranges::any_of(m_cores, &Core::spans);
+    const bool hasSwitches = std::ranges::any_of(m_cores, &Core::spans) || !m_ownCores.empty();
     for (Life& life : m_lives) {
         if (life.state != State::Absent && life.state != State::Running) {
             life.state = hasSwitches ? life.state : State::Unknown;
@@ -266,6 +268,10 @@ std::shared_ptr<const Schedule> Tracker::finish(Timestamp end)
             m_log.append(spansOf(core), {core.since, end - core.since, Schedule::kUnknownRunner});
         if (core.spans)
             lists.push_back(core.spans);
+    }
+    for (auto& [thread, own] : m_ownCores) {
+        if (own.first.current)
+            endRun(own.first);
     }
     setSpansAside();
     packSpans();

@@ -61,7 +61,7 @@ void Catalog::recordOversizedValue()
     m_droppedValues = true;
 }
 
-std::vector<Field> Catalog::inOrderOfMention(const Fields& fields)
+std::vector<Field> Catalog::inOrderOfMention(const Fields& fields, const StackTable& stacks)
 {
     std::map<Mention, Field> ordered;
     for (const auto& [name, field] : fields) {
@@ -70,6 +70,11 @@ std::vector<Field> Catalog::inOrderOfMention(const Fields& fields)
                                 .offset = field.slot * TaggedSlot::kSize,
                                 .elementSize = field.style == Style::Words ? 8U : 1U,
                                 .isAddress = field.style == Style::Address};
+        if (field.style == Style::Stack) {
+            // A slot begins with its number, so it reads as an integer that points to a text.
+            ordered[field.first].kind = Field::Kind::Integer;
+            ordered[field.first].pointee = [&stacks](uint64_t stack) { return stacks.text(stack); };
+        }
     }
     std::vector<Field> list;
     list.reserve(ordered.size());
@@ -78,13 +83,14 @@ std::vector<Field> Catalog::inOrderOfMention(const Fields& fields)
     return list;
 }
 
-std::vector<TypeId> Catalog::describeTypes(Recording& recording) const
+std::vector<TypeId> Catalog::describeTypes(TranscodedRecording& recording) const
 {
     std::vector<TypeId> ids(m_types.size());
     for (uint16_t next = 0; const auto& [name, key] : m_types) {
         ids[slot(key)] = TypeId{next++};
-        recording.schema.add(ids[slot(key)], name.second, name.first,
-                             [fields = inOrderOfMention(m_fields[slot(key)])] { return fields; });
+        recording.schema.add(
+            ids[slot(key)], name.second, name.first,
+            [fields = inOrderOfMention(m_fields[slot(key)], recording.stacks)] { return fields; });
     }
     if (m_droppedFields)
         recording.warnings.push_back(

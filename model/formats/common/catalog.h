@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/formats/common/event_writer.h"
-#include "model/store/recording.h"
+#include "model/formats/common/transcoded_recording.h"
 
 namespace tracefin::transcode {
 
@@ -21,7 +21,7 @@ public:
 
     size_t streamCount() const { return m_streams.size(); }
     /// Fills in the schema and warns of what did not fit. Returns each key's id.
-    std::vector<TypeId> describeTypes(Recording& recording) const;
+    std::vector<TypeId> describeTypes(TranscodedRecording& recording) const;
     /// Fills in the streams, but for their chunks. Returns each key's id.
     std::vector<StreamId> describeStreams(Recording& recording);
 
@@ -33,7 +33,7 @@ private:
     };
     using Fields = std::map<std::string, NamedField, std::less<>>;
 
-    static std::vector<Field> inOrderOfMention(const Fields& fields);
+    static std::vector<Field> inOrderOfMention(const Fields& fields, const StackTable& stacks);
 
     std::mutex m_mutex;
     std::map<StreamName, StreamKey> m_streams;

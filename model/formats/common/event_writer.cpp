@@ -68,6 +68,13 @@ void EventWriter::lose(StreamKey stream, std::optional<int64_t> count)
         pending->second = std::min(pending->second.value_or(0) + *count, kMostLost);
 }
 
+void EventWriter::loseAt(StreamKey stream, Timestamp time, std::optional<int64_t> count)
+{
+    closeRecord();
+    lose(stream, count);
+    writeLosses(stream, std::clamp(time, kMinTime + 1ns, kMaxTime - 1ns));
+}
+
 void EventWriter::writeLosses(std::optional<StreamKey> stream, Timestamp time)
 {
     const auto isDue = [&](const auto& loss) { return !stream || loss.first == *stream; };

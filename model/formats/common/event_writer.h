@@ -83,6 +83,12 @@ public:
                   {reinterpret_cast<const char*>(words.data()), words.size_bytes()});
     }
 
+    /// The field `callchain`, by its number in TranscodedRecording::stacks.
+    void putStack(uint32_t stack)
+    {
+        putNumber(slotOf("callchain", transcode::Style::Stack), TaggedSlot::Unsigned, stack);
+    }
+
     /// What Recording::print gives, instead of "name=value" for each field.
     void putInfo(std::string_view text) { putString(transcode::kInfoSlot, TaggedSlot::Text, text); }
     /// The same without a copy, for text that stands in TranscodedRecording::source.
@@ -109,6 +115,8 @@ public:
 
     /// Events are missing before the next one that this piece gives the stream, or else after its last.
     void lose(StreamKey stream, std::optional<int64_t> count = {});
+    /// The same where the input says when: they are missing before the stream's events of that time.
+    void loseAt(StreamKey stream, Timestamp time, std::optional<int64_t> count);
 
 private:
     friend class Transcoder;

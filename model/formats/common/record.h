@@ -14,7 +14,7 @@ constexpr uint16_t kNoSlot = 0xffff;
 constexpr size_t kMostRecordSize = 64 << 20;
 
 /// What a field's description says beyond the tags of its values.
-enum class Style : uint8_t { Plain, Address, Words };
+enum class Style : uint8_t { Plain, Address, Words, Stack };
 
 /// Followed by PackedFields, up to `size`.
 struct RecordHead {

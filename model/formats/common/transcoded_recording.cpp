@@ -8,6 +8,12 @@ using namespace transcode;
 
 namespace {
 
+const Field& infoField()
+{
+    static const Field field{.kind = Field::Kind::Tagged, .offset = kInfoSlot};
+    return field;
+}
+
 /// Text stays where it is, in the record, which lies before every payload.
 void unpackFields(const uint8_t* from, const uint8_t* end, uint8_t* payload)
 {
@@ -86,11 +92,23 @@ void TranscodedRecording::read(StreamId stream, size_t index, Chunk& into) const
     }
 }
 
+Bytes TranscodedRecording::infoOf(const Event& event)
+{
+    return infoField().bytes(event);
+}
+
 void TranscodedRecording::print(const Event& event, std::string& out) const
 {
-    static const Field info{.kind = Field::Kind::Tagged, .offset = kInfoSlot};
-    if (!info.isIn(event))
-        return Recording::print(event, out);
+    const Field& info = infoField();
+    if (!info.isIn(event)) {
+        const Field& chain = schema[event.type].field("callchain");
+        const auto stack = static_cast<uint32_t>(chain.pointee ? chain.integer(event) : 0);
+        if (stack == StackTable::kEmpty)
+            return Recording::print(event, out);
+        const StackFrame& frame = stacks.frame(stacks[stack].frame);
+        out.append(frame.function).append(frame.line.empty() ? "" : " at ").append(baseName(frame.line));
+        return;
+    }
     out += asText(info.bytes(event));
     if (const auto excerpt = Excerpt::unpack(static_cast<uint64_t>(info.integer(event))); excerpt.length > 0)
         out += readExcerpt(source, excerpt);

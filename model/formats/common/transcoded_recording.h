@@ -3,7 +3,10 @@
 #include "model/base/file.h"
 #include "model/formats/common/record.h"
 #include "model/formats/common/spill.h"
+#include "model/formats/common/stack_table.h"
 #include "model/store/recording.h"
+#include "model/store/threads.h"
+#include "model/symbols/missing_symbols.h"
 
 namespace tracefin {
 
@@ -11,11 +14,20 @@ namespace tracefin {
 class TranscodedRecording : public Recording {
 public:
     void read(StreamId stream, size_t index, Chunk& into) const override;
-    /// What EventWriter::putInfo was given, or else the fields.
+    /// What EventWriter::putInfo was given, or else the innermost frame of its stack, or else the fields.
     void print(const Event& event, std::string& out) const override;
 
     /// The file that Excerpts are of, if there are any.
     std::shared_ptr<File> source;
+    /// What EventWriter::putStack refers to.
+    StackTable stacks;
+    std::vector<MissingSymbols> missingSymbols;
+    /// For tasks that changed their name without an event that says so. `tasks` then has no name for them.
+    std::unordered_map<Pid, std::vector<Thread::Name>> taskNames;
+
+protected:
+    /// What EventWriter::putInfo was given as text.
+    static Bytes infoOf(const Event& event);
 
 private:
     friend class Transcoder;

@@ -31,6 +31,7 @@ struct PacketField {
         Clock = 58,
         Defaults = 59,
         TrackDescriptor = 60,
+        PerfSample = 66,
         Machine = 98,
         Zstd = 133,
     };
@@ -197,6 +198,11 @@ struct InternedField {
         Category = 1,
         EventName = 2,
         AnnotationName = 3,
+        FunctionName = 5,
+        Frame = 6,
+        Callstack = 7,
+        MappingPath = 17,
+        Mapping = 19,
         KernelSymbol = 26,
         AnnotationString = 29
     };

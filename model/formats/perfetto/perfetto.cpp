@@ -3,6 +3,7 @@
 #include "model/base/text.h"
 #include "model/formats/common/transcoder.h"
 #include "model/formats/perfetto/ftrace_reader.h"
+#include "model/formats/perfetto/sample_reader.h"
 #include "model/formats/perfetto/statistics.h"
 #include "model/formats/perfetto/track_reader.h"
 
@@ -37,7 +38,8 @@ public:
           m_piece(piece),
           m_tracks(recording, out),
           m_ftrace(piece, out, troubles),
-          m_trackEvents(m_tracks)
+          m_trackEvents(m_tracks),
+          m_samples(recording.stacks, out, troubles)
     {
     }
 
@@ -80,6 +82,10 @@ private:
             return m_trackEvents.read(packet.data, timeOf(packet, stamp), context);
         case PacketField::Ftrace:
             return isForeign(packet) ? void() : m_ftrace.read(packet.data, context);
+        case PacketField::PerfSample:
+            if (const auto time = timeOf(packet, stamp); time && !isForeign(packet))
+                m_samples.read(packet.data, *time, context);
+            return;
         case PacketField::SysStats:
         case PacketField::ProcessStats:
             if (const auto time = timeOf(packet, stamp); time && !isForeign(packet))
@@ -115,16 +121,17 @@ private:
     trackevent::TrackWriter m_tracks;
     FtraceReader m_ftrace;
     TrackReader m_trackEvents;
+    SampleReader m_samples;
     uint32_t m_sequenceId = 0;
     Sequence* m_sequence = nullptr;
     const InternedStrings* m_strings = nullptr;
 };
 
-/// "742 perf_sample, 45 android_log". Perfetto's notes on its own working are not worth a mention.
+/// "12 power_rails, 45 android_log". Perfetto's notes on its own working are not worth a mention.
 std::string unreadPackets(const std::map<uint32_t, int64_t>& counts)
 {
     static const std::set<uint32_t> kReadOrBookkeeping{0,  1,  2,  6,  7,  9,  11, 33, 34, 35, 36,
-                                                       43, 44, 45, 50, 60, 69, 72, 78, 89, 133};
+                                                       43, 44, 45, 50, 60, 66, 69, 72, 78, 89, 133};
     static const std::map<uint32_t, const char*> kNames{{4, "inode_file_map"},
                                                         {5, "chrome_events"},
                                                         {37, "profile_packet"},
@@ -139,7 +146,6 @@ std::string unreadPackets(const std::map<uint32_t, int64_t>& counts)
                                                         {54, "streaming_profile_packet"},
                                                         {56, "heap_graph"},
                                                         {57, "graphics_frame_event"},
-                                                        {66, "perf_sample"},
                                                         {67, "cpu_info"},
                                                         {71, "gpu_mem_total_event"},
                                                         {76, "frame_timeline_event"},
@@ -178,6 +184,7 @@ std::vector<std::string> warningsOf(const Survey& survey, const std::vector<Trou
     static_assert(kMostCpus == 8192);
     warn(total(&Troubles::bundlesPastCpuLimit), "bundle", "Left out {} from past the limit of 8,192 CPUs.");
     std::ranges::move(survey.losses.warnings(), std::back_inserter(warnings));
+    warn(total(&Troubles::lostSamples), "stack sample", "Perfetto lost {}.");
     warn(total(&Troubles::foreignPackets), "packet", "Left out {} from the kernels of other machines.");
     warn(total(&Troubles::unrelatedTimes), "time",
          "Took {} as written, since no snapshot ties their clock to the trace's.");
@@ -208,6 +215,12 @@ std::shared_ptr<Recording> openPerfetto(const Input& input, Progress& progress, 
     });
     transcoder.finish(progress);
     recording->numberThreads();
+    for (const Troubles& piece : troubles) {
+        for (const auto& [thread, process] : piece.sampledProcesses) {
+            auto& known = recording->tasks[thread].process;
+            known = known.value_or(process);
+        }
+    }
 
     for (StreamInfo& stream : recording->streams) {
         stream.reportedLoss = stream.cpu ? survey.lostEvents[slot(*stream.cpu)] : 0;

@@ -67,10 +67,16 @@ Packet::Packet(Text bytes)
 void InternedStrings::add(Text internedData, uint64_t packet)
 {
     forEachField(internedData, [&](const WireField& entry) {
-        if (entry.number > InternedField::AnnotationName && entry.number != InternedField::KernelSymbol &&
-            entry.number != InternedField::AnnotationString)
+        const auto isAmong = [&](std::initializer_list<uint32_t> kinds) {
+            return std::ranges::count(kinds, entry.number) > 0;
+        };
+        const bool isMessage =
+            isAmong({InternedField::Frame, InternedField::Callstack, InternedField::Mapping});
+        if (!isMessage && entry.number > InternedField::AnnotationName &&
+            !isAmong({InternedField::KernelSymbol, InternedField::AnnotationString,
+                      InternedField::FunctionName, InternedField::MappingPath}))
             return;
-        const Text text = fieldOf(entry.bytes, InternedField::Content).bytes;
+        const Text text = isMessage ? entry.bytes : fieldOf(entry.bytes, InternedField::Content).bytes;
         auto& meanings = m_meanings[keyOf(entry.number, fieldOf(entry.bytes, InternedField::Id).value)];
         if (meanings.empty() || meanings.back().second != text)
             meanings.emplace_back(packet, text);
@@ -91,6 +97,8 @@ void Sequence::adoptDefaults(Text defaults)
 {
     const WireField clock = fieldOf(defaults, PacketField::Clock);
     m_defaultClock = clock.number ? clock.value : static_cast<uint64_t>(Clock::Boot);
+    constexpr uint32_t kSampleDefaults = 12;
+    sampleDefaults = fieldOf(defaults, kSampleDefaults).bytes;
     defaultTrack.reset();
     defaultExtraTracks.clear();
     defaultExtraRealTracks.clear();

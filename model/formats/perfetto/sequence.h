@@ -33,7 +33,8 @@ struct Packet {
 class InternedStrings {
 public:
     void add(Text internedData, uint64_t packet);
-    /// `kind` is an InternedField. Empty if the id is not known.
+    /// `kind` is an InternedField. Frames, stacks and mappings come as messages. Empty if the id is not
+    /// known.
     Text find(uint32_t kind, uint64_t id, uint64_t packet) const;
 
 private:
@@ -55,6 +56,8 @@ public:
 
     /// False from a loss until the writer starts afresh.
     bool isIntact = true;
+    /// The message that says what the sequence's stack samples count.
+    std::string sampleDefaults;
     std::optional<uint64_t> defaultTrack;
     std::vector<uint64_t> defaultExtraTracks;
     std::vector<uint64_t> defaultExtraRealTracks;

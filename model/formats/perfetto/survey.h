@@ -69,6 +69,9 @@ struct Troubles {
     int64_t bundlesPastCpuLimit = 0;
     int64_t foreignPackets = 0;
     int64_t unrelatedTimes = 0;
+    int64_t lostSamples = 0;
+    /// By thread, for those that no list of processes has.
+    std::map<Pid, Pid> sampledProcesses;
 
     /// The time as it is, if its clock is tied to no other.
     Timestamp convert(const Clocks& clocks, Clock clock, uint64_t nanoseconds)

@@ -31,6 +31,8 @@ struct Dialect {
     /// Whether this line means something only after all before it, so that the file must be one piece.
     bool (*needsHistory)(Text line);
     std::unique_ptr<LineParser> (*makeParser)(Piece& piece, const Source& source);
+    /// May be null. Whether this line takes its time from the one before, so that no piece may start with it.
+    bool (*followsOthers)(Text line) = nullptr;
 };
 
 /// The kernel's `trace` and `trace_pipe`, `trace-cmd report`, and atrace.
@@ -42,6 +44,7 @@ extern const Dialect kPerfScript;
 /// The same with samples that have no time.
 extern const Dialect kTimelessPerfScript;
 extern const Dialect kPerfTrace;
+extern const Dialect kUftraceReplay;
 
 /// Takes the current line if it is a comment, part of a header, or a notice of lost events.
 bool readNotice(Piece& piece);

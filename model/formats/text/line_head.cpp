@@ -48,7 +48,9 @@ bool takeLastTime(Text& text, LineHead& head)
         head.clock = LineHead::Clock::Relative;
         time = takeLast(text, "us") ? durationOf(takeLastDigits(text), {}, 1us) : std::nullopt;
     } else if (takeLast(text, ".") || takeLast(text, ",")) {
-        time = durationOf(takeLastDigits(text), last, 1s);
+        const Text seconds = takeLastDigits(text);
+        head.isTotal = seconds.starts_with("184467440") && seconds.size() == 11;
+        time = head.isTotal ? 0ns : durationOf(seconds, last, 1s);
     } else {
         head.clock = LineHead::Clock::Counts;
         time = durationOf(last, {}, 1ns);
@@ -162,6 +164,11 @@ std::optional<Pid> takeLastPerfPid(Text& text)
 /// "name 12/34 [001]", of which the name, the process and the CPU are optional.
 bool parsePerfColumns(Text columns, LineHead& head)
 {
+    // `-F +misc` adds letters for the processor's mode and the kind of record.
+    if (Text rest = columns;
+        !takeLastWhile(rest, [](char c) { return contains("KUHGgMESp", {&c, 1}); }).empty() &&
+        skipLastBlanks(rest) > 0)
+        columns = rest;
     if (takeLast(columns, "[-01]"))
         skipLastBlanks(columns);
     takeLastCpu(columns, head);
@@ -228,7 +235,9 @@ bool parseTask(Text column, LineHead& head)
 
 bool parseFtraceHead(Text line, LineHead& head, HeadMemo* memo)
 {
-    const auto parseColumns = [&](Text columns) { return recallFtraceColumns(columns, head, memo); };
+    const auto parseColumns = [&](Text columns) {
+        return !head.isTotal && recallFtraceColumns(columns, head, memo);
+    };
     return !line.starts_with("# ") && parseUpToColon(line, head, parseColumns);
 }
 

@@ -19,6 +19,8 @@ struct LineHead {
     Timestamp time;
     /// What the time column holds.
     enum class Clock : uint8_t { Seconds, Relative, Counts, None } clock = Clock::Seconds;
+    /// It has the time that perf gives its totals, which `time` cannot hold.
+    bool isTotal = false;
     /// The remainder of the line.
     Text rest;
 };

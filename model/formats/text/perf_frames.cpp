@@ -48,6 +48,26 @@ bool CallChain::addWithAddress(Text frame)
     return true;
 }
 
+bool CallChain::addFromColumns(Text columns)
+{
+    for (const Text later : {" ilen: ", " insn: "})
+        columns = columns.substr(0, columns.find(later));
+    skipLastBlanks(columns);
+    // An address of data may come first, with or without a name. The instruction's is padded to 16 columns.
+    constexpr size_t kAddressWidth = 16;
+    Text last = columns;
+    for (Text rest = columns; !rest.empty();) {
+        takeToken(rest);
+        const size_t padding = skipBlanks(rest);
+        Text afterAddress = rest;
+        if (const Text word = takeToken(afterAddress);
+            !afterAddress.empty() && word.size() <= kAddressWidth && padding + word.size() > kAddressWidth &&
+            std::ranges::all_of(word, isHexDigit))
+            last = rest;
+    }
+    return addWithAddress(last);
+}
+
 bool CallChain::addWithoutAddress(Text frame)
 {
     const auto object = takeLastObject(frame);

@@ -10,6 +10,8 @@ class CallChain {
 public:
     /// "ffffffffb4e61a5b name+0xb ([kernel.kallsyms])", as `perf script` prints it.
     bool addWithAddress(Text frame);
+    /// The same among the other columns of a sample's own line.
+    bool addFromColumns(Text columns);
     /// "name ([kernel.kallsyms])", as `perf trace` prints it.
     bool addWithoutAddress(Text frame);
 

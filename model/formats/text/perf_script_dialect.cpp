@@ -1,3 +1,4 @@
+#include "model/formats/common/switch_records.h"
 #include "model/formats/text/dialect.h"
 #include "model/formats/text/event_text.h"
 #include "model/formats/text/perf_frames.h"
@@ -43,7 +44,9 @@ std::optional<PerfLine> parsePerfLine(Text text)
         return line;
     skipBlanks(rest);
     line.info = rest;
-    if (const size_t colon = name.find(':'); colon != Text::npos && !isModifier(name.substr(colon + 1), rest))
+    // In "cpu_core/cycles:u/", the colon is within the event.
+    if (const size_t colon = name.find(':');
+        colon < name.find('/') && !isModifier(name.substr(colon + 1), rest))
         line.system = takeUntil(name, ':');
     line.name = name;
     return line;
@@ -55,7 +58,7 @@ public:
 
     bool parse(Text text) override
     {
-        const auto line = parsePerfLine(text);
+        auto line = parsePerfLine(text);
         if (!line)
             return m_isOpen && m_chain.addWithAddress(text);
         const bool isTimeless = line->head.clock == LineHead::Clock::None;
@@ -63,6 +66,8 @@ public:
         if (isTimeless && m_hasTimes)
             return false;
         finish(true);
+        if (line->head.isTotal)
+            line->head.time = m_piece.lastTime().value_or(Timestamp());
         if (isTimeless)
             m_piece.stats.warnings.emplace("The samples have no times, so all stand at 0; their stacks and "
                                            "counts are whole. Record with perf record -T.");
@@ -98,7 +103,7 @@ private:
         m_isOpen = true;
         m_lacksInfo = line.info.empty();
         if (!m_lacksInfo)
-            m_chain.addWithAddress(line.info);
+            m_chain.addFromColumns(line.info);
     }
 
     /// perf's own bookkeeping, which options show between the events.
@@ -106,6 +111,14 @@ private:
     {
         if (record.starts_with("LOST"))
             m_piece.lose({}, head.cpu, leadingInteger(after(record, "lost ")));
+        if (!record.starts_with("SWITCH"))
+            return;
+        // "SWITCH_CPU_WIDE OUT preempt  next pid/tid:  12/34", or just "SWITCH IN".
+        SwitchRecord change{contains(record, " OUT"), contains(record, " preempt")};
+        if (const auto other = leadingInteger(after(after(record, "pid/tid:"), "/")))
+            change.other = static_cast<Pid>(*other);
+        m_piece.begin(head, m_piece.type(SwitchRecord::kSystem, change.name()).key);
+        change.putFields(m_piece.out);
     }
 
     Piece& m_piece;
@@ -127,6 +140,10 @@ constexpr Dialect perfScriptDialect()
             [](Text) { return false; },
             [](Piece& piece, const Source&) -> std::unique_ptr<LineParser> {
                 return std::make_unique<PerfScriptParser>(piece, HasTimes);
+            },
+            [](Text text) {
+                const auto line = parsePerfLine(text);
+                return line && line->head.isTotal;
             }};
 }
 

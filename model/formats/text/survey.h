@@ -12,6 +12,8 @@ struct Survey {
     bool hasTracerHeader = false;
     bool hasLongLines = false;
     bool exceedsCpuLimit = false;
+    /// For the output of a tool that is no trace: what it is, and what to open instead.
+    Text advice;
     /// The first that is not blank.
     std::string firstLine;
 };

@@ -39,7 +39,8 @@ void parsePiece(const Dialect& dialect, const Source& source, uint64_t from, uin
     constexpr int64_t kLinesPerReport = 4096;
     const auto startsEvent = [&](const Line& line) {
         // A notice before the event belongs to the piece before.
-        return !line.isTooLong && !line.text.starts_with("** ") && dialect.startsEvent(line.text);
+        return !line.isTooLong && !line.text.starts_with("** ") && dialect.startsEvent(line.text) &&
+               !(dialect.followsOthers && dialect.followsOthers(line.text));
     };
     LineReader reader(source.file, source.progress, from, to);
     const Line* line = reader.next();
@@ -70,6 +71,8 @@ std::string inQuotes(Text line)
 {
     const std::string start =
         survey.firstLine.empty() ? "all its lines are blank" : "it starts with " + inQuotes(survey.firstLine);
+    if (!survey.advice.empty())
+        throw Failure(std::string(survey.advice));
     if (survey.hasLongLines)
         throw Failure("no line of it is an event, and lines longer than the limit of " +
                       withCommas(kMostLineLength) + " bytes are not read; " + start + '.');
@@ -79,9 +82,9 @@ std::string inQuotes(Text line)
     if (survey.hasTracerHeader)
         throw Failure("it has no events; " + start +
                       ". Check that events were enabled and that tracing_on was 1.");
-    throw Failure(
-        "its format is not known, and no line of it is an event; " + start +
-        ". As text, Tracefin opens what ftrace, trace-cmd report, perf script, perf trace and atrace print.");
+    throw Failure("its format is not known, and no line of it is an event; " + start +
+                  ". As text, Tracefin opens what ftrace, trace-cmd report, perf script, perf trace, atrace "
+                  "and uftrace replay print.");
 }
 
 void warnOfSkippedLines(const ParseStats& stats, std::vector<std::string>& warnings)
@@ -234,7 +237,7 @@ std::shared_ptr<TextRecording> openText(const Input& input, Progress& progress, 
 
 Format textFormat()
 {
-    return {"the text of ftrace, trace-cmd report, perf and atrace", recognise,
+    return {"the text of ftrace, trace-cmd report, perf, atrace and uftrace replay", recognise,
             [](const Input& input, Progress& progress) -> std::shared_ptr<Recording> {
                 return openText(input, progress);
             },

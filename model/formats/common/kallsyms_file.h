@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/base/progress.h"
+#include "model/symbols/symbol_sources.h"
+
+namespace tracefin {
+
+/// The text of the kallsyms that the user named, which may be compressed; empty if none was. Throws Failure.
+std::string givenKallsyms(const SymbolSources& sources, Progress& progress);
+
+} // namespace tracefin
