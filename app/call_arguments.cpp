@@ -26,6 +26,12 @@ void CallArguments::declare(Arguments& arguments)
                        "Calls: which samples, where there are several: cycles, off-CPU, wall-clock");
 }
 
+void CallArguments::declareMeasure(Arguments& arguments)
+{
+    arguments.choice("--by", {"usual", "time", "count"}, m_measure,
+                     "Folded stacks: what a line's number means; for samples, time is their periods");
+}
+
 CallFilter CallArguments::filter() const
 {
     CallFilter filter = m_filter;
@@ -43,7 +49,7 @@ CallFilter CallArguments::filter() const
 void CallArguments::apply(Document& document) const
 {
     const CallFilter wanted = filter();
-    if (wanted.isEmpty() && !m_source)
+    if (wanted.isEmpty() && !m_source && m_measure == "usual")
         return;
     analyse(document, kFunctionsTable);
     const auto found = document.shared<Calls>();
@@ -54,7 +60,10 @@ void CallArguments::apply(Document& document) const
     if (source == sources.end())
         throw UsageError(fmt::format("There are no stacks of \"{}\". There are: {}.", printable(*m_source),
                                      fmt::join(sources, ", ")));
-    found->setView({wanted, static_cast<size_t>(source - sources.begin())});
+    CallView view{wanted, static_cast<size_t>(source - sources.begin())};
+    if (m_measure != "usual")
+        view.measure = m_measure == "time" ? CallMeasure::Weight : CallMeasure::Count;
+    found->setView(view);
     for (const std::string& pattern : unmatchedPatterns(found->functions, wanted))
         warn(document.path(), "No function that was called matches \"" + printable(pattern) + "\".");
 }

@@ -9,6 +9,8 @@ namespace tracefin {
 class CallArguments {
 public:
     void declare(Arguments& arguments);
+    /// --by, for folded stacks.
+    void declareMeasure(Arguments& arguments);
 
     /// Throws UsageError, so call it before a long load too.
     CallFilter filter() const;
@@ -25,6 +27,7 @@ private:
     std::optional<size_t> m_depth;
     std::optional<std::string> m_shortest;
     std::optional<std::string> m_source;
+    std::string m_measure = "usual";
 };
 
 } // namespace tracefin

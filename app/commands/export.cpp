@@ -17,6 +17,7 @@ public:
         arguments.choice("--as", names, m_format, "The format, if the extension of OUT does not say it");
         m_selection.declare(arguments);
         m_calls.declare(arguments);
+        m_calls.declareMeasure(arguments);
         m_plugins.declare(arguments);
     }
 

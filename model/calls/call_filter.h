@@ -33,11 +33,20 @@ struct CallFilter {
     bool operator==(const CallFilter&) const = default;
 };
 
+enum class CallMeasure : uint8_t {
+    /// Nanoseconds; for samples of anything but time, their periods.
+    Weight,
+    /// Calls or samples.
+    Count,
+};
+
 /// Which of a trace's calls or samples are looked at.
 struct CallView {
     CallFilter filter;
     /// An index into Calls::sourceNames.
     size_t source = 0;
+    /// For folded stacks, if not the usual one.
+    std::optional<CallMeasure> measure;
 
     bool operator==(const CallView&) const = default;
 };

@@ -7,12 +7,7 @@ namespace tracefin {
 
 /// Calls merged by their path from the outermost: what a flame graph draws.
 struct CallTree {
-    enum class Measure : uint8_t {
-        /// Nanoseconds; for samples of anything but time, their periods.
-        Weight,
-        /// Calls or samples.
-        Count,
-    };
+    using Measure = CallMeasure;
     struct Amount {
         int64_t weight = 0;
         int64_t count = 0;

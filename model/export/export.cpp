@@ -18,7 +18,7 @@ void writeFolded(Job& job)
     if (!calls)
         throw Failure("the trace has neither function calls nor stacks to fold.");
     const CallTree tree = callTree(calls, {job.scope, calls->view()}, job.progress);
-    job.write(foldedStacks(tree, tree.usualMeasure()));
+    job.write(foldedStacks(tree, calls->view().measure.value_or(tree.foldedMeasure())));
 }
 
 } // namespace

@@ -8,10 +8,10 @@
 namespace tracefin::latency {
 namespace {
 
-constexpr std::array kTracerFrames{"trace_*",    "__traceiter_*", "perf_trace_*",     "*ftrace*",
-                                   "probe_*",    "__schedule",    "schedule",         "preempt_schedule*",
-                                   "0x*",        "__switch_to",   "event_triggers_*", "stacktrace_trigger",
-                                   "[[]unknown*"};
+constexpr std::array kTracerFrames{"trace_*", "__traceiter_*", "perf_trace_*",     "*ftrace*",
+                                   "probe_*", "__schedule",    "schedule",         "preempt_schedule*",
+                                   "0x*",     "__switch_to",   "event_triggers_*", "stacktrace_trigger",
+                                   "[[]*"};
 /// Every wait goes through some of these, so they do not say what it was for.
 constexpr std::array kWaitFrames{"*schedule*",
                                  "bit_wait*",

@@ -2,6 +2,7 @@
 // health.
 
 #include "model/base/text.h"
+#include "model/formats/common/switch_records.h"
 #include "plugins/latency/explanation.h"
 #include "plugins/latency/findings.h"
 
@@ -38,13 +39,19 @@ std::string coverageOf(const CauseInputs& inputs, const Survey& survey)
     std::string text =
         fmt::format("Nothing stands out in {} of {} on {}.", counted(survey.episodeCount, "episode"),
                     counted(survey.taskCount, "task"), counted(std::ssize(inputs.cpus), "CPU"));
-    if (inputs.cpus.empty())
+    const EventType* const record = inputs.document.trace().schema().find(SwitchRecord::kOut);
+    const bool isOfOneProgram = record && !record->find("next_pid");
+    if (isOfOneProgram)
+        text = fmt::format(
+            "Nothing stands out in {} of {}. The trace does not show the delays of other programs.",
+            counted(survey.episodeCount, "episode"), counted(survey.taskCount, "task"));
+    else if (inputs.cpus.empty())
         text = "Nothing stands out in what the tracer measured. The trace does not show the delays of other "
                "tasks.";
     if (const auto values = worstValues(inputs, survey); !values.empty())
         text += fmt::format(" The worst seen: {}.", fmt::join(values, "; "));
 
-    if (inputs.cpus.empty())
+    if (inputs.cpus.empty() && !isOfOneProgram)
         return text;
 
     const Trace& trace = inputs.document.trace();
@@ -56,7 +63,8 @@ std::string coverageOf(const CauseInputs& inputs, const Survey& survey)
         if (!inputs.events.has(needs[index].names))
             unseen.emplace_back(kWhat[index]);
     }
-    if (const int64_t silent = trace.recording().cpuCount - std::ssize(inputs.cpus); silent > 0)
+    if (const int64_t silent = trace.recording().cpuCount - std::ssize(inputs.cpus);
+        silent > 0 && !isOfOneProgram)
         unseen.push_back(fmt::format("anything on the {} without switches", counted(silent, "CPU")));
     if (!trace.warnings().empty())
         unseen.emplace_back("what was lost or skipped, of which the warnings tell");

@@ -5,6 +5,7 @@
 #include "plugins/latency/culprits.h"
 #include "plugins/latency/measurements.h"
 #include "plugins/latency/path_steps.h"
+#include "plugins/shared/unknown_cpu.h"
 
 #include <fmt/core.h>
 
@@ -75,6 +76,8 @@ std::string describeDelay(const CauseInputs& inputs, const Diagnosis& diagnosis,
             raw(phase.range.empty()
                     ? phase.cpu
                     : inputs.schedule.queuesDuring(diagnosis.suspect.thread, phase).front().first);
+        if (phase.cpu == kUnknownCpu)
+            return fmt::format("{} was preempted for {} at {} s.", victim, length, start);
         if (phase.state == State::Preempted)
             return fmt::format("{} was preempted on CPU {} for {} at {} s.", victim, cpu, length, start);
         if (phase.range.length() < delay.length() / 2)
@@ -165,7 +168,7 @@ Explanation explanationOf(const CauseInputs& inputs, const Diagnosis& diagnosis,
     const bool hasCpu = phase.state != State::Absent && !isRange;
     Explanation explanation{
         .kind = isRange ? "range" : kindOf(diagnosis),
-        .place = {diagnosis.delay, suspect.thread, hasCpu ? std::optional(phase.cpu) : std::nullopt},
+        .place = {diagnosis.delay, suspect.thread, hasCpu ? ifKnown(phase.cpu) : std::nullopt},
         .culprits = episode.measured ? culpritsOf(inputs, *episode.measured, episode.range)
                                      : culpritsOf(inputs, diagnosis.path, diagnosis.delay),
         .chain = diagnosis.path.links,

@@ -7,6 +7,7 @@
 #include "model/base/parallel.h"
 #include "model/base/text.h"
 #include "plugins/latency/explanation.h"
+#include "plugins/shared/unknown_cpu.h"
 
 #include <fmt/core.h>
 
@@ -106,7 +107,7 @@ Followed follow(const CauseInputs& inputs, const Suspect& suspect, const std::ve
                each.place.range.clippedTo(delay).length() >= scaled(delay.length(), 0.9);
     });
     if (crowd != crowds.end()) {
-        verdict.place.cpu = phase.cpu;
+        verdict.place.cpu = sched::ifKnown(phase.cpu);
         std::tie(verdict.cause, verdict.blamed, verdict.subject) =
             std::tie(crowd->cause, crowd->blamed, crowd->subject);
         return {verdict};
@@ -120,7 +121,7 @@ Followed follow(const CauseInputs& inputs, const Suspect& suspect, const std::ve
         return {.cost = cost};
     const Share& chief = *diagnosis.chief;
     const bool isKnown = diagnosis.cause->rank > 0;
-    verdict.place = {diagnosis.delay, suspect.thread, diagnosis.phase.cpu};
+    verdict.place = {diagnosis.delay, suspect.thread, sched::ifKnown(diagnosis.phase.cpu)};
     verdict.cause = diagnosis.cause;
     verdict.blamed = chief.claim.blamed;
     verdict.subject = isKnown && !chief.claim.blamed ? chief.claim.subject : 0;

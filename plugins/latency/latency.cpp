@@ -6,6 +6,7 @@
 //   diagnosis.h       chooses the cause, and explanation.h puts it into words
 //   findings.h        folds the spikes of one incident, and the incidents of one cause
 
+#include "model/formats/common/switch_records.h"
 #include "plugins/latency/findings.h"
 #include "plugins/latency/periodic.h"
 #include "plugins/latency/tables.h"
@@ -20,7 +21,8 @@ public:
     Results finish(const Document& document) override
     {
         const bool hasSwitches = std::ranges::any_of(sched::TaskLabels(document).schedule().cpus,
-                                                     [](const auto& spans) { return spans != nullptr; });
+                                                     [](const auto& spans) { return spans != nullptr; }) ||
+                                 document.trace().has(SwitchRecord::kOut);
         const auto why = std::make_shared<const latency::Why>(document);
         Results results;
         results.findings = [why, &document](const Scope& scope) {

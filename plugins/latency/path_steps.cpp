@@ -1,5 +1,7 @@
 #include "plugins/latency/path_steps.h"
 
+#include "plugins/shared/unknown_cpu.h"
+
 namespace tracefin::latency {
 namespace {
 
@@ -58,7 +60,7 @@ std::vector<PathStep> stepsOf(const CauseInputs& inputs, const CriticalPath& pat
         const bool hasCpu = step.state != sched::State::Absent;
         shown.push_back({step.range,
                          step.thread,
-                         hasCpu ? std::optional(step.cpu) : std::nullopt,
+                         hasCpu ? sched::ifKnown(step.cpu) : std::nullopt,
                          step.isOverdue ? "overdue" : std::string(nameOf(step.state)),
                          share.cause->name,
                          detail->second,

@@ -1,6 +1,7 @@
 #include "plugins/latency/tables.h"
 
 #include "plugins/latency/task_tables.h"
+#include "plugins/shared/unknown_cpu.h"
 
 #include <cmath>
 
@@ -62,7 +63,8 @@ TableRow delayRow(const TaskLabels& labels, ThreadId id, const Phase& phase)
     TableRow row{.place = Place{phase.range, id, phase.cpu}};
     row.cells.reserve(8);
     row.cells = {nanos(phase.range.start), nanos(phase.range.length()), int64_t{raw(thread.pid)},
-                 std::string(thread.nameAt(phase.range.end)), int64_t{raw(phase.cpu)}};
+                 std::string(thread.nameAt(phase.range.end)),
+                 ifKnown(phase.cpu) ? Value(int64_t{raw(phase.cpu)}) : Value()};
     return row;
 }
 

@@ -1,6 +1,7 @@
 #include "plugins/sched/lanes.h"
 
 #include "plugins/shared/task_labels.h"
+#include "plugins/shared/unknown_cpu.h"
 
 #include <fmt/core.h>
 
@@ -14,7 +15,7 @@ Details describe(const Document& document, ThreadId thread, const Phase& phase)
     const History& history = schedule.of(thread);
     const Thread& who = document.threads()[thread];
     Details details{.title = fmt::format("{}: {}", who.label(phase.range.end), nameOf(phase.state))};
-    if (phase.state == State::Running || phase.isRunnable())
+    if ((phase.state == State::Running || phase.isRunnable()) && ifKnown(phase.cpu))
         details.facts.push_back({"CPU", std::to_string(raw(phase.cpu))});
     details.facts.push_back({"Priority", labels.priority(thread, phase.range.start)});
     if (who.process && who.process != who.pid)
@@ -106,7 +107,7 @@ public:
     std::string caption(const Span& span) const override
     {
         if (m_layer == Layer::Runs)
-            return fmt::format("CPU {}", span.label);
+            return ifKnown(static_cast<Cpu>(span.label)) ? fmt::format("CPU {}", span.label) : "running";
         const Phase phase = m_layer == Layer::Waits ? Phase::unpacked(span) : Phase{.state = State::Sleeping};
         return fmt::format("{} {}", nameOf(phase.crossesLoss ? State::Unknown : phase.state),
                            formatDuration(span.duration));

@@ -2,6 +2,7 @@
 
 #include "model/document/document.h"
 #include "plugins/shared/schedule.h"
+#include "plugins/shared/unknown_cpu.h"
 
 namespace tracefin {
 namespace {
@@ -54,6 +55,7 @@ public:
 private:
     TableRow rowOf(ThreadId thread, TimeRange range, std::optional<Cpu> cpu, Value last) const
     {
+        cpu = cpu ? ifKnown(*cpu) : cpu;
         return {{nanos(range.start), nanos(range.length()), cpu ? Value(int64_t{raw(*cpu)}) : Value(),
                  int64_t{raw(m_threads[thread].pid)}, std::string(m_threads[thread].nameAt(range.end)),
                  std::move(last)},

@@ -31,6 +31,10 @@ std::string folderFor(const fs::path& page)
     for (const auto& [link, file] : std::map<std::string, std::string>{
              {"trace.dat", subjects.contains(page.stem()) ? subjects.at(page.stem()) : example},
              {"resources", sourceFile("resources")},
+             {"perf.data", dataFile("perf/switch-pipe.data.zst")},
+             {"rootfs", dataFile("perf/sysroot")},
+             {"kallsyms", dataFile("perf/kallsyms.zst")},
+             {"session", dataFile("profiles/lttng-kernel.ctf")},
              {"big.dat", example},
              {"before.dat", dataFile("dat/small.dat")},
              {"after.dat", example},

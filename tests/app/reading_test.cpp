@@ -1,4 +1,4 @@
-// Small inputs that are easily misread. Each row of tests/data/reading/checks.tsv is one case.
+// Small inputs that are easily misread. Each row of a checks.tsv in tests/data is one case.
 
 #include "tests/support/testing.h"
 
@@ -14,11 +14,13 @@ private slots:
     void readsRightly_data()
     {
         QTest::addColumn<QStringList>("row");
-        const auto lines = linesOf(readFile(dataFile("reading/checks.tsv")));
+        for (const std::string folder : {"reading/", "profiles/"}) {
+        const auto lines = linesOf(readFile(dataFile(folder + "checks.tsv")));
         QVERIFY(lines.size() > 1);
         for (size_t line = 1; line < lines.size(); ++line) {
-            const QStringList row = QString::fromStdString(lines[line]).split('\t');
+            const QStringList row = QString::fromStdString(folder + lines[line]).split('\t');
             QTest::addRow("%s, line %zu", qPrintable(row[0]), line + 1) << row;
+        }
         }
     }
 
@@ -26,7 +28,7 @@ private slots:
     {
         QFETCH(const QStringList, row);
         QCOMPARE(row.size(), 5);
-        const std::string path = dataFile("reading/" + row[0].toStdString());
+        const std::string path = dataFile(row[0].toStdString());
         std::vector<std::string> arguments;
         for (const QString& word : QProcess::splitCommand(row[1]))
             arguments.push_back(word == "{}" ? path : word.toStdString());

@@ -112,9 +112,6 @@ bool tryTranscoded(std::string_view content)
         constexpr size_t kPieceSize = 300;
         if (content.size() % 2 == 1)
             return openInPieces(inputOf(content), progress, kPieceSize);
-        // That would fuzz perf, which is not ours.
-        if (content.starts_with("PERFILE2") || content.starts_with("2ELIFREP"))
-            return openText(inputOf(content), progress);
         return openRecording(inputOf(content), progress);
     });
 }
@@ -127,8 +124,18 @@ bool tryTraceDat(std::string_view content)
                     [&](Progress& progress) { return openRecording(inputOf(content), progress); });
 }
 
+bool tryPerfData(std::string_view content)
+{
+    return (content.starts_with("PERFILE2") || content.starts_with("2ELIFREP")) &&
+           tryTrace(content.size(), [&](Progress& progress) {
+               Input input = inputOf(content);
+               input.symbols.sysroot = TRACEFIN_SOURCE_DIR "/tests/data/perf/sysroot";
+               return openRecording(input, progress);
+           });
+}
+
 /// The files of the folder, each after a line "@@@ NAME".
-bool tryUftrace(std::string_view content)
+bool tryFolder(std::string_view content)
 {
     constexpr std::string_view kMark = "\n@@@ ";
     const Scratch folder;
@@ -241,7 +248,9 @@ const std::map<std::string, Target>& targets()
         {"tracedat", tryTraceDat},
         {"eventformat", tryEventFormat},
         {"text", tryTranscoded<openText>},
-        {"uftrace", tryUftrace},
+        {"uftrace", tryFolder},
+        {"ctf", tryFolder},
+        {"perfdata", tryPerfData},
         {"protobuf", tryTranscoded<openPerfetto>},
         {"json", tryTranscoded<openChrome>},
         {"filter", tryFilter},

@@ -135,7 +135,12 @@ private slots:
         std::string packed;
         for (const auto& entry : fs::directory_iterator(folder))
             packed += "\n@@@ " + entry.path().filename().string() + '\n' + readFile(entry.path());
+        std::string ctf;
+        for (const auto& entry : fs::directory_iterator(dataFile("profiles/lttng-kernel.ctf")))
+            ctf += "\n@@@ " + entry.path().filename().string() + '\n' + readFile(entry.path());
         const std::map<std::string, std::string> sound{
+            {"ctf", ctf},
+            {"perfdata", readFile(dataFile("profiles/lost-samples.perf.data"))},
             {"tracedat", readFile(dataFile("fuzz/sample.dat"))},
             {"eventformat", "name: a\nID: 1\nformat:\n\nprint fmt: \"\"\n"},
             {"text", readFile(dataFile("fuzz/sample.txt"))},

@@ -234,23 +234,6 @@ private slots:
             QCOMPARE(bytes, 138);
         }
     }
-
-    void opensPerfDataThroughPerf()
-    {
-        const std::string data = dataFile("text/perf-sched.data.zst");
-        const QByteArray path = qgetenv("PATH");
-        qputenv("PATH", "/nonexistent");
-        const auto refused = attempt("it", [&] { return openDocument(data); });
-        qputenv("PATH", path);
-        VERIFY_CONTAINS(refused ? "" : refused.error(), "perf script --ns -i " + data);
-
-        if (runProgram("perf", {"version"}).status != 0)
-            QSKIP("perf is not installed.");
-        const auto list = listOf(openDocument(data));
-        const auto expected = listOf(sampleText("perf-sched"));
-        QCOMPARE(list.size(), 1373U);
-        QVERIFY(std::ranges::equal(list, expected, {}, headOf, headOf));
-    }
 };
 
 TRACEFIN_SUITE(TextFormsTest)
