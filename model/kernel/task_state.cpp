@@ -155,7 +155,9 @@ TaskStateCode::TaskStateCode(const Recording& recording)
         const auto within = [&](Version from, Version to) {
             return version && *version >= from && *version <= to;
         };
-        const bool shiftedRelease = within({4, 14, 64}, {4, 14, 101}) || within({4, 15, 0}, {4, 19, 8});
+        // LTTng works out the state itself.
+        const bool shiftedRelease = recording.format != "CTF" &&
+                                    (within({4, 14, 64}, {4, 14, 101}) || within({4, 15, 0}, {4, 19, 8}));
         if (evidence.idleLeavesWith ? evidence.idleLeavesWith == 1 : shiftedRelease)
             m_fault = Fault::ShiftedLeft;
         else if (evidence.workerLeavesWithEight ||

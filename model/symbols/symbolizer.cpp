@@ -93,8 +93,11 @@ std::vector<StackFrame> Symbolizer::framesIn(Object& object, std::optional<uint6
 
 std::vector<StackFrame> Symbolizer::kernelFrames(const Mapping& mapping, uint64_t address, bool isReturn)
 {
-    if (!m_kernelSymbols)
+    if (!m_kernelSymbols) {
         m_kernelSymbols.emplace(kallsyms());
+        m_kernelCodeEnd =
+            std::max(m_kernelSymbols->addressOf("_etext"), m_kernelSymbols->addressOf("_einittext"));
+    }
     const RecordedObject& recorded = m_system.objects[mapping.object];
     const KernelSymbols::Symbol symbol = m_kernelSymbols->find(address);
     // A kernel's stack also has the addresses at which interrupts came, often the very start of a function.
@@ -104,7 +107,10 @@ std::vector<StackFrame> Symbolizer::kernelFrames(const Mapping& mapping, uint64_
         frames = framesIn(kernel(), place - *m_kernelShift);
     else if (Object& module = objectOf(recorded); recorded.kind == Kind::Module && module.fullest())
         frames = framesIn(module, module.fullest()->addressOf(mapping, place));
-    if (frames.empty() && !symbol.name.empty() && symbol.address >= mapping.start)
+    // kallsyms has no sizes, so its last name would stand for all that follows.
+    const bool isPastCode = recorded.kind == Kind::Kernel && mapping.start != 0 && m_kernelCodeEnd != 0 &&
+                            address >= m_kernelCodeEnd;
+    if (frames.empty() && !symbol.name.empty() && symbol.address >= mapping.start && !isPastCode)
         frames.push_back({demangled(symbol.name)});
     return frames;
 }

@@ -53,6 +53,7 @@ private:
     std::string m_givenKallsyms;
     std::optional<std::string> m_kallsyms;
     std::optional<KernelSymbols> m_kernelSymbols;
+    uint64_t m_kernelCodeEnd = 0;
     /// How far the boot moved the kernel from where its vmlinux has it. Empty without a usable vmlinux.
     std::optional<uint64_t> m_kernelShift;
 };

@@ -29,17 +29,25 @@ public:
             declarations += fmt::format("{} _{}; ", text ? "string" : "s64", field);
         }
         if (isNew)
-            m_types += fmt::format("event {{ name = \"{}\"; id = {}; fields := struct {{ {} }}; }};\n", name, entry->second, declarations);
+            m_types += fmt::format("event {{ name = \"{}\"; id = {}; fields := struct {{ {} }}; }};\n", name,
+                                   entry->second, declarations);
     }
     void switchTasks(int64_t time, int64_t from, int64_t state, int64_t to)
     {
-        add(time, "sched_switch", {{"prev_comm", fmt::format("task{}", from)}, {"prev_tid", from}, {"prev_prio", 20}, {"prev_state", state},
-             {"next_comm", fmt::format("task{}", to)}, {"next_tid", to}, {"next_prio", 20}});
+        add(time, "sched_switch",
+            {{"prev_comm", fmt::format("task{}", from)},
+             {"prev_tid", from},
+             {"prev_prio", 20},
+             {"prev_state", state},
+             {"next_comm", fmt::format("task{}", to)},
+             {"next_tid", to},
+             {"next_prio", 20}});
     }
     void endPacket(int64_t discardedSoFar = 0)
     {
-        const auto bits = 8 * (std::ssize(m_events) + 48);
-        m_stream += word(std::exchange(m_start, m_time)) + word(m_time) + word(bits) + word(bits) + word(discardedSoFar) + word(1) + std::exchange(m_events, {});
+        const auto bits = 8 * (std::ssize(m_events) + 52);
+        m_stream += "\xc1\x1f\xfc\xc1" + word(std::exchange(m_start, m_time)) + word(m_time) + word(bits) +
+                    word(bits) + word(discardedSoFar) + word(1) + std::exchange(m_events, {});
     }
 
     /// Returns the session's folder.
@@ -50,15 +58,21 @@ public:
         const std::string folder = session + '/' + domain;
         std::filesystem::create_directories(scratchFile(folder));
         writeScratch(folder + "/channel0_1", m_stream);
-        writeScratch(folder + "/metadata", R"(/* CTF 1.8 */
-typealias integer { size = 64; align = 8; signed = true; } := s64;
-typealias integer { size = 64; align = 8; signed = false; } := u64;
-trace { major = 1; minor = 8; byte_order = le; };
-clock { name = "monotonic"; freq = 1000000000; absolute = true; };
-typealias integer { size = 64; align = 8; signed = false; map = clock.monotonic.value; } := ts;
-stream { event.header := struct { u64 id; ts timestamp; }; packet.context := struct { ts timestamp_begin;
-    ts timestamp_end; u64 content_size; u64 packet_size; u64 events_discarded; u64 cpu_id; }; };
-env { kernel_release = "4.15.0"; domain = ")" + domain + "\"; };\n" + m_types);
+        writeScratch(folder + "/metadata",
+                     "/* CTF 1.8 */\n"
+                     "typealias integer { size = 64; align = 8; signed = true; } := s64;\n"
+                     "typealias integer { size = 64; align = 8; signed = false; } := u64;\n"
+                     "trace { major = 1; minor = 8; byte_order = le; packet.header := struct { integer { "
+                     "size = 32; } magic; }; };\n"
+                     "clock { name = \"monotonic\"; freq = 1000000000; absolute = true; };\n"
+                     "typealias integer { size = 64; align = 8; signed = false; map = clock.monotonic.value; "
+                     "} := ts;\n"
+                     "stream { event.header := struct { u64 id; ts timestamp; }; packet.context := struct { "
+                     "ts timestamp_begin;\n"
+                     "    ts timestamp_end; u64 content_size; u64 packet_size; u64 events_discarded; u64 "
+                     "cpu_id; }; };\n"
+                     "env { kernel_release = \"4.15.0\"; domain = \"" +
+                         domain + "\"; };\n" + m_types);
         return scratchFile(session);
     }
 
@@ -81,12 +95,14 @@ private slots:
     {
         CtfTrace trace;
         trace.add(10, "syscall_entry_read", {{"fd", 3}});
-        trace.add(11, "block_rq_issue", {{"dev", 8 << 20}, {"sector", 64}, {"nr_sector", 8}, {"tid", 5}, {"rwbs", 1 | 32}});
+        trace.add(11, "block_rq_issue",
+                  {{"dev", 8 << 20}, {"sector", 64}, {"nr_sector", 8}, {"tid", 5}, {"rwbs", 1 | 32}});
         trace.switchTasks(12, 5, 2, 6);
         trace.add(100, "irq_handler_entry", {{"irq", 24}, {"name", "ahci"}});
         trace.add(110, "irq_handler_exit", {{"irq", 24}, {"ret", 1}});
         trace.add(111, "irq_softirq_entry", {{"vec", 4}});
-        trace.add(112, "block_rq_complete", {{"dev", 8 << 20}, {"sector", 64}, {"nr_sector", 8}, {"error", 0}, {"rwbs", 1 | 32}});
+        trace.add(112, "block_rq_complete",
+                  {{"dev", 8 << 20}, {"sector", 64}, {"nr_sector", 8}, {"error", 0}, {"rwbs", 1 | 32}});
         trace.add(113, "sched_waking", {{"comm", "task5"}, {"tid", 5}, {"prio", -81}, {"target_cpu", 1}});
         trace.add(120, "irq_softirq_exit", {{"vec", 4}});
         trace.add(130, "x86_irq_vectors_local_timer_entry", {{"vector", 236}});
@@ -105,10 +121,12 @@ private slots:
         std::string heads;
         for (const Listed& event : list)
             heads += fmt::format("{}:{}{} ", event.name, event.pid, event.flags[2]);
-        QCOMPARE(heads, "sys_enter_read:5. block_rq_issue:5. sched_switch:5. irq_handler_entry:6h irq_handler_exit:6h "
-                        "softirq_entry:6s block_rq_complete:6s sched_waking:6s softirq_exit:6s local_timer_entry:6h "
-                        "hrtimer_expire_entry:6h hrtimer_expire_exit:6h local_timer_exit:6h sched_switch:6. tick:5. "
-                        "sys_exit_read:5. sched_switch:5. ");
+        QCOMPARE(
+            heads,
+            "sys_enter_read:5. block_rq_issue:5. sched_switch:5. irq_handler_entry:6h irq_handler_exit:6h "
+            "softirq_entry:6s block_rq_complete:6s sched_waking:6s softirq_exit:6s local_timer_entry:6h "
+            "hrtimer_expire_entry:6h hrtimer_expire_exit:6h local_timer_exit:6h sched_switch:6. tick:5. "
+            "sys_exit_read:5. sched_switch:5. ");
         QCOMPARE(list[1].fields.text("rwbs"), "WS");
         QCOMPARE(list[7].summary(), "sched_waking comm=task5 pid=5 prio=19 target_cpu=1");
 
@@ -134,7 +152,8 @@ private slots:
         trace.endPacket(40);
         const auto document = openDocument(trace.write("loss"));
         QCOMPARE(document->trace().lostEventCount(), 40);
-        QVERIFY(document->trace().streams().at(1).gaps.at(0).range == TimeRange(timestamp(20'000), timestamp(900'000)));
+        QVERIFY(document->trace().streams().at(1).gaps.at(0).range ==
+                TimeRange(timestamp(20'000), timestamp(900'000)));
         QCOMPARE(listOf(document).at(2).pid, 8);
     }
 

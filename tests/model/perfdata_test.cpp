@@ -44,13 +44,14 @@ std::shared_ptr<Document> openBuilt(const PerfFile& file, const SymbolSources& s
 }
 
 /// Innermost first.
-std::vector<std::string> functionsOf(const Listed& event)
+std::vector<std::string> functionsOf(const Listed& event, bool (*isWanted)(std::string_view object) = nullptr)
 {
     std::vector<std::string> names;
     const std::string chain = event.fields.contains("callchain") ? event.fields.text("callchain") : "";
     for (std::string_view rest = chain; !rest.empty();) {
         std::string_view line = takeUntil(rest, '\n');
-        names.emplace_back(takeUntil(line, '\t'));
+        if (const std::string_view name = takeUntil(line, '\t'); !isWanted || isWanted(line))
+            names.emplace_back(name);
     }
     return names;
 }
@@ -108,11 +109,13 @@ private slots:
         QFETCH(const QString, name);
         QFETCH(const QString, kallsyms);
         const std::string stem = dataFile("perf/" + name.toStdString());
-        auto ours = listOf(openWith(stem + (name == "threads" ? ".data" : ".data.zst"), {sysroot(), dataFile("perf/" + kallsyms.toStdString())}));
+        auto ours = listOf(openWith(stem + (name == "threads" ? ".data" : ".data.zst"),
+                                    {sysroot(), dataFile("perf/" + kallsyms.toStdString())}));
         auto perfs = listOf(openDocument(stem + ".txt.zst"));
         std::erase_if(ours, [](const Listed& event) { return event.name == "switch_exit"; });
         for (auto* list : {&ours, &perfs})
-            std::ranges::stable_sort(*list, {}, [](const Listed& event) { return std::tie(event.time, event.cpu, event.name); });
+            std::ranges::stable_sort(
+                *list, {}, [](const Listed& event) { return std::tie(event.time, event.cpu, event.name); });
         QCOMPARE(ours.size(), perfs.size());
         size_t namedFrames = 0;
         for (size_t index = 0; index < ours.size(); ++index) {
@@ -128,15 +131,21 @@ private slots:
             }
             if (own.name.starts_with("sched_"))
                 QCOMPARE(own.info, expected.info);
-            // libc is not among the files, so its frames have no names, and unwinding ends there.
-            const auto frames = functionsOf(own);
-            const auto wanted = functionsOf(expected);
-            QVERIFY(frames.size() == wanted.size() || contains(frames.back(), "+0x") || wanted.back() == "[unknown]");
+            // Whether libc and ld.so have names depends on this machine, and unwinding may end at them.
+            const auto isAtHand = [](std::string_view object) {
+                return object.starts_with("/opt/mixer") || object.starts_with("[kernel") ||
+                       object == "inlined";
+            };
+            const auto frames = functionsOf(own, isAtHand);
+            const auto wanted = functionsOf(expected, isAtHand);
+            QVERIFY(frames.size() == wanted.size() ||
+                    (frames.size() < wanted.size() && name.startsWith("dwarf") &&
+                     contains(own.fields.text("callchain"), ".so")) ||
+                    (name.startsWith("dwarf") && contains(own.fields.text("callchain"), "[vdso]")));
             for (size_t at = 0; at < std::min(frames.size(), wanted.size()); ++at) {
-                // Of a function that is inlined twice over, perf 6.1 gives the outermost name.
-                if (contains(frames[at], "+0x") || frames[at] == "clock_ns")
-                    continue;
-                QCOMPARE(frames[at], wanted[at]);
+                // Of a function that is inlined twice over, perf 6.1 gives the outermost name. It takes the PLT for a part of _init.
+                if (frames[at] != "clock_ns" && wanted[at] != "_init")
+                    QCOMPARE(contains(frames[at], "+0x") ? "[unknown]" : frames[at], wanted[at]);
                 ++namedFrames;
             }
         }
@@ -146,11 +155,13 @@ private slots:
     void readsEveryForm()
     {
         for (int form = 0; form < 24; ++form) {
-            PerfFile file = cyclerAt(kCyclerPath, {.bigEndian = (form & 1) != 0, .isPipe = (form & 2) != 0,
-                                                   .attributeSize = form & 4 ? 160U : 96U, .buildIds = {{kCyclerPath, kCyclerId}}});
+            PerfFile file = cyclerAt(kCyclerPath, {.bigEndian = (form & 1) != 0,
+                                                   .isPipe = (form & 2) != 0,
+                                                   .attributeSize = form & 4 ? 160U : 96U,
+                                                   .buildIds = {{kCyclerPath, kCyclerId}}});
             file.add(40, 0, "a future", 7, 11);
             file.records += file.record(99, 0, "of perf.");
-            file.sample(7, 12, {kUserMark, kBase + kAfterCallInMain}, 5000);
+            file.sample(7, 12, {kUserMark, kBase + kMainStart}, 5000);
             if (form >= 8)
                 file.compress(form >= 16 ? 83 : 81);
             const auto document = openBuilt(file, {sysroot()});
@@ -196,7 +207,11 @@ private slots:
                 } else {
                     file.sample(pid, time, {kUserMark, page * kPage + 8});
                     const auto found = process.pages.find(page);
-                    expected.push_back(process.name + ' ' + (found == process.pages.end() ? "[unknown]" : fmt::format("{}+{:#x}", found->second.first, found->second.second + 8)));
+                    expected.push_back(
+                        process.name + ' ' +
+                        (found == process.pages.end()
+                             ? "[unknown]"
+                             : fmt::format("{}+{:#x}", found->second.first, found->second.second + 8)));
                 }
                 records.push_back(std::exchange(file.records, {}));
             }
@@ -213,17 +228,19 @@ private slots:
     {
         std::mt19937 random(1);
         PerfFile file = cyclerAt("/absent/cycler");
-        for (uint64_t time = 20; file.records.size() < 5 << 20; ++time)
-            file.sample(7, time ^ 63, {kUserMark, kBase + 0x1000 + random() % 40, kBase + 0x1000 + random() % 40}, time);
+        for (uint64_t time = 64; file.records.size() < 5 << 20; ++time)
+            file.sample(7, time ^ 63,
+                        {kUserMark, kBase + 0x1000 + random() % 40, kBase + 0x1000 + random() % 40}, time);
         const std::string path = writeScratch("large.data", file.bytes());
         const size_t cores = threadCount();
-        std::set<std::vector<Cells>> results;
+        std::vector<std::vector<Cells>> results;
         for (const size_t count : {1U, 4U}) {
             setThreadCount(count);
-            results.insert(rowsOf(*openDocument(path), "functions"));
+            results.push_back(rowsOf(*openDocument(path), "functions"));
         }
         setThreadCount(cores);
-        QCOMPARE(results.size(), 1U);
+        QCOMPARE(results[0].size(), 42U);
+        QVERIFY(results[0] == results[1]);
     }
 
     void takesNoNamesFromAnotherMachine()
@@ -242,7 +259,8 @@ private slots:
         local.buildIds[here] = std::string(40, '1');
         QCOMPARE(stacksOf(openBuilt(cyclerAt(here, local))), kUnnamed);
 
-        const auto rebuilt = openBuilt(cyclerAt(kCyclerPath, {.buildIds = {{kCyclerPath, std::string(40, '1')}}}), {sysroot()});
+        const auto rebuilt = openBuilt(
+            cyclerAt(kCyclerPath, {.buildIds = {{kCyclerPath, std::string(40, '1')}}}), {sysroot()});
         QCOMPARE(stacksOf(rebuilt), kUnnamed);
         VERIFY_CONTAINS(warningsOf(*rebuilt), "is of another build");
 
@@ -279,7 +297,10 @@ private slots:
     {
         const std::string program = copyTo(sysroot() + kCyclerPath, "link/bin/cycler");
         const std::string debug = copyTo(program, "link/bin/.debug/cycler.dbg");
-        QCOMPARE(runProgram("objcopy", {"-S", "-R", ".note.gnu.build-id", "--add-gnu-debuglink=" + debug, program}).status, 0);
+        QCOMPARE(
+            runProgram("objcopy", {"-S", "-R", ".note.gnu.build-id", "--add-gnu-debuglink=" + debug, program})
+                .status,
+            0);
         QCOMPARE(stacksOf(openBuilt(cyclerAt("/bin/cycler"), {scratchFile("link")})), "crunch main");
         writeScratch("link/bin/.debug/cycler.dbg", readFile(debug) + "another checksum");
         QCOMPARE(stacksOf(openBuilt(cyclerAt("/bin/cycler"), {scratchFile("link")})), kUnnamed);
@@ -302,13 +323,17 @@ private slots:
         PerfFile file;
         file.map(UINT32_MAX, 0, kText, 0x10000, kText, "[kernel.kallsyms]_text");
         file.map(UINT32_MAX, 0, kModule, 0x2000, 0, "/lib/modules/6.1/spi-imx.ko");
-        file.add(17, 0, file.number(kProgram) + file.number(64, 4) + file.number(1, 4) + std::string("bpf_tap\0", 8), 0, 1);
+        file.add(17, 0,
+                 file.number(kProgram) + file.number(64, 4) + file.number(1, 4) + std::string("bpf_tap\0", 8),
+                 0, 1);
         file.sample(7, 10, {kKernelMark, kProgram + 4, kModule + 0x10, kText + 0x120});
         QCOMPARE(stacksOf(openBuilt(file)), "bpf_tap spi-imx.ko+0x10 [kernel.kallsyms]+0x120");
 
         const auto with = [&](uint64_t text, uint64_t module) {
-            const std::string symbols = fmt::format("{:x} T _text\n{:x} T vfs_read\n{:x} T _etext\n{:x} t transfer\t[spi_imx]\n{:x} t end\t[spi_imx]\n",
-                                                    text, text + 0x100, text + 0x10000, module, module + 0x100);
+            const std::string symbols =
+                fmt::format("{:x} T _text\n{:x} T vfs_read\n{:x} T _etext\n{:x} t transfer\t[spi_imx]\n{:x} "
+                            "t end\t[spi_imx]\n",
+                            text, text + 0x100, text + 0x10000, module, module + 0x100);
             return stacksOf(openBuilt(file, {.kallsyms = writeScratch("kallsyms", symbols)}));
         };
         QCOMPARE(with(kText, kModule), "bpf_tap transfer vfs_read");
@@ -332,7 +357,8 @@ private slots:
         };
         VERIFY_CONTAINS(errorWith({.sysroot = "/absent"}), "sysroot /absent is no folder");
         VERIFY_CONTAINS(errorWith({.kallsyms = "/absent"}), "kallsyms /absent");
-        VERIFY_CONTAINS(errorWith({.kallsyms = writeScratch("zeros", "0000000000000000 T _text\n")}), "as root");
+        VERIFY_CONTAINS(errorWith({.kallsyms = writeScratch("zeros", "0000000000000000 T _text\n")}),
+                        "as root");
         VERIFY_CONTAINS(errorWith({.vmlinux = dataFile("README.md")}), "no ELF file");
     }
 
@@ -342,19 +368,21 @@ private slots:
         PerfFile file;
         file.map(7, 1, kBase + 0x1000, 0x1000, 0x1000, kCyclerPath);
         file.sample(7, 10, {kKernelMark, 0xffffffff81000010, kDeferredMark, 77});
-        file.add(22, PerfFile::kUser, file.words({77, 2, kBase + kInCrunch, kBase + kAfterCallInMain}), 7, 11);
+        file.add(22, PerfFile::kUser, file.words({77, 2, kBase + kInCrunch, kBase + kAfterCallInMain}), 7,
+                 11);
         QCOMPARE(stacksOf(openBuilt(file, {sysroot()})), "[kernel.kallsyms]+0xffffffff81000010 crunch main");
 
         PerfFile branches{.moreParts = 1 << 11, .branchFormat = 1 << 11 | 1 << 17};
         branches.map(7, 1, kBase + 0x1000, 0x1000, 0x1000, kCyclerPath);
-        branches.sample(7, 10, {kUserMark, kBase + kInCrunch}, 1, branches.words({1, 0, kBase + kAfterCallInMain - 5, kBase + 0x1690, 0}));
+        branches.sample(7, 10, {kUserMark, kBase + kInCrunch}, 1,
+                        branches.words({1, 0, kBase + kAfterCallInMain - 5, kBase + 0x1690, 0}));
         QCOMPARE(stacksOf(openBuilt(branches, {sysroot()})), "crunch main");
     }
 
     void keepsTotalsOfTimeOffTheCpu()
     {
         PerfFile file = cyclerAt(kCyclerPath, {.event = "offcpu-time"});
-        file.sample(7, uint64_t{UINT32_MAX} << 32, {kUserMark, kBase + kAfterCallInMain}, 100'000'000'000);
+        file.sample(7, uint64_t{UINT32_MAX} << 32, {kUserMark, kBase + kMainStart}, 100'000'000'000);
         const auto document = openBuilt(file, {sysroot()});
         QCOMPARE(nanos(document->trace().range().end), 10);
         QCOMPARE(rowWhere(rowsOf(*document, "functions"), "name", "main").number("self_ns"), 100'000'000'000);
@@ -392,7 +420,8 @@ private slots:
         file.sample(7, 11, {kUserMark, kBase + kInCrunch});
         std::string whole = file.bytes();
         for (size_t size = 8; size < whole.size(); size += 7) {
-            const auto outcome = attempt("it", [&] { return openWith(writeScratch("cut.data", whole.substr(0, size)), {sysroot()}); });
+            const auto outcome = attempt(
+                "it", [&] { return openWith(writeScratch("cut.data", whole.substr(0, size)), {sysroot()}); });
             QCOMPARE(outcome.has_value(), size >= firstEnd);
             QVERIFY2(!outcome || !(*outcome)->warnings().empty(), std::to_string(size).c_str());
         }
@@ -412,7 +441,8 @@ private slots:
             if (cells.size() < 5 || cells[3].toInt() == 0)
                 continue;
             const std::string path = corpusFile("public/profiles/" + cells[0].mid(2).toStdString());
-            VERIFY_CONTAINS(runTracefin({"info", path, "--json"}).out, "\"events\":" + cells[3].toStdString() + ',');
+            VERIFY_CONTAINS(runTracefin({"info", path, "--json"}).out,
+                            "\"events\":" + cells[3].toStdString() + ',');
             ++count;
         }
         QVERIFY(count >= 17);

@@ -3,12 +3,13 @@
 #include "model/base/text.h"
 #include "model/formats/common/kallsyms_file.h"
 #include "model/formats/common/transcoder.h"
+#include "model/formats/ctf/cut_streams.h"
 #include "model/formats/ctf/decoder_process.h"
 #include "model/formats/ctf/event_reader.h"
 #include "model/formats/format.h"
 #include "model/kernel/symbols.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 
@@ -82,6 +83,7 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
     recording->format = "CTF";
 
     std::optional<std::string> error;
+    CutStreams cut(traces);
     size_t count = 0;
     Timestamp reached;
     Transcoder transcoder(*recording, Transcoder::Ties::AsWritten);
@@ -97,9 +99,13 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
             }
             reader.take(message);
         };
-        error = readMessages(traces, take, progress);
+        do
+            error = readMessages(cut.folders(), take, progress);
+        while (error && count == 0 && cut.mend(*error, progress));
         reader.finish();
     });
+    if (count == 0 && !error && !cut.names().empty())
+        error = "its streams are cut or damaged";
     if (count == 0)
         throw Failure(error
                           ? fmt::format("it is a CTF trace that cannot be read: {}. Tracefin reads CTF 1.8.",
@@ -107,6 +113,13 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
                           : "it is a CTF trace without events. Check that events were enabled, and that the "
                             "session was started.");
     transcoder.finish(progress);
+    // Which CPUs those files were of is not known.
+    for (StreamInfo& stream : recording->streams)
+        stream.cutShort = !cut.names().empty();
+    if (!cut.names().empty())
+        recording->warnings.push_back(
+            printable(fmt::format("These streams are cut or damaged, and their ends were left out: {}.",
+                                  fmt::join(cut.names(), ", "))));
     if (error)
         recording->warnings.push_back(
             fmt::format("The trace is cut or damaged, and was read only up to {}: {}.",

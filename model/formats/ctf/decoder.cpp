@@ -1,6 +1,5 @@
 #include "model/formats/ctf/decoder.h"
 
-#include "model/base/text.h"
 #include "model/formats/ctf/message.h"
 
 #include <babeltrace2/babeltrace.h>
@@ -37,9 +36,9 @@ std::string lastError()
     const bt_error* const error = bt_current_thread_take_error();
     if (!error || bt_error_get_cause_count(error) == 0)
         return "libbabeltrace2 gives no reason";
-    std::string_view text = bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0));
+    const std::string_view text = bt_error_cause_get_message(bt_error_borrow_cause_by_index(error, 0));
     // What follows the colon is addresses in memory.
-    return std::string(takeUntil(text, ':'));
+    return std::string(text.substr(0, text.find(": ")));
 }
 
 class Sink {

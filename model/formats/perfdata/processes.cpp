@@ -65,10 +65,15 @@ bool Processes::takeMapping(const Record& record, uint64_t time)
         // The name goes on with a symbol, and the offset is that symbol's address.
         m_anchorName = object.path.substr(kKernelName.size());
         m_anchorAddress = m_anchorName.empty() ? 0 : mapping.offset;
-        m_hasKernel = mapping.start < mapping.end;
-        mapping = {mapping.start == 0 ? m_anchorAddress : mapping.start, mapping.end};
-        object = {ObjectKind::Kernel, std::string(kKernelName), object.buildId};
-    } else if (record.mode() == CpuMode::Kernel) {
+        // The code that ran at boot lies beyond the mapping's end, and is on the idle task's stack for ever.
+        constexpr uint64_t kRoomForInit = 64 << 20;
+        if (mapping.start < mapping.end)
+            m_kernel = {mapping.start == 0 ? m_anchorAddress : mapping.start,
+                        mapping.end + std::min(kRoomForInit, UINT64_MAX - mapping.end)};
+        m_kernelBuildId = object.buildId;
+        return true;
+    }
+    if (record.mode() == CpuMode::Kernel) {
         object.kind = ObjectKind::Module;
         mapping.offset = 0;
     } else if (isAnonymous(object.path)) {
@@ -160,25 +165,24 @@ void Processes::apply(uint64_t time, const Forked& forked)
 
 void Processes::finish(Header& header)
 {
-    // Without privilege, perf cannot tell where the kernel is.
-    if (!m_hasKernel) {
-        add(0, {}, {0, UINT64_MAX}, {ObjectKind::Kernel, std::string(kKernelName)});
-        std::ranges::rotate(m_changes, m_changes.end() - 1);
-    }
+    // Modules lie on top of the kernel. Without privilege, perf cannot tell where that is.
+    add(0, {}, m_kernel.start < m_kernel.end ? m_kernel : Mapping{0, UINT64_MAX},
+        {ObjectKind::Kernel, std::string(kKernelName)});
+    std::ranges::rotate(m_changes, m_changes.end() - 1);
     symbols::RecordedSystem& system = header.system;
     system.anchorName = m_anchorName;
     system.anchorAddress = m_anchorAddress;
+    if (!m_kernelBuildId.empty())
+        system.kernelBuildId = m_kernelBuildId;
     system.objects.resize(m_objects.size());
     for (const auto& [object, index] : m_objects) {
         RecordedObject& own = system.objects[index] = object;
         if (const auto id = header.buildIds.find(own.path);
             own.buildId.empty() && id != header.buildIds.end())
             own.buildId = id->second;
-        if (own.kind == ObjectKind::Kernel && !own.buildId.empty())
-            system.kernelBuildId = own.buildId;
+        if (own.kind == ObjectKind::Kernel)
+            own.buildId = system.kernelBuildId;
     }
-    for (RecordedObject& object : system.objects)
-        object.buildId = object.kind == ObjectKind::Kernel ? system.kernelBuildId : object.buildId;
 
     std::ranges::stable_sort(m_changes, {}, [](const auto& change) { return change.first; });
     for (const auto& [time, change] : m_changes) {

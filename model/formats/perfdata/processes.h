@@ -80,7 +80,8 @@ private:
     std::map<symbols::RecordedObject, uint32_t> m_objects;
     std::string m_anchorName;
     uint64_t m_anchorAddress = 0;
-    bool m_hasKernel = false;
+    symbols::Mapping m_kernel;
+    std::string m_kernelBuildId;
 
     std::vector<Memory> m_memories{2};
     size_t m_layerCount = 0;
