@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include <fstream>
+#include <functional>
 #include <sstream>
 
 namespace tracefin::symbols {

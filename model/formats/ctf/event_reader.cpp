@@ -1,5 +1,7 @@
 #include "model/formats/ctf/event_reader.h"
 
+#include "model/base/text.h"
+
 #include <fmt/core.h>
 
 namespace tracefin::ctf {
@@ -102,6 +104,8 @@ void EventReader::takeEnvironment(const Message& message)
     if (!entry("tracer_major").empty())
         addFact("Recorder",
                 fmt::format("{} {}.{}", entry("tracer_name"), entry("tracer_major"), entry("tracer_minor")));
+    if (const auto process = parseInteger(entry("vpid")))
+        m_programs[static_cast<Pid>(*process)] = entry("procname");
     m_hasKernel |= entry("domain") == "kernel";
     if (m_recording.kernel.empty())
         m_recording.kernel = entry("kernel_release");
@@ -174,6 +178,8 @@ void EventReader::recordTasks(const Message& message, const Type& type, Pid task
         RecordedTask& known = m_recording.tasks[*pid];
         known.name = name.empty() ? known.name : name;
         known.process = process ? process : known.process;
+        if (known.name.empty() && process && m_programs.contains(*process))
+            known.name = m_programs[*process];
     };
     const bool hasOwnNumbers = pidIn(message.find("vtid", true)) == task && !message.find("pid", true);
     record(task, textIn(message.find("procname", true)),

@@ -48,6 +48,8 @@ private:
     EventWriter& m_out;
     std::map<std::string, Type, std::less<>> m_types;
     std::map<int64_t, Core> m_cores;
+    /// The names of the processes that have traces of their own.
+    std::map<Pid, std::string> m_programs;
     size_t m_waitingCount = 0;
     bool m_hasKernel = false;
     std::string m_text;

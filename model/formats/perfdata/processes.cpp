@@ -68,7 +68,8 @@ bool Processes::takeMapping(const Record& record, uint64_t time)
         // The code that ran at boot lies beyond the mapping's end, and is on the idle task's stack for ever.
         constexpr uint64_t kRoomForInit = 64 << 20;
         if (mapping.start < mapping.end)
-            m_kernel = {mapping.start == 0 ? m_anchorAddress : mapping.start,
+            m_kernel = {m_anchorAddress < mapping.end ? std::max(m_anchorAddress, mapping.start)
+                                                      : mapping.start,
                         mapping.end + std::min(kRoomForInit, UINT64_MAX - mapping.end)};
         m_kernelBuildId = object.buildId;
         return true;

@@ -59,9 +59,27 @@ bool parseColumns(Text columns, ReplayLine& line)
 Text calleeIn(Text call)
 {
     const size_t open = call.find('(');
-    const bool isOperator = open != Text::npos && call.substr(0, open).ends_with("operator") &&
-                            call.substr(open).starts_with("()(");
-    return open == Text::npos ? Text() : call.substr(0, isOperator ? open + 2 : open);
+    if (open == Text::npos)
+        return {};
+    for (const Text own : {"()", "(cast)"}) {
+        if (call.substr(0, open).ends_with("operator") && call.substr(open).starts_with(own))
+            return call.substr(0, open + own.size());
+    }
+    return call.substr(0, open);
+}
+
+/// Time off the CPU counts as a call. It takes two lines if other threads' lines come between.
+void readEvent(Text event, GraphStep& step)
+{
+    const bool isOut = event.starts_with("linux:sched-out");
+    step.kind = isOut                       ? GraphStep::Kind::Enter
+                : !step.duration            ? GraphStep::Kind::Comment
+                : event == "linux:sched-in" ? GraphStep::Kind::Leave
+                                            : GraphStep::Kind::Leaf;
+    if (step.kind != GraphStep::Kind::Leave)
+        step.name = !isOut                          ? event
+                    : contains(event, "pre-empted") ? "linux:schedule (pre-empted)"
+                                                    : "linux:schedule";
 }
 
 std::optional<ReplayLine> parseReplayLine(Text text)
@@ -84,16 +102,12 @@ std::optional<ReplayLine> parseReplayLine(Text text)
         step.kind = GraphStep::Kind::Leave;
         step.name = remark;
     } else if (text.empty()) {
-        // Time off the CPU has a duration, and counts as a call.
-        step.kind = step.duration && remark.starts_with("linux:sched") ? GraphStep::Kind::Leaf
-                                                                       : GraphStep::Kind::Comment;
-        step.name = remark;
-        if (remark == "linux:sched-in" || remark.starts_with("linux:sched-out"))
-            step.name = "linux:schedule";
+        readEvent(remark, step);
     } else {
         step.kind = text.ends_with('{') ? GraphStep::Kind::Enter : GraphStep::Kind::Leaf;
         step.name = calleeIn(text);
-        if (step.name.empty() || (!text.ends_with('{') && !text.ends_with(';')))
+        // A string among its values may hold a line end.
+        if (step.name.empty() || (!step.duration && !text.ends_with('{') && !text.ends_with(';')))
             return std::nullopt;
     }
     return line;
