@@ -143,7 +143,8 @@ private slots:
                      contains(own.fields.text("callchain"), ".so")) ||
                     (name.startsWith("dwarf") && contains(own.fields.text("callchain"), "[vdso]")));
             for (size_t at = 0; at < std::min(frames.size(), wanted.size()); ++at) {
-                // Of a function that is inlined twice over, perf 6.1 gives the outermost name. It takes the PLT for a part of _init.
+                // Of a function that is inlined twice over, perf 6.1 gives the outermost name. It takes the
+                // PLT for a part of _init.
                 if (frames[at] != "clock_ns" && wanted[at] != "_init")
                     QCOMPARE(contains(frames[at], "+0x") ? "[unknown]" : frames[at], wanted[at]);
                 ++namedFrames;
@@ -377,6 +378,27 @@ private slots:
         branches.sample(7, 10, {kUserMark, kBase + kInCrunch}, 1,
                         branches.words({1, 0, kBase + kAfterCallInMain - 5, kBase + 0x1690, 0}));
         QCOMPARE(stacksOf(openBuilt(branches, {sysroot()})), "crunch main");
+    }
+
+    /// The states are real: see tests/data/perf/recipe/probe.txt.
+    void unwindsOnArm()
+    {
+        for (const bool is64Bit : {true, false}) {
+            const std::string name = is64Bit ? "aarch64" : "arm";
+            const size_t count = is64Bit ? 33 : 16;
+            const size_t wordSize = is64Bit ? 8 : 4;
+            const std::string state = readFile(dataFile("perf/" + name + ".state"));
+            PerfFile file{.machine = is64Bit ? name : "armv7l",
+                          .moreParts = 3 << 12,
+                          .registerMask = (uint64_t{1} << count) - 1};
+            std::string user = file.number(is64Bit ? 2 : 1);
+            for (size_t index = 0; index < count; ++index)
+                user += state.substr(index * wordSize, wordSize).append(8 - wordSize, '\0');
+            const std::string stack = state.substr(count * wordSize);
+            file.map(7, 1, is64Bit ? 0x400000 : 0x10000, 0x1000, 0, "/opt/probe/probe-" + name);
+            file.sample(7, 10, {}, 1, user + file.number(stack.size()) + stack + file.number(stack.size()));
+            QCOMPARE(stacksOf(openBuilt(file, {sysroot()})), "leaf recurse recurse recurse outer");
+        }
     }
 
     void keepsTotalsOfTimeOffTheCpu()
