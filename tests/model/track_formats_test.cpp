@@ -277,14 +277,15 @@ private Q_SLOTS:
         });
     }
 
+    /// Two have stack samples too, which their list counts apart: 742 and 355.
     void countsThePublicTracesAsTheirListDoes()
     {
         NEEDS_CORPUS();
         for (const auto& [file, counts] : {std::pair("microsoft/android-sched.perfetto-trace", "35877 1"),
-                                           {"microsoft/android-sampling.pftrace", "63915 0"},
+                                           {"microsoft/android-sampling.pftrace", "64657 0"},
                                            {"microsoft/chrome.pftrace", "0 292326"},
                                            {"perfetto/api32-startup-warm.perfetto-trace", "60614 0"},
-                                           {"systing/sched-22cpu.pb", "17306 0"},
+                                           {"systing/sched-22cpu.pb", "17661 0"},
                                            {"catapult/chromeos-system.json", "0 12"},
                                            {"catapult/flow.json.zst", "0 4999"},
                                            {"catapult/unclosed-slices.json.zst", "0 3364"},
