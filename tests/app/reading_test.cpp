@@ -15,12 +15,12 @@ private slots:
     {
         QTest::addColumn<QStringList>("row");
         for (const std::string folder : {"reading/", "profiles/"}) {
-        const auto lines = linesOf(readFile(dataFile(folder + "checks.tsv")));
-        QVERIFY(lines.size() > 1);
-        for (size_t line = 1; line < lines.size(); ++line) {
-            const QStringList row = QString::fromStdString(folder + lines[line]).split('\t');
-            QTest::addRow("%s, line %zu", qPrintable(row[0]), line + 1) << row;
-        }
+            const auto lines = linesOf(readFile(dataFile(folder + "checks.tsv")));
+            QVERIFY(lines.size() > 1);
+            for (size_t line = 1; line < lines.size(); ++line) {
+                const QStringList row = QString::fromStdString(folder + lines[line]).split('\t');
+                QTest::addRow("%s, line %zu", qPrintable(row[0]), line + 1) << row;
+            }
         }
     }
 

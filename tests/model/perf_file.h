@@ -53,19 +53,24 @@ public:
     }
 
     /// One of the kernel's records other than a sample.
-    void add(uint32_t type, uint16_t misc, const std::string& body, uint32_t pid, uint64_t time, uint32_t cpu = 0)
+    void add(uint32_t type, uint16_t misc, const std::string& body, uint32_t pid, uint64_t time,
+             uint32_t cpu = 0)
     {
         records += record(type, misc, body + task(pid) + number(time) + number(cpu, 4) + number(0, 4));
     }
-    void sample(uint32_t pid, uint64_t time, const std::vector<uint64_t>& chain, uint64_t period = 1, const std::string& more = "")
+    void sample(uint32_t pid, uint64_t time, const std::vector<uint64_t>& chain, uint64_t period = 1,
+                const std::string& more = "")
     {
         const uint64_t ip = chain.size() > 1 ? chain[1] : 0;
-        records += record(9, !chain.empty() && chain[0] == kKernelMark ? kKernel : kUser,
-                          number(ip) + task(pid) + words({time, 0, period, chain.size()}) + words(chain) + more);
+        records +=
+            record(9, !chain.empty() && chain[0] == kKernelMark ? kKernel : kUser,
+                   number(ip) + task(pid) + words({time, 0, period, chain.size()}) + words(chain) + more);
     }
-    void map(uint32_t pid, uint64_t time, uint64_t start, uint64_t size, uint64_t offset, const std::string& path)
+    void map(uint32_t pid, uint64_t time, uint64_t start, uint64_t size, uint64_t offset,
+             const std::string& path)
     {
-        add(1, pid == UINT32_MAX ? kKernel : kUser, task(pid) + words({start, size, offset}) + padded(path), pid, time);
+        add(1, pid == UINT32_MAX ? kKernel : kUser, task(pid) + words({start, size, offset}) + padded(path),
+            pid, time);
     }
     void name(uint32_t pid, uint64_t time, const std::string& text, bool isExec = false)
     {
@@ -109,20 +114,27 @@ public:
             places += words({dataStart + records.size() + 16 * all.size() + bodies.size(), body.size()});
             bodies += body;
         }
-        return magic + words({104, attributeSize + 16, 104, attributeSize + 16, dataStart, records.size(), 0, 0, bits, 0, 0, 0}) +
+        return magic +
+               words({104, attributeSize + 16, 104, attributeSize + 16, dataStart, records.size(), 0, 0, bits,
+                      0, 0, 0}) +
                attribute() + words({0, 0}) + records + places + bodies;
     }
 
 private:
-    static std::string padded(const std::string& text) { return text + std::string(8 - text.size() % 8, '\0'); }
+    static std::string padded(const std::string& text)
+    {
+        return text + std::string(8 - text.size() % 8, '\0');
+    }
     std::string task(uint32_t pid) const { return number(pid, 4) + number(pid, 4); }
     std::string sized(const std::string& text) const { return number(padded(text).size(), 4) + padded(text); }
 
     std::string attribute() const
     {
         constexpr int kSampleIdAll = 18;
-        std::string bytes = number(0, 4) + number(attributeSize, 4) +
-                            words({0, 1, 0x1a7 | moreParts, 0, uint64_t{1} << (bigEndian ? 63 - kSampleIdAll : kSampleIdAll), 0, 0, 0, branchFormat, registerMask});
+        std::string bytes =
+            number(0, 4) + number(attributeSize, 4) +
+            words({0, 1, 0x1a7 | moreParts, 0, uint64_t{1} << (bigEndian ? 63 - kSampleIdAll : kSampleIdAll),
+                   0, 0, 0, branchFormat, registerMask});
         bytes.resize(attributeSize);
         return bytes;
     }
@@ -134,9 +146,13 @@ private:
             std::string id(24, '\0');
             for (size_t index = 0; index < hex.size() / 2; ++index)
                 id[index] = static_cast<char>(std::stoi(hex.substr(2 * index, 2), nullptr, 16));
-            ids += record(67, path.starts_with('[') ? kKernel : kUser, number(UINT32_MAX, 4) + id + padded(path));
+            ids += record(67, path.starts_with('[') ? kKernel : kUser,
+                          number(UINT32_MAX, 4) + id + padded(path));
         }
-        return {{2, ids}, {3, sized(host)}, {4, sized(release)}, {6, sized(machine)},
+        return {{2, ids},
+                {3, sized(host)},
+                {4, sized(release)},
+                {6, sized(machine)},
                 {12, number(1, 4) + number(attributeSize, 4) + attribute() + number(0, 4) + sized(event)}};
     }
 };

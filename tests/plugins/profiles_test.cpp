@@ -12,8 +12,9 @@ namespace {
 Outcome runOn(const std::string& name, std::vector<std::string> arguments)
 {
     const bool isOfSecondBoot = name == "waits" || name == "cpus";
-    arguments.insert(arguments.end(), {dataFile("perf/" + name + ".data.zst"), "--sysroot", dataFile("perf/sysroot"), "--kallsyms",
-                                       dataFile(isOfSecondBoot ? "perf/kallsyms-2.zst" : "perf/kallsyms.zst")});
+    arguments.insert(arguments.end(),
+                     {dataFile("perf/" + name + ".data.zst"), "--sysroot", dataFile("perf/sysroot"),
+                      "--kallsyms", dataFile(isOfSecondBoot ? "perf/kallsyms-2.zst" : "perf/kallsyms.zst")});
     return runTracefin(arguments);
 }
 
@@ -47,7 +48,8 @@ private slots:
 
     void foldedStacksOpenAgain()
     {
-        const std::string folded = runOn("dwarf", {"export", "--as", "folded", "-o", "-", "--by", "time"}).out;
+        const std::string folded =
+            runOn("dwarf", {"export", "--as", "folded", "-o", "-", "--by", "time"}).out;
         auto before = linesOf(folded);
         auto after = linesOf(runTracefin({"export", "-", "--as", "folded", "-o", "-"}, folded).out);
         std::ranges::sort(before);
@@ -55,7 +57,8 @@ private slots:
         QVERIFY(before.size() > 10);
         QCOMPARE(after, before);
 
-        const auto pasted = documentOf("\xef\xbb\xbf# by hand\r\na;operator new(unsigned long) 2\r\n\r\na;b 3.6\r\na;b 1\r\nbye\r\n");
+        const auto pasted = documentOf(
+            "\xef\xbb\xbf# by hand\r\na;operator new(unsigned long) 2\r\n\r\na;b 3.6\r\na;b 1\r\nbye\r\n");
         QCOMPARE(rowWhere(rowsOf(*pasted, "functions"), "name", "b").number("calls"), 5);
         QCOMPARE(rowWhere(rowsOf(*pasted, "functions"), "name", "a").number("calls"), 7);
         VERIFY_CONTAINS(warningsOf(*pasted), "the first is line 6");
@@ -123,7 +126,8 @@ private slots:
         VERIFY_CONTAINS(answer, "\"cause\":\"unknown\"");
         const auto document = openDocument(dataFile("perf/switch-pipe.data.zst"));
         for (const TableInfo& table : tablesOf(document->plugins())) {
-            for (const Cells& row : document->table(table.name) ? rowsOf(*document, table.name) : std::vector<Cells>())
+            for (const Cells& row :
+                 document->table(table.name) ? rowsOf(*document, table.name) : std::vector<Cells>())
                 QVERIFY2(!row.contains("cpu") || row.text("cpu").empty(), table.name.c_str());
         }
     }
@@ -133,7 +137,8 @@ private slots:
     {
         const int64_t asleep = foldedSum("waits", {"--stacks", "off-CPU"}, "[sleeping]");
         QVERIFY(asleep >= 240'000'000);
-        QCOMPARE(foldedSum("waits", {"--stacks", "off-CPU"}, "do_nanosleep;schedule;__schedule;[sleeping]"), asleep);
+        QCOMPARE(foldedSum("waits", {"--stacks", "off-CPU"}, "do_nanosleep;schedule;__schedule;[sleeping]"),
+                 asleep);
     }
 
     void switchRecordsOfCpusGiveTheSchedule()
@@ -156,19 +161,24 @@ private slots:
 
     void readsUftraceReplay()
     {
-        const auto document = documentOf("# DURATION     TID     FUNCTION\n"
-                                         "            [   7] | main(1, \"a | b\") {\n"
-                                         "   1.500 us [   7] |   operator new(24) = 0x55;\n"
-                                         "            [   8] | work() {\n"
-                                         "            [   7] |   Less::operator()() {\n"
-                                         "            [   7] |     /* linux:sched-out */\n"
-                                         "   2.000 ms [   7] |     /* linux:sched-in */\n"
-                                         "   2.010 ms [   7] |   } = 1; /* Less::operator() */\n"
-                                         "   1.030  m [   8] | } /* work */\n"
-                                         "   1.200  s [   7] | } = 0; /* main */\n\n"
-                                         "uftrace stopped tracing with remaining functions\n================\ntask: 9\n[0] idle\n");
+        const auto document = documentOf(
+            "# DURATION     TID     FUNCTION\n"
+            "            [   7] | main(1, \"a | b\") {\n"
+            "   1.500 us [   7] |   operator new(24) = 0x55;\n"
+            "            [   8] | work() {\n"
+            "            [   7] |   Less::operator()() {\n"
+            "            [   7] |     /* linux:sched-out */\n"
+            "   2.000 ms [   7] |     /* linux:sched-in */\n"
+            "   2.010 ms [   7] |   } = 1; /* Less::operator() */\n"
+            "   1.030  m [   8] | } /* work */\n"
+            "   1.200  s [   7] | } = 0; /* main */\n\n"
+            "uftrace stopped tracing with remaining functions\n================\ntask: 9\n[0] idle\n");
         const auto rows = rowsOf(*document, "functions");
-        for (const auto& [name, total] : std::map<std::string, Duration>{{"main", 1200ms}, {"operator new", 1500ns}, {"Less::operator()", 2010us}, {"linux:schedule", 2ms}, {"work", 90s}})
+        for (const auto& [name, total] : std::map<std::string, Duration>{{"main", 1200ms},
+                                                                         {"operator new", 1500ns},
+                                                                         {"Less::operator()", 2010us},
+                                                                         {"linux:schedule", 2ms},
+                                                                         {"work", 90s}})
             QCOMPARE(rowWhere(rows, "name", name).number("total_ns"), nanos(total));
         QCOMPARE(rows.size(), 5U);
         QVERIFY(!contains(warningsOf(*document), "skipped"));

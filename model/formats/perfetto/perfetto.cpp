@@ -216,7 +216,9 @@ std::shared_ptr<Recording> openPerfetto(const Input& input, Progress& progress, 
     transcoder.finish(progress);
     recording->numberThreads();
     // Perfetto's own tools count stack samples apart from events.
-    const auto isSample = [](const EventType* type) { return type->system().empty() && type->find("callchain"); };
+    const auto isSample = [](const EventType* type) {
+        return type->system().empty() && type->find("callchain");
+    };
     if (std::ranges::any_of(recording->schema.types(), isSample)) {
         for (const EventType* type : recording->schema.types()) {
             if (!isSample(type))
