@@ -56,6 +56,8 @@ struct RecordedSystem {
     /// A symbol such as "_text" and its address, which tell where this boot put the kernel. 0 if not known.
     std::string anchorName;
     uint64_t anchorAddress = 0;
+    /// Where the kernel's mapping ends.
+    uint64_t kernelEnd = 0;
     std::vector<Mapping> modules;
 };
 

@@ -151,6 +151,18 @@ std::optional<UnwindRule> Symbolizer::unwindRuleAt(const Mapping& mapping, uint6
     return rule ? rule : UnwindRule::at(object.fullest()->debugFrames(), *place);
 }
 
+/// A kallsyms has no build id. But perf ends the kernel's mapping at one of two symbols, unless it is so old
+/// that it ends it at the edge of a page.
+bool Symbolizer::doubtsKallsyms() const
+{
+    constexpr uint64_t kPage = 4096;
+    const uint64_t end = m_system.kernelEnd;
+    if (!m_kernelSymbols || m_kernelShift || m_system.anchorAddress == 0 || (end + 1) % kPage <= 1)
+        return false;
+    const uint64_t codeEnd = m_kernelSymbols->addressOf("_etext");
+    return codeEnd != 0 && codeEnd != end && m_kernelSymbols->addressOf("_edata") != end;
+}
+
 std::vector<MissingSymbols> Symbolizer::missing() const
 {
     using Reason = MissingSymbols::Reason;

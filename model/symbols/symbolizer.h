@@ -28,6 +28,8 @@ public:
     const std::string& kallsyms();
     /// The objects with the most unnamed addresses first.
     std::vector<MissingSymbols> missing() const;
+    /// Whether the kernel's names came from a kallsyms that seems to be of another build.
+    bool doubtsKallsyms() const;
 
 private:
     struct Object {

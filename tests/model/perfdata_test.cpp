@@ -342,6 +342,15 @@ private slots:
         QCOMPARE(with(kText + 0x400000, kModule), "bpf_tap spi-imx.ko+0x10 vfs_read");
         QCOMPARE(with(kText, kModule - 0x80), "bpf_tap spi-imx.ko+0x10 vfs_read");
 
+        for (const uint64_t size : {0x1234U, 0x1238U}) {
+            PerfFile sized;
+            sized.map(UINT32_MAX, 0, kText, size, kText, "[kernel.kallsyms]_text");
+            sized.sample(7, 10, {kKernelMark, kText + 8});
+            const auto opened = openBuilt(
+                sized, {.kallsyms = writeScratch("kallsyms", "c0000000 T _text\nc0001234 T _etext\n")});
+            QCOMPARE(contains(warningsOf(*opened), "misnamed"), size != 0x1234);
+        }
+
         PerfFile image;
         image.map(UINT32_MAX, 0, kText + kMainStart, 0x1000, kText + kMainStart, "[kernel.kallsyms]main");
         image.sample(7, 10, {kKernelMark, kText + kInCrunch, kText + kAfterCallInMain});

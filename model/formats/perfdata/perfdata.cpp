@@ -230,11 +230,11 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
     recording->switchPrintFormat = header.formats->switchPrintFormat;
 
     symbols::Symbolizer symbolizer(input.symbols, givenKallsyms(input.symbols, progress), header.system);
+    if (!header.formats->schema.types().empty())
+        header.formats->kallsyms = [text = symbolizer.kallsyms()] { return text; };
     const PieceTotals totals = transcode(survey, symbolizer, *recording, progress);
     recording->sortTypes();
     describeTasks(survey, totals.processes, *recording);
-    if (!header.formats->schema.types().empty())
-        header.formats->kallsyms = [text = symbolizer.kallsyms()] { return text; };
     recording->missingSymbols = symbolizer.missing();
 
     recording->explainsGaps = totals.lostInGaps == 0;
@@ -242,6 +242,9 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
         recording->streams.front().reportedLoss = totals.lostInAll;
     warnOfRecords(survey, totals, recording->warnings);
     warnOfSymbols(recording->missingSymbols, recording->warnings);
+    if (symbolizer.doubtsKallsyms())
+        recording->warnings.emplace_back("The kallsyms is of a kernel of another size than the recorded one, "
+                                         "so the kernel's functions are probably misnamed.");
     if (recording->streams.empty())
         throw Failure("it is a perf.data without samples. " +
                       (recording->warnings.empty() ? "Record for longer, or at a higher frequency."

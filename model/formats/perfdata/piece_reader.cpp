@@ -5,11 +5,21 @@
 namespace tracefin::perfdata {
 namespace {
 
-void copyField(const Field& field, const Event& event, EventWriter& out)
+/// These fields read as names in perf's text, where the kernel's symbols are known.
+bool pointsToCode(const Field& field)
+{
+    return field.kind == Field::Kind::Integer &&
+           (field.name == "function" || field.name == "handler" || field.name == "caller");
+}
+
+void copyField(const Field& field, const Event& event, const Recording& formats, EventWriter& out)
 {
     if (!field.isIn(event))
         return;
-    const std::string_view text = field.kind == Field::Kind::Array ? "" : field.text(event);
+    const std::string_view text = field.kind == Field::Kind::Array ? ""
+                                  : pointsToCode(field) && !field.pointee
+                                      ? formats.symbol(static_cast<uint64_t>(field.integer(event)))
+                                      : field.text(event);
     if (field.kind == Field::Kind::Text || !text.empty()) {
         out.putText(field.name, text);
     } else if (field.kind == Field::Kind::Array && field.elementSize == 1) {
@@ -160,7 +170,7 @@ void PieceReader::writeTracepoint(const Type& type, uint32_t stack)
     begin(origin, type.key, static_cast<uint8_t>(common(layout.flagsOffset, 1)),
           static_cast<uint8_t>(common(layout.preemptCountOffset, 1)));
     for (const Field& field : type.format->fields())
-        copyField(field, event, m_out);
+        copyField(field, event, *m_survey.header.formats, m_out);
     if (m_sample.attribute->has(Attribute::Chain))
         m_out.putStack(stack);
     // It is printed from this when someone asks.

@@ -71,6 +71,7 @@ bool Processes::takeMapping(const Record& record, uint64_t time)
             m_kernel = {m_anchorAddress < mapping.end ? std::max(m_anchorAddress, mapping.start)
                                                       : mapping.start,
                         mapping.end + std::min(kRoomForInit, UINT64_MAX - mapping.end)};
+        m_kernelEnd = mapping.end;
         m_kernelBuildId = object.buildId;
         return true;
     }
@@ -171,6 +172,7 @@ void Processes::finish(Header& header)
         {ObjectKind::Kernel, std::string(kKernelName)});
     std::ranges::rotate(m_changes, m_changes.end() - 1);
     symbols::RecordedSystem& system = header.system;
+    system.kernelEnd = m_kernelEnd;
     system.anchorName = m_anchorName;
     system.anchorAddress = m_anchorAddress;
     if (!m_kernelBuildId.empty())

@@ -78,6 +78,7 @@ private:
 
     std::vector<std::pair<uint64_t, std::variant<Mapped, Named, Forked>>> m_changes;
     std::map<symbols::RecordedObject, uint32_t> m_objects;
+    uint64_t m_kernelEnd = 0;
     std::string m_anchorName;
     uint64_t m_anchorAddress = 0;
     symbols::Mapping m_kernel;
