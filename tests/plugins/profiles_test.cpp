@@ -62,6 +62,7 @@ private slots:
         QCOMPARE(rowWhere(rowsOf(*pasted, "functions"), "name", "b").number("calls"), 5);
         QCOMPARE(rowWhere(rowsOf(*pasted, "functions"), "name", "a").number("calls"), 7);
         VERIFY_CONTAINS(warningsOf(*pasted), "the first is line 6");
+        QCOMPARE(documentOf("a;b 1\ra;c 2\r")->trace().eventCount(), 2);
     }
 
     void tasksListsWhoWasSampled()

@@ -4,6 +4,7 @@
 #include "model/formats/common/transcoder.h"
 #include "model/formats/format.h"
 #include "model/formats/text/line_reader.h"
+#include "model/formats/text/unwrap.h"
 
 #include <fmt/core.h>
 
@@ -55,14 +56,15 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
     const auto recording = std::make_shared<TranscodedRecording>();
     recording->format = "folded stacks";
     recording->tasks[Pid{1}].name = "all tasks";
+    const auto file = unwrap(input, recording->warnings, progress).file;
     int64_t skipped = 0;
     int64_t firstSkipped = 0;
     Transcoder transcoder(*recording, Transcoder::Ties::ByStream);
     transcoder.write(1, [&](size_t, EventWriter& out) {
-        const uint64_t size = input.file->size();
+        const uint64_t size = file->size();
         int64_t number = 0;
         int64_t room = INT64_MAX / 2;
-        LineReader reader(*input.file, progress);
+        LineReader reader(*file, progress);
         for (const Line* line = reader.next(); line; line = reader.next()) {
             progress.report(line->start, size);
             ++number;
