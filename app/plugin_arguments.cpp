@@ -66,12 +66,12 @@ std::vector<Plugin> PluginArguments::plugins() const
                           [](const std::string& problem) { problems.say(problem); });
 }
 
-std::shared_ptr<Document> PluginArguments::open(const std::string& path,
-                                                const SelectionArguments* selection) const
+std::shared_ptr<Document> PluginArguments::open(const std::string& path, const SelectionArguments* selection,
+                                                const std::optional<SymbolSources>& sources) const
 {
     // A command ends when it is done with its traces, and freeing them piece by piece would only delay that.
     static auto& kept = *new std::vector<std::shared_ptr<Document>>;
-    DocumentRequest request{.path = path, .plugins = plugins(), .symbols = symbols()};
+    DocumentRequest request{.path = path, .plugins = plugins(), .symbols = sources.value_or(symbols())};
     if (selection)
         request.limits = std::bind_front(&SelectionArguments::limits, selection);
     try {

@@ -22,9 +22,9 @@ public:
     SymbolSources symbols() const;
 
     /// Loads a trace, and writes its warnings to standard error. If it does not fit in memory, it loads the
-    /// selection's times and CPUs only. Throws Failure.
-    std::shared_ptr<Document> open(const std::string& path,
-                                   const SelectionArguments* selection = nullptr) const;
+    /// selection's times and CPUs only. `sources` stand in for the flags. Throws Failure.
+    std::shared_ptr<Document> open(const std::string& path, const SelectionArguments* selection = nullptr,
+                                   const std::optional<SymbolSources>& sources = {}) const;
 
 private:
     ExtensionFiles m_files;

@@ -39,9 +39,12 @@ Workspace openWorkspace(std::vector<std::string> paths, const PluginArguments& p
 
     Workspace workspace;
     for (const std::string& path : paths) {
-        const auto document = plugins.open(path, &selection);
+        const SymbolSources symbols =
+            taken ? taken->view.symbolsFor(path, plugins.symbols()) : plugins.symbols();
+        const auto document = plugins.open(path, &selection, symbols);
         analyse(*document);
-        workspace.add({document, {}, taken ? fingerprintOf(path) : ""});
+        workspace.add(
+            {.document = document, .fingerprint = taken ? fingerprintOf(path) : "", .symbols = symbols});
     }
     for (const std::string& problem : taken ? taken->view.applyTo(workspace) : std::vector<std::string>())
         warn(viewPath, problem);

@@ -23,7 +23,7 @@ public:
 
     ExitStatus run() override
     {
-        OpenRequest request;
+        OpenRequest request{.symbols = m_plugins.symbols()};
         for (const auto* paths : {&m_inputs, &m_files, &m_appended})
             request.paths.insert(request.paths.end(), paths->begin(), paths->end());
         if (!m_selection.filter().terms.empty() || m_selection.hasTimes() ||

@@ -23,9 +23,9 @@ std::string ownFile(QStandardPaths::StandardLocation base, const QString& folder
     return path.toStdString() + '/' + name;
 }
 
-std::string lastViewPath(const OpenTrace& trace)
+std::string lastViewPath(const std::string& fingerprint)
 {
-    return ownFile(QStandardPaths::GenericDataLocation, "last-views", trace.fingerprint + ".json");
+    return ownFile(QStandardPaths::GenericDataLocation, "last-views", fingerprint + ".json");
 }
 
 void recordRecent(const std::string& path)
@@ -49,6 +49,11 @@ Opener::Opener(Session& session, std::vector<Plugin> plugins, QWidget& window)
       })
 {
     connect(&m_loading, &Background::abandoned, this, &Opener::endPreview);
+    connect(&session, &Session::sysrootChosen, this, [this](size_t trace, const std::string& folder) {
+        SavedView view = SavedView::of(m_session.workspaceToSave());
+        view.sources[trace].symbols.sysroot = folder;
+        reloadView(std::move(view));
+    });
     connect(&m_watcher, &QFileSystemWatcher::fileChanged, this,
             [this](const QString& path) { Q_EMIT changedOnDisk(QFileInfo(path).fileName()); });
 }
@@ -106,19 +111,26 @@ void Opener::load(const OpenRequest& request, const std::optional<SavedView>& vi
     endPreview();
     m_loading.setActivity(
         tr("Opening %1").arg(QFileInfo(QString::fromStdString(request.paths.front())).fileName()));
-    m_loading.start([this, request, view, plugins = m_plugins,
+    m_loading.start([this, request, view, plugins = m_plugins, remembers = m_remembers,
                      previews = m_remembers && !view &&
                                 !request.appends](Progress& progress, const Background::Deliver& deliver) {
         std::vector<OpenTrace> traces;
         for (const std::string& path : request.paths) {
             DocumentRequest one{path, plugins, request.pasted, request.limits};
+            const std::string fingerprint = request.pasted ? "" : fingerprintOf(path);
+            const SavedView kept = view ? *view
+                                   : remembers && !fingerprint.empty()
+                                       ? readView(lastViewPath(fingerprint)).value_or(SavedView())
+                                       : SavedView();
+            one.symbols = kept.symbolsFor(path, request.symbols);
             if (previews && traces.empty())
                 one.showPreview = [&](const std::shared_ptr<Document>& start) {
                     deliver([this, start] { showPreview({.document = start, .isPreview = true}); });
                 };
             try {
-                traces.push_back(
-                    {openDocument(one, progress), {}, request.pasted ? "" : fingerprintOf(path)});
+                traces.push_back({.document = openDocument(one, progress),
+                                  .fingerprint = fingerprint,
+                                  .symbols = one.symbols});
             } catch (const TraceTooLarge& failure) {
                 return deliver(
                     [=, this, estimate = failure.estimate] { askForLimits(request, view, path, estimate); });
@@ -191,7 +203,7 @@ void Opener::adopt(const std::vector<OpenTrace>& traces, const OpenRequest& requ
         view = SavedView::of(m_session.workspace());
     if (!view && m_remembers && !request.adjust && workspace.traces().size() == 1 &&
         !traces.front().fingerprint.empty()) {
-        if (const auto last = readView(lastViewPath(traces.front())))
+        if (const auto last = readView(lastViewPath(traces.front().fingerprint)))
             view = *last;
     }
     for (const std::string& problem : view ? view->applyTo(workspace) : std::vector<std::string>())
@@ -221,7 +233,11 @@ void Opener::watchFiles()
 
 void Opener::reload()
 {
-    SavedView view = SavedView::of(m_session.workspaceToSave());
+    reloadView(SavedView::of(m_session.workspaceToSave()));
+}
+
+void Opener::reloadView(SavedView view)
+{
     OpenRequest request{.viewPath = viewPath.toStdString(), .limits = m_limits};
     for (SavedView::Source& source : view.sources) {
         if (std::exchange(source.fingerprint, {}).empty())
@@ -235,7 +251,8 @@ void Opener::reload()
 void Opener::remember() const
 {
     if (m_remembers && m_session.traces().size() == 1 && !m_session.traces().front().fingerprint.empty())
-        writeView(SavedView::of(m_session.workspaceToSave()), lastViewPath(m_session.traces().front()));
+        writeView(SavedView::of(m_session.workspaceToSave()),
+                  lastViewPath(m_session.traces().front().fingerprint));
 }
 
 } // namespace tracefin

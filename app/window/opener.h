@@ -23,6 +23,7 @@ struct OpenRequest {
     /// What to load of a trace that does not fit in memory, given when it starts. The user is asked if that
     /// does not fit either.
     std::function<LoadLimits(Timestamp)> limits;
+    SymbolSources symbols;
 };
 
 /// Opens files into a session, in the background. Until one has opened, the session stays as it is.
@@ -55,6 +56,7 @@ Q_SIGNALS:
 
 private:
     std::string askForTrace(const std::string& viewFile, const SavedView::Source& source) const;
+    void reloadView(SavedView view);
     void load(const OpenRequest& request, const std::optional<SavedView>& view);
     void askForLimits(OpenRequest request, const std::optional<SavedView>& view, const std::string& path,
                       const MemoryEstimate& estimate);

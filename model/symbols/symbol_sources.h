@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 namespace tracefin {
@@ -13,5 +14,11 @@ struct SymbolSources {
 
     bool operator==(const SymbolSources&) const = default;
 };
+
+/// By the names of their flags.
+constexpr std::array<std::pair<const char*, std::string SymbolSources::*>, 3> kSymbolSources{
+    {{"sysroot", &SymbolSources::sysroot},
+     {"kallsyms", &SymbolSources::kallsyms},
+     {"vmlinux", &SymbolSources::vmlinux}}};
 
 } // namespace tracefin

@@ -200,6 +200,7 @@ SavedView SavedView::of(const Workspace& workspace)
     }
     for (const OpenTrace& trace : workspace.traces()) {
         view.sources.push_back({trace.document->path(), trace.fingerprint, trace.offset});
+        view.sources.back().symbols = trace.symbols;
         if (const auto calls = trace.document->shared<Calls>(); calls || trace.callView) {
             const CallView shown = trace.callView ? *trace.callView : calls->view();
             view.sources.back().callFilters = toText(shown.filter);
@@ -293,6 +294,24 @@ void checkCounts(const SavedView& view)
     check(std::max(view.hiddenLanes.size(), view.selectedLanes.size()), kMostOfMany, "lanes");
     check(view.rules.size(), kMostOfFew, "rules");
     check(view.bookmarks.size(), kMostOfMany, "bookmarks");
+}
+
+SymbolSources SavedView::symbolsFor(const std::string& path, SymbolSources given) const
+{
+    const std::string fingerprint = fingerprintOf(path);
+    for (const Source& source : sources) {
+        if (source.fingerprint.empty() ? source.path != path : source.fingerprint != fingerprint)
+            continue;
+        for (const auto& [name, member] : kSymbolSources) {
+            // They may be gone by now, and a stranger's view must not set us reading a device or a pipe.
+            std::error_code ignored;
+            const auto status = std::filesystem::status(source.symbols.*member, ignored);
+            if ((given.*member).empty() &&
+                (member == &SymbolSources::sysroot ? is_directory(status) : is_regular_file(status)))
+                given.*member = source.symbols.*member;
+        }
+    }
+    return given;
 }
 
 std::string fingerprintOf(const std::string& path)

@@ -18,6 +18,7 @@ struct SavedView {
         /// As the user types them, and the index of the calls or samples that they apply to.
         std::string callFilters;
         size_t callSource = 0;
+        SymbolSources symbols;
     };
     struct LaneRef {
         size_t trace = 0;
@@ -67,6 +68,8 @@ struct SavedView {
     std::vector<std::string> warnings;
 
     static SavedView of(const Workspace& workspace);
+    /// What to open a trace with: `given`, and where that is silent what the view keeps for this very file.
+    SymbolSources symbolsFor(const std::string& path, SymbolSources given) const;
     /// On other recordings than its own, tasks are matched by name, and what refers to times is left out.
     /// Returns what did not fit, as sentences.
     std::vector<std::string> applyTo(Workspace& workspace) const;

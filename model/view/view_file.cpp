@@ -58,6 +58,10 @@ Json jsonOf(const SavedView::Source& source, const fs::path& folder)
                                : Json{{"title", lane.title}, {"sql", lane.query}});
     if (!source.callFilters.empty() || source.callSource > 0)
         json.update({{"call_filters", source.callFilters}, {"call_source", source.callSource}});
+    for (const auto& [name, member] : kSymbolSources) {
+        if (!(source.symbols.*member).empty())
+            putName(json, name, fs::proximate(source.symbols.*member, folder));
+    }
     return json;
 }
 
@@ -180,6 +184,10 @@ SavedView::Source sourceIn(const Parsed& json, const fs::path& folder)
                                           lane.value("event", ""), lane.value("field", "")});
     source.callFilters = json.value("call_filters", "");
     source.callSource = json.value("call_source", size_t{0});
+    for (const auto& [name, member] : kSymbolSources) {
+        if (json.contains(name))
+            source.symbols.*member = (folder / nameIn(json, name)).lexically_normal();
+    }
     return source;
 }
 

@@ -15,6 +15,7 @@
 #include "model/query/thread_groups.h"
 #include "model/query/timing_goals.h"
 #include "model/sql/table_lane.h"
+#include "model/symbols/symbol_sources.h"
 
 namespace tracefin {
 
@@ -40,6 +41,8 @@ struct OpenTrace {
     std::shared_ptr<const ThreadGroups> groups;
     /// From a saved view. It waits here until the calls have been analysed.
     std::optional<CallView> callView;
+    /// What it was opened with.
+    SymbolSources symbols;
 
     std::string name() const;
     /// Runs the plugins and the lanes' queries that have not run yet. It may take long, so the window calls

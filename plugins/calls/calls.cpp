@@ -10,6 +10,7 @@
 #include "plugins/calls/marker_calls.h"
 #include "plugins/calls/slow_calls.h"
 #include "plugins/calls/stack_collector.h"
+#include "plugins/shared/samples.h"
 #include "plugins/shared/schedule.h"
 #include "plugins/shared/track_slices.h"
 
@@ -33,6 +34,17 @@ std::vector<ThreadId> busiestThreads(const Calls& calls)
     std::vector<ThreadId> ids;
     std::ranges::transform(threads, std::back_inserter(ids), &ThreadCalls::thread);
     return ids;
+}
+
+std::vector<ThreadId> mostSampledThreads(const Document& document)
+{
+    constexpr size_t kMostShown = 16;
+    const std::vector<int64_t> counts = sampleCounts(document, {});
+    std::vector<ThreadId> threads = document.threads().ids();
+    std::erase_if(threads, [&](ThreadId id) { return counts.empty() || counts[slot(id)] == 0; });
+    std::ranges::stable_sort(threads, std::greater(), [&](ThreadId id) { return counts[slot(id)]; });
+    threads.resize(std::min(threads.size(), kMostShown));
+    return threads;
 }
 
 class CallAnalysis final : public Analysis {
@@ -102,6 +114,8 @@ private:
                                                           const TableSource::RowSink& sink) {
                 writeLines(*calls, scope, sink);
             };
+        if (document.trace().cpus().empty())
+            results.threadsShownAtFirst = mostSampledThreads(document);
         if (calls->threads.empty())
             return;
         results.tables["functions"].samples = std::bind_front(&FunctionTable::samples, table);

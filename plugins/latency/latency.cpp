@@ -12,6 +12,7 @@
 #include "plugins/latency/tables.h"
 #include "plugins/latency/task_tables.h"
 #include "plugins/latency/why.h"
+#include "plugins/shared/samples.h"
 
 namespace tracefin {
 namespace {
@@ -35,6 +36,8 @@ public:
             results.tables = latency::taskTables(document);
             results.tables.merge(latency::tableSources(document));
             results.tables.merge(latency::periodicTables(why));
+        } else if (!sampleTypesOf(document.trace()).empty()) {
+            results.tables["tasks"].rows = latency::taskTables(document).at("tasks").rows;
         }
         if (hasSwitches || document.shared<tracers::Samples>())
             results.explainer = why;

@@ -3,6 +3,7 @@
 #include "model/base/parallel.h"
 #include "model/base/statistics.h"
 #include "model/query/thread_groups.h"
+#include "plugins/shared/samples.h"
 
 namespace tracefin::latency {
 namespace task_tables {
@@ -162,22 +163,43 @@ TaskTimes timesOf(const Schedule& schedule, ThreadId id, const Scope& scope)
     return times;
 }
 
-void writeTasks(const TaskLabels& labels, const Scope& scope, const RowSink& sink)
+/// A thread sleeps wherever it is known, and neither runs nor waits. A sleep is on no CPU.
+Value sleepingTime(const Schedule& schedule, ThreadId id, const Scope& scope, Duration running)
 {
+    const History& history = schedule.of(id);
+    const TimeRange range = scope.range.clippedTo(history.known).clippedTo(schedule.range);
+    Duration time = range.length() - running;
+    history.waits.forEach(range, [&](const Span& wait) { time -= wait.range().clippedTo(range).length(); });
+    return scope.cpus ? Value() : Value(nanos(std::max(time, 0ns)));
+}
+
+void writeTasks(const Document& document, const Scope& scope, const RowSink& sink)
+{
+    const TaskLabels labels(document);
     const Schedule& schedule = labels.schedule();
-    const auto threads = schedule.threadsIn(scope);
+    const std::vector<int64_t> samples = sampleCounts(document, scope);
+    std::vector<ThreadId> threads = samples.empty() ? schedule.threadsIn(scope) : document.threads().ids();
+    // Those without a running time keep this order.
+    if (!samples.empty())
+        std::ranges::stable_sort(threads, std::greater(), [&](ThreadId id) { return samples[slot(id)]; });
     writeRanked(threads.size(), 3, sink, [&](size_t index) -> std::optional<TableRow> {
         const ThreadId id = threads[index];
-        const TaskTimes times = timesOf(schedule, id, scope);
-        if (!times.isSeen)
+        const TaskTimes times = scope.has(id) ? timesOf(schedule, id, scope) : TaskTimes();
+        if (!times.isSeen && (samples.empty() || samples[slot(id)] == 0))
             return std::nullopt;
         const Thread& thread = labels.threads()[id];
-        return TableRow{{int64_t{raw(thread.pid)}, std::string(thread.name()),
-                         describePriority(usualPriority(schedule.of(id), scope.range)), nanos(times.running),
-                         nanos(times.runnable), nanos(times.blocked), times.switches,
-                         nanos(times.longestDelay), nanos(times.longestWakeup),
-                         thread.process ? Value(int64_t{raw(*thread.process)}) : Value()},
-                        times.longestRun.value_or(Place{scope.range.clippedTo(schedule.range), id})};
+        const auto ifSeen = [&](Value value) { return times.isSeen ? std::move(value) : Value(); };
+        return TableRow{
+            {int64_t{raw(thread.pid)}, std::string(thread.name()),
+             schedule.of(id).priorities.empty()
+                 ? Value()
+                 : describePriority(usualPriority(schedule.of(id), scope.range)),
+             ifSeen(nanos(times.running)), ifSeen(nanos(times.runnable)), ifSeen(nanos(times.blocked)),
+             ifSeen(times.switches), ifSeen(nanos(times.longestDelay)), ifSeen(nanos(times.longestWakeup)),
+             thread.process ? Value(int64_t{raw(*thread.process)}) : Value(),
+             ifSeen(sleepingTime(schedule, id, scope, times.running)),
+             samples.empty() ? Value() : Value(samples[slot(id)])},
+            times.longestRun.value_or(Place{scope.range.clippedTo(document.trace().range()), id})};
     });
 }
 
@@ -274,7 +296,9 @@ std::vector<TableInfo> taskTableInfos()
               {"switches", "Switches"},
               {"max_delay_ns", "Worst delay", Column::Length},
               {"max_latency_ns", "Worst wake-up", Column::Length},
-              {"process", "Process", Column::Id}},
+              {"process", "Process", Column::Id},
+              {"sleeping_ns", "Sleeping", Column::Length},
+              {"samples", "Samples"}},
              TableInfo::RowKind::Summary,
              11,
              TableComparison{{"comm"},
@@ -310,7 +334,7 @@ std::map<std::string, TableSource> taskTables(const Document& document)
         {{"max_lock_ns"}, "waits for a lock", sampler(lockWaits)}};
     return {
         {"latency", {std::bind_front(writeLatency, labels), sampler(kDelays), delays, others}},
-        {"tasks", {std::bind_front(writeTasks, labels), sampler(runs), "runs", others}},
+        {"tasks", {std::bind_front(writeTasks, std::cref(document)), sampler(runs), "runs", others}},
         {"processes", {std::bind_front(writeProcesses, std::cref(document)), sampler(runs), "runs", others}}};
 }
 

@@ -17,11 +17,11 @@ std::vector<bool> sampleTypesOf(const Trace& trace)
     return types;
 }
 
-void forEachSample(const Document& document, const Scope& scope,
-                   const std::function<void(Timestamp, ThreadId, std::optional<Cpu>)>& visit)
+std::vector<int64_t> sampleCounts(const Document& document, const Scope& scope)
 {
     const Trace& trace = document.trace();
     const std::vector<bool> types = sampleTypesOf(trace);
+    std::vector<int64_t> counts(types.empty() ? 0 : document.threads().size());
     for (size_t index = 0; index < trace.streams().size() && !types.empty(); ++index) {
         const Stream& stream = trace.streams()[index];
         const auto cpu = trace.cpuOf(static_cast<StreamId>(index));
@@ -36,17 +36,10 @@ void forEachSample(const Document& document, const Scope& scope,
                     continue;
                 const auto thread = document.threads().find(block.pid(event), block.time(event), cpu);
                 if (thread && scope.has(*thread))
-                    visit(block.time(event), *thread, cpu);
+                    ++counts[slot(*thread)];
             }
         }
     }
-}
-
-std::vector<int64_t> sampleCounts(const Document& document, const Scope& scope)
-{
-    std::vector<int64_t> counts(sampleTypesOf(document.trace()).empty() ? 0 : document.threads().size());
-    forEachSample(document, scope,
-                  [&](Timestamp, ThreadId thread, std::optional<Cpu>) { ++counts[slot(thread)]; });
     return counts;
 }
 

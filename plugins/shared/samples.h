@@ -9,10 +9,6 @@ namespace tracefin {
 /// By TypeId: whether its events are samples of running code. Empty if the trace has none.
 std::vector<bool> sampleTypesOf(const Trace& trace);
 
-/// Visits the samples within the scope, each stream's in time order.
-void forEachSample(const Document& document, const Scope& scope,
-                   const std::function<void(Timestamp, ThreadId, std::optional<Cpu>)>& visit);
-
 /// By ThreadId. Empty if the trace has no samples.
 std::vector<int64_t> sampleCounts(const Document& document, const Scope& scope);
 

@@ -75,14 +75,6 @@ private slots:
         QCOMPARE(tasks.size(), expected.size());
         QCOMPARE(rowWhere(tasks, "comm", "encoder").number("samples"), expected[112]);
         QCOMPARE(rowWhere(tasks, "comm", "encoder").number("process"), 110);
-
-        const ThreadId encoder = document->threads().matching("encoder").at(0);
-        const SpanLayer layer = document->threadLanes(encoder).at(0).layers.at(0);
-        int64_t drawn = 0;
-        layer.spans->forEach({}, [&](const Span& span) { drawn += span.detail; });
-        QCOMPARE(drawn, expected[112]);
-        const Look look = layer.legend->look(layer.spans->from(kMinTime)->label);
-        QVERIFY(look.ink == Ink::Task && look.key == raw(encoder));
     }
 
     void idleCanBeLeftOut()

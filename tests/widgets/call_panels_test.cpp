@@ -1,8 +1,11 @@
+#include "model/view/view_file.h"
 #include "tests/support/uftrace_files.h"
 #include "tests/widgets/window_driver.h"
+#include "widgets/calls/symbol_bar.h"
 #include "widgets/flame/flame_graph.h"
 
 #include <QAbstractButton>
+#include <QCheckBox>
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
@@ -59,6 +62,50 @@ private Q_SLOTS:
         QTest::keyClick(&driver.find<QComboBox>("Direction"), Qt::Key_Down);
         WindowDriver::settle();
         QCOMPARE(frameOf(graph, "operator new[]").top(), frameOf(graph, "atoi").top());
+    }
+
+    void asksForSymbolsAndKeepsTheFolder()
+    {
+        WindowDriver driver({dataFile("perf/dwarf.data.zst")});
+        QVERIFY(driver.showTab("Flame graph"));
+        WindowDriver::settle();
+        const auto missing = [&] {
+            return driver.find<SymbolBar>("Missing symbols").findChild<QLabel*>()->text();
+        };
+        QVERIFY(missing().contains("mixer"));
+        QVERIFY(frameOf(driver.find<FlameGraph>(), "audio::mix_voices").isNull());
+
+        driver.answerNextDialog(QString::fromStdString(dataFile("perf/sysroot")));
+        QTest::mouseClick(&driver.find<QAbstractButton>("Choose the folder with the symbols"),
+                          Qt::LeftButton);
+        WindowDriver::settle();
+        QVERIFY(driver.showTab("Flame graph"));
+        WindowDriver::settle();
+        QVERIFY(!missing().contains("mixer"));
+        QVERIFY(!frameOf(driver.find<FlameGraph>(), "audio::mix_voices").isNull());
+
+        const std::string view = scratchFile("symbols.json");
+        QVERIFY(writeView(SavedView::of(driver.session().workspace()), view).has_value());
+        WindowDriver later({view});
+        QVERIFY(later.session()
+                    .documents()
+                    .at(0)
+                    ->shared<Calls>()
+                    ->functions.find("audio::mix_voices")
+                    .has_value());
+    }
+
+    void foldsIdleAway()
+    {
+        WindowDriver driver({dataFile("perf/cpus.data.zst")});
+        QVERIFY(driver.showTab("Flame graph"));
+        WindowDriver::settle();
+        QVERIFY(!frameOf(driver.find<FlameGraph>(), "<idle>").isNull());
+        auto& idle = driver.find<QCheckBox>("Show idle");
+        WindowDriver::click(idle, {8, idle.height() / 2});
+        WindowDriver::settle();
+        QVERIFY(frameOf(driver.find<FlameGraph>(), "<idle>").isNull());
+        QVERIFY(!frameOf(driver.find<FlameGraph>(), "cycler").isNull());
     }
 
     void filtersEveryViewFromTheBarAndTheMenu()

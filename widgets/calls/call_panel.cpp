@@ -3,10 +3,12 @@
 #include "model/base/name_pattern.h"
 #include "model/calls/call_cursor.h"
 #include "model/calls/function_stats.h"
+#include "widgets/calls/symbol_bar.h"
 #include "widgets/common/theme.h"
 
 #include <QApplication>
 #include <QBoxLayout>
+#include <QCheckBox>
 #include <QClipboard>
 #include <QComboBox>
 #include <QLineEdit>
@@ -27,6 +29,8 @@ CallPanel::CallPanel(Session& session)
       m_bar(new QHBoxLayout),
       m_sources(new QComboBox),
       m_filter(new QLineEdit),
+      m_idle(new QCheckBox(tr("Idle"))),
+      m_symbols(new SymbolBar),
       m_filtering(session.job(tr("Filtering calls"))),
       m_seeking(session.job(tr("Finding the slowest call")))
 {
@@ -38,16 +42,28 @@ CallPanel::CallPanel(Session& session)
     m_filter->setToolTip(
         tr("As in uftrace:\n-D DEPTH\tat most this many levels\n-F FUNC\tonly this, and what it calls\n"
            "-N FUNC\tneither this, nor what it calls\n-C FUNC\tonly this, and its callers\n"
-           "-H FUNC\tnot this, but what it calls\n-t TIME\tnothing quicker\n--no-libcall, --no-event"));
+           "-H FUNC\tnot this, but what it calls\n-t TIME\tnothing quicker\n--no-libcall, --no-event, "
+           "--no-idle"));
     m_bar->setContentsMargins(4, 4, 4, 4);
     m_bar->setSpacing(6);
     m_bar->addWidget(m_sources);
+    m_idle->setAccessibleName(tr("Show idle"));
+    m_idle->setToolTip(tr("Include the samples of the idle task"));
+    m_bar->addWidget(m_idle);
     m_bar->addWidget(m_filter, 3);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->setSpacing(0);
     column->addLayout(m_bar);
+    column->addWidget(m_symbols);
 
+    connect(m_symbols, &SymbolBar::folderChosen, this,
+            [this](const std::string& folder) { Q_EMIT m_session.sysrootChosen(m_trace, folder); });
+    connect(m_idle, &QCheckBox::clicked, this, [this](bool isShown) {
+        CallView view = m_calls->view();
+        view.filter.noIdle = !isShown;
+        setView(view);
+    });
     connect(m_sources, &QComboBox::activated, this, &CallPanel::chooseSource);
     connect(m_filter, &QLineEdit::returnPressed, this, &CallPanel::applyTypedFilter);
     connect(m_filter, &QLineEdit::textEdited, this, [this](const QString& text) {
@@ -97,7 +113,13 @@ void CallPanel::adoptTraces()
             m_sources->setCurrentIndex(first + static_cast<int>(calls->view().source));
         }
     }
-    m_sources->setVisible(m_sources->count() > 1);
+    // With samples it also says which event they are of.
+    m_sources->setVisible(m_sources->count() > 1 || (m_calls && m_calls->samplesOf(0)));
+    m_idle->setVisible(m_calls && m_calls->samplesOf(m_calls->view().source) &&
+                       !m_calls->idleThreads.empty());
+    m_idle->setChecked(m_calls && !m_calls->view().filter.noIdle);
+    m_calls ? m_symbols->setMissing(m_calls->missingSymbols, traces[m_trace].symbols.sysroot)
+            : m_symbols->hide();
     m_filter->setText(m_calls ? QString::fromStdString(toText(m_calls->view().filter)) : QString());
     refreshIfVisible();
 }

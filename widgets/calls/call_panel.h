@@ -7,10 +7,13 @@
 
 class QAbstractButton;
 class QBoxLayout;
+class QCheckBox;
 class QComboBox;
 class QLineEdit;
 
 namespace tracefin {
+
+class SymbolBar;
 
 /// What the panels about calls share: a bar with the source and the call filters, which are the same in all
 /// of them and in the lanes, and a `refresh` that comes only while the panel can be seen.
@@ -58,6 +61,8 @@ private:
     QBoxLayout* m_bar;
     QComboBox* m_sources;
     QLineEdit* m_filter;
+    QCheckBox* m_idle;
+    SymbolBar* m_symbols;
     Background m_filtering;
     Background m_seeking;
 };

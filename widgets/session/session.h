@@ -180,6 +180,8 @@ Q_SIGNALS:
     void eventMenuOpening(QMenu* menu, const tracefin::EventRef& event, const std::string& field);
     /// Asks the window to open a file, such as a fresh recording.
     void fileWanted(const QString& path);
+    /// Asks it to open a trace again, with the symbols in this folder.
+    void sysrootChosen(size_t trace, const std::string& folder);
     /// Something for the user to read, above the timeline.
     void noticed(const QString& message);
     /// The same for good news.
