@@ -19,11 +19,14 @@ void CallArguments::declare(Arguments& arguments)
                        "Calls: only this function, and its callers");
     arguments.repeated("-H,--hide", "FUNC", m_filter.hidden, "Calls: not this function, but what it calls");
     arguments.optional("-t,--time-filter", "TIME", m_shortest, "Calls: none that is quicker, such as 10us");
+    arguments.flag("--mine", m_filter.onlyMine,
+                   "Calls: only your own code, which gets the time of the system's libraries");
     arguments.flag("--no-libcall", m_filter.noLibraryCalls, "Calls: none into libraries");
     arguments.flag("--no-event", m_filter.noEvents, "Calls: no events, and no time off the CPU");
     arguments.flag("--no-idle", m_filter.noIdle, "Calls: no samples of the idle task");
-    arguments.optional("--stacks", "KIND", m_source,
-                       "Calls: which samples, where there are several: cycles, off-CPU, wall-clock");
+    arguments.optional(
+        "--stacks", "KIND", m_source,
+        "Calls: which samples, or which part of timed calls: cycles, on-CPU, off-CPU, wall-clock");
 }
 
 void CallArguments::declareMeasure(Arguments& arguments)
@@ -55,15 +58,24 @@ void CallArguments::apply(Document& document) const
     const auto found = document.shared<Calls>();
     if (!found)
         return;
-    const std::vector<std::string> sources = found->sourceNames();
+    std::vector<std::string> sources = found->sourceNames();
+    const size_t count = sources.size();
+    for (const char* part : {kOnCpuSamples, kOffCpuSamples}) {
+        if (found->knowsOffCpuTime() && std::ranges::count(sources, part) == 0)
+            sources.emplace_back(part);
+    }
     const auto source = m_source ? std::ranges::find(sources, *m_source) : sources.begin();
     if (source == sources.end())
         throw UsageError(fmt::format("There are no stacks of \"{}\". There are: {}.", printable(*m_source),
                                      fmt::join(sources, ", ")));
     CallView view{wanted, static_cast<size_t>(source - sources.begin())};
+    if (view.source >= count)
+        view = {.filter = wanted, .time = *source == kOnCpuSamples ? CallTime::OnCpu : CallTime::OffCpu};
     if (m_measure != "usual")
         view.measure = m_measure == "time" ? CallMeasure::Weight : CallMeasure::Count;
     found->setView(view);
+    if (wanted.onlyMine && !found->functions.hasMine())
+        warn(document.path(), "--mine leaves no function: all are the kernel's or the system's.");
     for (const std::string& pattern : unmatchedPatterns(found->functions, wanted))
         warn(document.path(), "No function that was called matches \"" + printable(pattern) + "\".");
 }

@@ -5,7 +5,7 @@
 
 namespace tracefin {
 
-/// uftrace's call filters (-D, -F, -N, -C, -H, -t, --no-libcall, --no-event), --no-idle and --stacks.
+/// uftrace's call filters (-D, -F, -N, -C, -H, -t, --no-libcall, --no-event), --mine, --no-idle and --stacks.
 class CallArguments {
 public:
     void declare(Arguments& arguments);

@@ -1,3 +1,4 @@
+#include "app/call_arguments.h"
 #include "app/console.h"
 #include "app/trace_arguments.h"
 #include "model/base/text.h"
@@ -24,6 +25,7 @@ public:
         arguments.flag("--per-second", m_showsRates, "Divide each total by the length of its run");
         arguments.optional("--filter", "EXPR", m_filter, "Only these tasks and CPUs, in both runs");
         arguments.optional("--limit", "N", m_limit, "At most this many rows");
+        m_calls.declare(arguments);
         m_format.declare(arguments);
         m_plugins.declare(arguments);
     }
@@ -33,10 +35,13 @@ public:
         const auto filter = Filter::parse(m_filter.value_or(""));
         if (!filter)
             throw UsageError("--filter: " + filter.error().message);
+        m_calls.filter();
         const auto earlier = m_plugins.open(m_before);
         const auto later = m_plugins.open(m_after);
         analyse(*earlier);
         analyse(*later);
+        m_calls.apply(*earlier);
+        m_calls.apply(*later);
         for (const FilterError& error : unmatchedNames(filter->expression(), {earlier.get(), later.get()}))
             warn(m_after, error.message);
         const ComparedRun before{*earlier, scopeInEarlierRun(filter->expression(), *later, *earlier)};
@@ -90,6 +95,7 @@ private:
     bool m_showsRates = false;
     std::optional<std::string> m_filter;
     std::optional<size_t> m_limit;
+    CallArguments m_calls;
     FormatArgument m_format;
     PluginArguments m_plugins;
 };

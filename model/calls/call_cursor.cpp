@@ -36,9 +36,12 @@ CallRules::CallRules(const Functions& functions, const CallFilter& filter)
     assign(functions, filter.without, Excluded);
     assign(functions, filter.callersOf, Target);
     assign(functions, filter.hidden, Hidden);
-    for (uint32_t id = 0; filter.noLibraryCalls && id < functions.size(); ++id) {
-        if (functions[FunctionId{id}].kind == Function::Library)
+    for (uint32_t id = 0; (filter.noLibraryCalls || filter.onlyMine) && id < functions.size(); ++id) {
+        const Function& function = functions[FunctionId{id}];
+        if (filter.noLibraryCalls && function.kind == Function::Library)
             m_roles[id] |= Silent;
+        if (filter.onlyMine && (function.isSystem || function.kind == Function::Kernel))
+            m_roles[id] |= NotMine;
     }
 }
 
@@ -64,7 +67,7 @@ bool CallRules::enter(FunctionId function, State& state) const
         state.isSelected = true;
         state.allowance = outermost().allowance;
     }
-    if (state.isExcluded || !state.isSelected || state.allowance <= 0 || roles & Hidden)
+    if (state.isExcluded || !state.isSelected || state.allowance <= 0 || roles & (Hidden | NotMine))
         return false;
     // A library call uses up a level even if it does not show.
     --state.allowance;

@@ -22,6 +22,11 @@ public:
     bool showsAll() const { return m_showsAll; }
     /// Whether -C names it.
     bool isTarget(FunctionId function) const { return (m_roles[slot(function)] & Target) != 0; }
+    /// Whether it counts as part of its caller, as what --mine hides does.
+    bool isPartOfCaller(FunctionId function) const
+    {
+        return (m_roles[slot(function)] & (NotMine | Excluded)) == NotMine;
+    }
     State outermost() const;
     /// Says whether a call shows, as far as its name and its callers decide, and gives its callees' state.
     bool enter(FunctionId function, State& state) const;
@@ -32,7 +37,7 @@ public:
     }
 
 private:
-    enum Role : uint8_t { Selected = 1, Excluded = 2, Target = 4, Hidden = 8, Silent = 16 };
+    enum Role : uint8_t { Selected = 1, Excluded = 2, Target = 4, Hidden = 8, Silent = 16, NotMine = 32 };
 
     void assign(const Functions& functions, const std::vector<std::string>& patterns, Role role);
 

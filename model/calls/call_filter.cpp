@@ -14,6 +14,11 @@ constexpr std::array<std::pair<std::string_view, Names>, 4> kNameOptions{{{"-F",
                                                                           {"-N", &CallFilter::without},
                                                                           {"-C", &CallFilter::callersOf},
                                                                           {"-H", &CallFilter::hidden}}};
+constexpr std::array<std::pair<std::string_view, bool CallFilter::*>, 4> kSwitches{
+    {{"--mine", &CallFilter::onlyMine},
+     {"--no-libcall", &CallFilter::noLibraryCalls},
+     {"--no-event", &CallFilter::noEvents},
+     {"--no-idle", &CallFilter::noIdle}}};
 
 /// Returns what is wrong, if anything.
 std::string setOption(const std::string& option, const std::string& value, CallFilter& filter)
@@ -34,7 +39,7 @@ std::string setOption(const std::string& option, const std::string& value, CallF
             return value.empty() ? option + " needs the name of a function." : "";
         }
     }
-    return "The call filters are -D, -F, -N, -C, -H, -t, --no-libcall, --no-event and --no-idle.";
+    return "The call filters are -D, -F, -N, -C, -H, -t, --mine, --no-libcall, --no-event and --no-idle.";
 }
 
 } // namespace
@@ -50,10 +55,9 @@ Result<CallFilter> parseCallFilter(const std::string& text)
     CallFilter filter;
     std::istringstream words(text);
     for (std::string word; words >> std::quoted(word);) {
-        if (word == "--no-libcall" || word == "--no-event") {
-            (word == "--no-event" ? filter.noEvents : filter.noLibraryCalls) = true;
-        } else if (word == "--no-idle") {
-            filter.noIdle = true;
+        const auto* flag = std::ranges::find(kSwitches, word, [](const auto& each) { return each.first; });
+        if (flag != kSwitches.end()) {
+            filter.*flag->second = true;
         } else if (!word.starts_with('-')) {
             filter.only.push_back(word);
         } else {
@@ -82,8 +86,8 @@ std::string toText(const CallFilter& filter)
         const Duration unit = time % 1ms == 0ns ? 1ms : time % 1us == 0ns ? 1us : 1ns;
         text << " -t " << time / unit << (unit == 1ms ? "ms" : unit == 1us ? "us" : "ns");
     }
-    text << (filter.noLibraryCalls ? " --no-libcall" : "") << (filter.noEvents ? " --no-event" : "")
-         << (filter.noIdle ? " --no-idle" : "");
+    for (const auto& [option, isSet] : kSwitches)
+        text << (filter.*isSet ? ' ' + std::string(option) : "");
     return std::string(trimmed(text.view()));
 }
 

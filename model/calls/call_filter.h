@@ -28,6 +28,9 @@ struct CallFilter {
     bool noEvents = false;
     /// Leaves out the samples of the idle task. uftrace has no such option.
     bool noIdle = false;
+    /// --mine: nothing of the standard library, the system's libraries or the kernel. Their time is their
+    /// caller's own.
+    bool onlyMine = false;
 
     bool isEmpty() const { return *this == CallFilter(); }
     bool operator==(const CallFilter&) const = default;
@@ -40,6 +43,9 @@ enum class CallMeasure : uint8_t {
     Count,
 };
 
+/// Which part of timed calls a tree is made of.
+enum class CallTime : uint8_t { All, OnCpu, OffCpu };
+
 /// Which of a trace's calls or samples are looked at.
 struct CallView {
     CallFilter filter;
@@ -47,6 +53,7 @@ struct CallView {
     size_t source = 0;
     /// For folded stacks, if not the usual one.
     std::optional<CallMeasure> measure;
+    CallTime time = CallTime::All;
 
     bool operator==(const CallView&) const = default;
 };

@@ -1,8 +1,49 @@
 #include "model/calls/call_text.h"
 
+#include "model/base/text.h"
 #include "model/store/trace.h"
 
+#include <fmt/core.h>
+
 namespace tracefin {
+namespace {
+
+/// The kernel does not know a result's type. As in its own text, what looks like an error number is one.
+std::string kernelResultText(int64_t result)
+{
+    constexpr int64_t kMostErrors = 4095;
+    const int64_t asInt = result >> 32 == 0 ? static_cast<int32_t>(result) : result;
+    return asInt >= -kMostErrors && asInt <= kMostErrors
+               ? std::to_string(asInt)
+               : fmt::format("{:#x}", static_cast<uint64_t>(result));
+}
+
+/// Quotes within a string are not escaped, so a string ends only at a quote that a comma follows.
+std::vector<std::string_view> splitArguments(std::string_view text)
+{
+    std::vector<std::string_view> values;
+    while (!text.empty()) {
+        const size_t quote =
+            text.starts_with('"') ? std::min(text.find("\", ", 1), text.find("\"s, ", 1)) : 0;
+        const size_t end = std::min(text.find(", ", text.starts_with('\'') ? 2 : quote), text.size());
+        values.push_back(text.substr(0, end));
+        text.remove_prefix(std::min(end + 2, text.size()));
+    }
+    return values;
+}
+
+} // namespace
+
+Signature signatureOf(const Trace& trace, const Function& function)
+{
+    const auto* program = dynamic_cast<const ProgramRecording*>(&trace.recording());
+    Signature signature = program && function.number ? program->signatureOf(*function.number) : Signature();
+    if (signature.definition.empty())
+        signature.definition = function.hasSourceLine() && function.kind == Function::Own
+                                   ? function.origin
+                                   : function.definition;
+    return signature;
+}
 
 CallText::CallText(const Trace& trace, const Calls& calls, const ThreadCalls& thread)
     : m_trace(trace), m_calls(calls), m_thread(thread)
@@ -26,18 +67,50 @@ std::string CallText::valuesAt(Timestamp time, uint32_t before) const
     return {};
 }
 
+const KernelValues* CallText::kernelValuesOf(const Span& call) const
+{
+    const auto together = std::ranges::equal_range(m_thread.kernelValues, call.end(), {}, &KernelValues::end);
+    const auto own =
+        std::ranges::find(together, static_cast<uint32_t>(nanos(call.duration)), &KernelValues::length);
+    return own == together.end() ? nullptr : &*own;
+}
+
 std::string CallText::arguments(const Span& call) const
 {
-    return call.detail & CallBits::HasArguments
-               ? valuesAt(call.start, CallBits::count(CallBits::BeforeArguments, call.detail))
-               : "";
+    if (!(call.detail & CallBits::HasArguments))
+        return {};
+    if (!isOfKernel(call))
+        return valuesAt(call.start, CallBits::count(CallBits::BeforeArguments, call.detail));
+    const KernelValues* values = kernelValuesOf(call);
+    return values ? m_calls.eventTexts[values->arguments] : "";
 }
 
 std::string CallText::result(const Span& call) const
 {
-    return call.detail & CallBits::HasResult
-               ? valuesAt(call.end(), CallBits::count(CallBits::BeforeResult, call.detail))
-               : "";
+    if (!(call.detail & CallBits::HasResult))
+        return {};
+    if (!isOfKernel(call))
+        return valuesAt(call.end(), CallBits::count(CallBits::BeforeResult, call.detail));
+    const KernelValues* values = kernelValuesOf(call);
+    return values ? kernelResultText(values->result) : "";
+}
+
+std::vector<Argument> CallText::namedArguments(const Span& call) const
+{
+    const FunctionId function{call.label};
+    const std::string text = arguments(call);
+    const auto [known, isNew] = m_parameters.try_emplace(function);
+    if (isNew)
+        known->second = signatureOf(m_trace, m_calls.functions[function]).parameters;
+    const std::vector<std::string_view> values = splitArguments(text);
+    std::vector<Argument> all;
+    for (std::string_view value : values) {
+        std::string name = values.size() == known->second.size() ? known->second[all.size()] : "";
+        if (isOfKernel(call) && value.find('=') != std::string_view::npos)
+            name = takeUntil(value, '=');
+        all.push_back({printable(name), std::string(value)});
+    }
+    return all;
 }
 
 void CallText::appendCall(const Span& call, std::string& out) const
@@ -62,6 +135,20 @@ std::string CallText::summary(const Call& call) const
     std::string text;
     appendCall(call.span, text);
     return call.is(CallBits::HasResult) ? text + " = " + result(call.span) : text;
+}
+
+std::vector<FunctionId> ownFunctionsDuring(const Calls& calls, const ThreadCalls& thread, TimeRange range)
+{
+    std::vector<FunctionId> found;
+    for (const auto& level : thread.levels) {
+        const auto call = level->at(range.start + range.length() / 2);
+        if (!call || call->range().clippedTo(range).length() < range.length() / 2)
+            break;
+        if (calls.functions[FunctionId{call->label}].isMine())
+            found.push_back(FunctionId{call->label});
+    }
+    std::ranges::reverse(found);
+    return found;
 }
 
 std::string_view doubtAbout(const Span& call)

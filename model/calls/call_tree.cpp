@@ -48,6 +48,30 @@ std::vector<Piece> piecesOf(const Calls& calls, const CallQuery& query)
     return pieces;
 }
 
+/// Each call weighs as much as it spent on the CPU, or off it.
+void addPartOfCalls(const Piece& piece, const CallRules& rules, CallTime time, const Functions& functions,
+                    Paths& paths)
+{
+    std::vector<uint32_t> callers(piece.thread->levels.size() + 2);
+    CallCursor cursor(*piece.thread, piece.range, rules, false);
+    for (Call call; cursor.next(call);) {
+        if (!call.isShown)
+            continue;
+        const TimeRange range = call.span.range().clippedTo(piece.range);
+        const Duration offCpu = piece.thread->timeIn(FunctionId::Sleep, range) +
+                                piece.thread->timeIn(FunctionId::Preemption, range);
+        if (time == CallTime::OffCpu && offCpu == 0ns) {
+            cursor.skipCallees(call);
+            continue;
+        }
+        callers[call.depth + 1] =
+            paths.add(callers[call.depth], functions.namesakes()[call.span.label],
+                      {nanos(time == CallTime::OffCpu ? offCpu : range.length() - offCpu),
+                       piece.shareOf(call.span).count},
+                      call.span.start);
+    }
+}
+
 void addCalls(const Piece& piece, const CallRules& rules, const Functions& functions, Paths& paths)
 {
     const FunctionId* const namesakes = functions.namesakes().data();
@@ -180,7 +204,9 @@ Paths pathsOfCalls(const Calls& calls, const CallQuery& query, const Progress& p
         for (size_t index = taken++; index < pieces.size(); index = taken++) {
             progress.check();
             const ThreadCalls& thread = *pieces[index].thread;
-            if (rules.showsAll() && !thread.hasTies && thread.levels.size() < CallFilter::kUsualDepth)
+            if (query.view.time != CallTime::All)
+                addPartOfCalls(pieces[index], rules, query.view.time, calls.functions, paths);
+            else if (rules.showsAll() && !thread.hasTies && thread.levels.size() < CallFilter::kUsualDepth)
                 LevelWalk(pieces[index], calls.functions, paths)
                     .addCalls(thread.offCpuIsCall() && !rules.filter().noEvents);
             else

@@ -1,6 +1,27 @@
 #include "model/calls/calls.h"
 
 namespace tracefin {
+namespace {
+
+/// Templates and inline functions are compiled into the program, so their module says nothing.
+bool isOfStandardLibrary(const Function& function)
+{
+    const std::string_view source = function.hasSourceLine() ? function.origin : function.definition;
+    if (!source.empty() && function.kind == Function::Own) {
+        constexpr std::array kFolders{"/usr/include/", "/include/c++/", "/lib/gcc/",   "/lib/clang/",
+                                      "/rustc/",       "/.cargo/",      "/lib/python3"};
+        return std::ranges::any_of(kFolders,
+                                   [&](const char* folder) { return source.find(folder) != source.npos; });
+    }
+    constexpr std::array kPrefixes{
+        "std::",        "<std::",          "__gnu_cxx::", "__cxxabiv1::", "__gthread_",
+        "operator new", "operator delete", "__libc_",     "_dl_"};
+    return function.kind <= Function::Library && std::ranges::any_of(kPrefixes, [&](const char* prefix) {
+               return function.name.starts_with(prefix);
+           });
+}
+
+} // namespace
 
 Functions::Functions()
 {
@@ -10,14 +31,36 @@ Functions::Functions()
     add("<event>", Function::None);
 }
 
-FunctionId Functions::add(std::string name, Function::Kind kind, std::string origin, std::string definition)
+FunctionId Functions::add(Function function)
 {
     const auto id = static_cast<FunctionId>(m_all.size());
-    m_namesakes.push_back(m_byName.try_emplace(name, id).first->second);
-    const auto nameHash = static_cast<uint32_t>(TextHash()(name));
-    m_all.push_back(
-        {std::move(name), std::move(origin), kind, m_namesakes.back(), nameHash, std::move(definition)});
+    function.namesake = m_namesakes.emplace_back(m_byName.try_emplace(function.name, id).first->second);
+    function.nameHash = static_cast<uint32_t>(TextHash()(function.name));
+    function.isSystem |= isOfStandardLibrary(function);
+    m_hasMine |= function.isMine();
+    m_hasOthers |= function.isSystem || function.kind == Function::Kernel;
+    m_all.push_back(std::move(function));
     return id;
+}
+
+FunctionId Functions::add(std::string name, Function::Kind kind, std::string origin)
+{
+    return add({.name = std::move(name),
+                .origin = std::move(origin),
+                .kind = kind,
+                .isSystem = kind == Function::Library});
+}
+
+Look Functions::lookOf(FunctionId id) const
+{
+    const Function& function = (*this)[id];
+    if (function.kind == Function::OffCpu)
+        return {id == FunctionId::Sleep ? Ink::Stopped : Ink::Preempted};
+    if (m_hasMine && function.kind == Function::Kernel)
+        return {Ink::Muted, function.nameHash | kKernelKey};
+    if (m_hasMine && function.isSystem)
+        return {Ink::Muted, function.nameHash & ~kKernelKey};
+    return {Ink::Keyed, function.nameHash};
 }
 
 void Functions::electNamesakes()
@@ -57,6 +100,25 @@ TimeRange ThreadCalls::range() const
     if (levels.empty() || levels[0]->empty())
         return {kMinTime, kMinTime};
     return {levels[0]->from(kMinTime)->start, levels[0]->before(kMaxTime)->end() + 1ns};
+}
+
+Duration ThreadCalls::timeIn(FunctionId state, TimeRange range) const
+{
+    Duration total{};
+    for (auto each = std::ranges::partition_point(
+             annotations, [&](const Annotation& annotation) { return annotation.span.end() <= range.start; });
+         each != annotations.end() && each->span.start < range.end; ++each)
+        total += each->span.label == raw(state) ? each->span.range().clippedTo(range).length() : 0ns;
+    return total;
+}
+
+bool Calls::knowsOffCpuTime() const
+{
+    return std::ranges::any_of(threads, [](const ThreadCalls& thread) {
+        return std::ranges::any_of(thread.annotations, [](const Annotation& each) {
+            return each.span.label != raw(FunctionId::Event);
+        });
+    });
 }
 
 std::vector<std::string> Calls::sourceNames() const

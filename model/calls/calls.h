@@ -6,6 +6,7 @@
 #include "model/base/ids.h"
 #include "model/calls/call_filter.h"
 #include "model/calls/function_totals.h"
+#include "model/results/lane.h"
 #include "model/symbols/missing_symbols.h"
 
 #include <unordered_map>
@@ -14,6 +15,11 @@ namespace tracefin {
 
 /// The plugin that fills this table shares the Calls.
 constexpr const char* kFunctionsTable = "functions";
+/// Among a thread's lanes. Its spans are calls and annotations.
+constexpr const char* kCallsLaneId = "calls";
+
+/// In the key of a muted look, it asks for the warm tones of kernel code.
+constexpr uint32_t kKernelKey = 1U << 31;
 
 enum class FunctionId : uint32_t {
     /// A caller of which the trace has neither entry nor exit.
@@ -38,7 +44,12 @@ struct Function {
     uint32_t nameHash = 0;
     /// Of a sampled function with debug data: its source file and line.
     std::string definition;
+    /// It belongs to a language's standard library, or to a library of the system.
+    bool isSystem = false;
+    /// What the recording calls it, if that is a ProgramRecording.
+    std::optional<uint64_t> number;
 
+    bool isMine() const { return (kind == Own || kind == Library) && !isSystem; }
     bool hasSourceLine() const { return origin.find(':') != std::string::npos; }
 };
 
@@ -47,8 +58,9 @@ class Functions {
 public:
     Functions();
 
-    FunctionId add(std::string name, Function::Kind kind, std::string origin = "",
-                   std::string definition = "");
+    /// Fills in its namesake and its hash, and tells the standard library by its names and headers.
+    FunctionId add(Function function);
+    FunctionId add(std::string name, Function::Kind kind, std::string origin = "");
     /// Adds it unless it is the first of that name.
     FunctionId named(std::string_view name, Function::Kind kind);
     /// Chooses each namesake by origin, in place of the one that was added first.
@@ -57,6 +69,11 @@ public:
     size_t size() const { return m_all.size(); }
     const Function& operator[](FunctionId id) const { return m_all[slot(id)]; }
     std::optional<FunctionId> find(std::string_view name) const;
+    bool hasMine() const { return m_hasMine; }
+    /// Whether some are the user's own and some are not.
+    bool areMixed() const { return m_hasMine && m_hasOthers; }
+    /// Tells the user's code, libraries and the kernel apart, where there is more than one of them.
+    Look lookOf(FunctionId id) const;
     /// Function::namesake for each function, for loops over millions of calls.
     const std::vector<FunctionId>& namesakes() const { return m_namesakes; }
 
@@ -67,6 +84,8 @@ private:
 
     std::vector<Function> m_all;
     std::vector<FunctionId> m_namesakes;
+    bool m_hasMine = false;
+    bool m_hasOthers = false;
     std::unordered_map<std::string, FunctionId, TextHash, std::equal_to<>> m_byName;
 };
 
@@ -103,6 +122,16 @@ struct Annotation {
     FunctionId caller{};
 };
 
+/// What function_graph has recorded of one call.
+struct KernelValues {
+    Timestamp end;
+    int64_t result = 0;
+    /// The low bits of its duration, which tell apart the calls that end at once.
+    uint32_t length = 0;
+    /// An index into Calls::eventTexts.
+    uint32_t arguments = 0;
+};
+
 /// One thread's calls from one source.
 struct ThreadCalls {
     enum class Source : uint8_t { Uftrace, FunctionGraph, Markers };
@@ -116,11 +145,15 @@ struct ThreadCalls {
     std::vector<Annotation> annotations;
     /// Where the events with the arguments and results are.
     StreamId valueStream{};
+    /// In order. A kernel call's events may be in any CPU's stream, at other times than the call's own.
+    std::vector<KernelValues> kernelValues;
     /// Whether some call has LastCallees.
     bool hasTies = true;
 
     size_t size() const;
     TimeRange range() const;
+    /// How much of the range it spent in FunctionId::Sleep or FunctionId::Preemption.
+    Duration timeIn(FunctionId state, TimeRange range) const;
     /// In sums. uftrace takes it out of a function's own time; the tools for the other sources leave it in.
     bool offCpuIsCall() const { return source == Source::Uftrace; }
 };
@@ -194,6 +227,8 @@ public:
 
     /// What a call tree can be made of, the most useful first: "calls", then each set of samples.
     std::vector<std::string> sourceNames() const;
+    /// Whether the timed calls say when their threads were off the CPU.
+    bool knowsOffCpuTime() const;
     /// Null if that source is the timed calls.
     const SampleSet* samplesOf(size_t source) const;
 

@@ -10,7 +10,10 @@ namespace {
 /// Sums up the calls of any number of threads, one after the other.
 class Tally {
 public:
-    explicit Tally(size_t functionCount) : m_stats(functionCount), m_runningUntil(functionCount) {}
+    explicit Tally(const Functions& functions)
+        : m_namesakes(functions.namesakes()), m_stats(functions.size()), m_runningUntil(functions.size())
+    {
+    }
 
     const std::vector<FunctionStats>& stats() const { return m_stats; }
 
@@ -27,6 +30,11 @@ public:
         for (Call call; cursor.next(call);) {
             if (++seen % kCheckEvery == 0)
                 progress.check();
+            if (!call.isShown && rules.isPartOfCaller(call.function())) {
+                callers[call.level + 1] = callers[call.level];
+                starts[call.level + 1] = starts[call.level];
+                continue;
+            }
             addUp(callers[call.level]->self, -call.span.duration);
             if (call.span.start >= range.end) {
                 if (starts[call.level] < range.start || call.level == 0)
@@ -51,15 +59,17 @@ private:
     FunctionStats& count(const Call& call, ThreadId thread)
     {
         const Span& span = call.span;
-        FunctionStats& stats = m_stats[span.label];
+        const size_t row = slot(m_namesakes[span.label]);
+        FunctionStats& stats = m_stats[row];
         const std::pair end(m_pass, span.end());
-        stats.addCall(span, thread, m_runningUntil[span.label] < end, !call.is(CallBits::Incomplete));
-        m_runningUntil[span.label] = std::max(m_runningUntil[span.label], end);
+        stats.addCall(span, thread, m_runningUntil[row] < end, !call.is(CallBits::Incomplete));
+        m_runningUntil[row] = std::max(m_runningUntil[row], end);
         return stats;
     }
 
+    const std::vector<FunctionId>& m_namesakes;
     std::vector<FunctionStats> m_stats;
-    /// When each function's outermost call ends, and in which pass that was.
+    /// When each name's outermost call ends, and in which pass that was.
     std::vector<std::pair<size_t, Timestamp>> m_runningUntil;
     size_t m_pass = 0;
 };
@@ -98,14 +108,14 @@ std::vector<FunctionStats> statsOfCalls(const Calls& calls, const CallQuery& que
     std::mutex merging;
     std::atomic<size_t> taken = 0;
     parallelFor(std::min(threadCount(), calls.threads.size()), [&](size_t) {
-        Tally tally(all.size());
+        Tally tally(calls.functions);
         for (size_t index = taken++; index < calls.threads.size(); index = taken++) {
             if (query.scope.has(calls.threads[index].thread))
                 tally.add(calls.threads[index], query.scope.range, rules, progress);
         }
         const std::scoped_lock lock(merging);
         for (size_t id = 0; id < all.size(); ++id)
-            all[slot(calls.functions.namesakes()[id])].add(tally.stats()[id]);
+            all[id].add(tally.stats()[id]);
     });
     return all;
 }

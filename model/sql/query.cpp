@@ -138,7 +138,8 @@ tl::expected<void, QueryError> runQuery(const Source& source, const std::string&
 {
     constexpr int kStepsBetweenChecks = 10000;
     const Progress& progress = source.progress;
-    const std::vector<Relation> relations = relationsOf(source.document);
+    std::vector<Relation> relations = relationsOf(source.document);
+    std::ranges::move(callRelations(source, query), std::back_inserter(relations));
     Session session{source};
     const Connection connection = connect(":memory:");
     sqlite3* const database = connection.get();

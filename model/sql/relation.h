@@ -73,6 +73,8 @@ Relation tableRelation(const TableInfo& table, std::function<std::optional<Table
 
 /// Every table of a document, each with a name of its own.
 std::vector<Relation> relationsOf(const Document& document);
+/// Those that the query names as "FUNCTION()". A program has too many functions to offer them all.
+std::vector<Relation> callRelations(const Source& source, const std::string& query);
 
 /// An unsigned number keeps its bits. A list becomes JSON. `text` holds what the cell points to.
 Cell cellOf(const Value& value, std::string& text);

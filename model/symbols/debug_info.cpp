@@ -129,6 +129,27 @@ const std::string& DebugInfo::nameOf(Dwarf_Die& function)
     return entry->second;
 }
 
+Signature DebugInfo::signatureAt(uint64_t address)
+{
+    Dwarf_Die* const unit = dieAt(m_units, address);
+    Dwarf_Die* const function = unit ? dieAt(functionsOf(*unit), address) : nullptr;
+    if (!function)
+        return {};
+    Signature signature{placeOf(*function, DW_AT_decl_file, DW_AT_decl_line)};
+    Dwarf_Attribute attribute;
+    if (const char* folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+        folder && !signature.definition.empty() && !signature.definition.starts_with('/'))
+        signature.definition = fmt::format("{}/{}", folder, signature.definition);
+    Dwarf_Die child;
+    for (int end = dwarf_child(function, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
+        if (dwarf_tag(&child) == DW_TAG_formal_parameter) {
+            const char* name = dwarf_diename(&child);
+            signature.parameters.emplace_back(name ? name : "");
+        }
+    }
+    return signature;
+}
+
 std::vector<StackFrame> DebugInfo::framesAt(uint64_t address)
 {
     Dwarf_Die* const unit = dieAt(m_units, address);

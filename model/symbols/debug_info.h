@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/symbols/frame.h"
+#include "model/symbols/program_recording.h"
 
 #include <elfutils/libdw.h>
 
@@ -19,6 +20,8 @@ public:
 
     /// Innermost first: the inlined functions, then the one that holds them. Empty if it is not described.
     std::vector<StackFrame> framesAt(uint64_t address);
+    /// Of the function that holds the address, with all its parameters.
+    Signature signatureAt(uint64_t address);
 
 private:
     struct Extent {

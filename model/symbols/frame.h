@@ -29,6 +29,14 @@ inline std::string_view baseName(std::string_view path)
     return path.substr(path.rfind('/') + 1);
 }
 
+/// Whether it is a library that came with the distribution.
+inline bool isSystemLibrary(std::string_view path)
+{
+    return path == "[vdso]" || (baseName(path).find(".so") != std::string_view::npos &&
+                                (path.starts_with("/lib") || path.starts_with("/usr/lib") ||
+                                 path.starts_with("/system/") || path.starts_with("/apex/")));
+}
+
 /// A C++ or Rust symbol without its parameters, as perf prints it. Other names come back as they are.
 std::string demangled(std::string_view symbol);
 

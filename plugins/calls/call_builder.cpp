@@ -39,6 +39,7 @@ struct CallBuilder::Closed {
     constexpr uint64_t kMustMatch = uint64_t{kLastCalleesMask} << 32 | UINT32_MAX;
     const uint64_t headOfEntry = uint64_t{static_cast<uint32_t>(m_pid)} << 32 | raw(entryType);
     const std::span<const FunctionId> functions(m_bench->userFunctions);
+    const FunctionId* const namesakes = m_bench->namesakes.data();
     uint32_t* const running = m_bench->running.data();
     const std::span levels(m_levels);
     uint64_t openCount = m_openCount;
@@ -72,7 +73,7 @@ struct CallBuilder::Closed {
         closed->exit = &event;
         tracefin::store(&closed->function, opened);
         closed->level = static_cast<uint32_t>(depth);
-        closed->othersRunning = running[function] += static_cast<uint32_t>(1 - 2 * isExit);
+        closed->othersRunning = running[slot(namesakes[function])] += static_cast<uint32_t>(1 - 2 * isExit);
         closed += isExit;
         openCount = depth + 1 - isExit;
     }
@@ -89,7 +90,7 @@ struct CallBuilder::Closed {
     const std::span levels(m_levels);
     uint32_t* const running = m_bench->running.data();
     for (const Level& level : levels.first(m_openCount))
-        ++running[slot(level.function)];
+        ++running[slot(namesakeOf(level))];
 
     const Timestamp before = m_now;
     Closed* end = closed.data();
@@ -101,7 +102,7 @@ struct CallBuilder::Closed {
               call.othersRunning == 0);
     }
     for (Level& level : levels.first(m_openCount)) {
-        --running[slot(level.function)];
+        --running[slot(namesakeOf(level))];
         if (level.start > before) {
             level.earliest = level.start;
             level.firstCallee = kMaxTime;
@@ -169,7 +170,7 @@ CallBuilder::Level& CallBuilder::levelFor(Timestamp time, FunctionId function, u
     return call;
 }
 
-void CallBuilder::leave(TimeRange range, FunctionId function, uint32_t level)
+void CallBuilder::leave(TimeRange range, FunctionId function, uint32_t level, uint32_t bits)
 {
     const bool isOpen =
         level < m_openCount && (function == FunctionId::Unknown || m_levels[level].function == function);
@@ -177,7 +178,7 @@ void CallBuilder::leave(TimeRange range, FunctionId function, uint32_t level)
     call.start = std::min(std::max(range.start, call.earliest), call.firstCallee);
     if (call.bits & CallBits::NoEntry)
         call.bits = (call.bits & ~(CallBits::NoEntry | CallBits::Landing)) | CallBits::CrossesLoss;
-    close(isOpen ? call.start + range.length() : range.end, 0);
+    close(isOpen ? call.start + range.length() : range.end, bits);
 }
 
 void CallBuilder::close(Timestamp end, uint32_t bits)
@@ -189,8 +190,11 @@ void CallBuilder::close(Timestamp end, uint32_t bits)
     m_hasTies |= (bits & kLastCalleesMask) != 0;
     m_bench->totalsAreExact &= (bits & CallBits::Abandoned) == 0;
     const auto callers = std::span(m_levels).first(m_openCount);
-    store(level, {start, end - start, raw(level.function), bits},
-          m_bench->totalsAreExact && std::ranges::count(callers, level.function, &Level::function) == 0);
+    m_lastCall = {start, end - start, raw(level.function), bits};
+    store(level, m_lastCall,
+          m_bench->totalsAreExact && std::ranges::none_of(callers, [&](const Level& caller) {
+              return namesakeOf(caller) == namesakeOf(level);
+          }));
     m_lastEnd = end;
     m_now = std::max(m_now, end);
     if (callers.empty())

@@ -38,7 +38,9 @@ public:
     size_t takeRegular(std::span<const Event* const> events, TypeId entryType);
     void take(const Record& record);
     /// For an exit that says when its call began. Its length is kept even if it has to be moved to fit.
-    void leave(TimeRange range, FunctionId function, uint32_t level);
+    void leave(TimeRange range, FunctionId function, uint32_t level, uint32_t bits);
+    /// The one that `take` or `leave` has just ended.
+    const Span& lastCall() const { return m_lastCall; }
     /// Records are missing from here on.
     void lose();
     /// Ends what is open at `time` or the last record, with `bits`.
@@ -63,6 +65,7 @@ private:
 
     struct Closed;
 
+    FunctionId namesakeOf(const Level& level) const { return m_bench->namesakes[slot(level.function)]; }
     size_t pair(std::span<const Event* const> events, TypeId entryType, Closed*& into);
     void open(Timestamp time, FunctionId function, uint32_t bits);
     void settle(Timestamp time, uint32_t level);
@@ -77,6 +80,7 @@ private:
     uint32_t m_openCount = 0;
     Timestamp m_now = kMinTime;
     Timestamp m_lastEnd = kMinTime;
+    Span m_lastCall;
     bool m_hasTies = false;
 };
 

@@ -1,9 +1,10 @@
 #include "plugins/calls/call_collector.h"
 
 #include "model/base/text.h"
+#include "model/symbols/program_recording.h"
 #include "plugins/calls/annotations.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tracefin::calls {
 namespace {
@@ -56,7 +57,8 @@ void CallCollector::subscribe(const EventType& type)
     m_types.push_back(type.id());
     m_decoderIndices[slot(type.id())] = static_cast<uint16_t>(m_decoders.size());
     m_decoders.push_back({role, type.field("func"), type.field("depth"), type.field("preempted"),
-                          type.field("calltime"), type.field("rettime")});
+                          type.field("calltime"), type.field("rettime"), type.field("args"),
+                          type.field("retval")});
 }
 
 CallCollector::Thread& CallCollector::threadOf(const Event& event)
@@ -163,10 +165,14 @@ FunctionId CallCollector::userFunction(const Event& event, WorkerTotals& worker)
     const std::scoped_lock lock(m_mutex);
     const FunctionId function{m_userFunctions.get(number, [&] {
         const EventType& type = *m_userCalls.type;
+        const auto* program = dynamic_cast<const ProgramRecording*>(&m_recording);
+        const bool isLibraryCall = type.field("libcall").integer(event) != 0;
         return raw(
-            m_calls.functions.add(printable(m_userCalls.function.text(event)),
-                                  type.field("libcall").integer(event) ? Function::Library : Function::Own,
-                                  printable(type.field("origin").text(event))));
+            m_calls.functions.add({.name = printable(m_userCalls.function.text(event)),
+                                   .origin = printable(type.field("origin").text(event)),
+                                   .kind = isLibraryCall ? Function::Library : Function::Own,
+                                   .isSystem = program ? program->isInSystemLibrary(number) : isLibraryCall,
+                                   .number = program ? std::optional(number) : std::nullopt}));
     })};
     worker.makeRoomFor(m_calls.functions);
     // The reader's numbers count from 0, but another file's may be anything.
@@ -219,16 +225,46 @@ void CallCollector::takeKernelCall(const Event& event, const Decoder& decoder, W
     worker.totalsAreExact = false;
     thread.builder.moveTo(worker);
     if (decoder.role == Role::KernelEntry)
-        return thread.builder.take({event.time, function, level});
+        return thread.builder.take(
+            {event.time, function, level, keepArguments(event, decoder, level, thread)});
 
+    const uint32_t bits = decoder.result.isIn(event) ? uint32_t{CallBits::HasResult} : 0;
     const int64_t called = decoder.calledAt.integer(event, -1);
     const int64_t returned = decoder.returnedAt.integer(event, -1);
     if (thread.userLevels > 0 || called < 0 || returned < called || returned >= nanos(kMaxTime) / 4 ||
-        !m_recording.clockIsNanoseconds)
-        return thread.builder.take({event.time, function, level, 0, true});
-    m_skew.record(event.time - timestamp(returned));
-    thread.builder.leave(TimeRange{timestamp(called), timestamp(returned)}.shifted(m_skew.value), function,
-                         level);
+        !m_recording.clockIsNanoseconds) {
+        thread.builder.take({event.time, function, level, bits, true});
+    } else {
+        m_skew.record(event.time - timestamp(returned));
+        thread.builder.leave(TimeRange{timestamp(called), timestamp(returned)}.shifted(m_skew.value),
+                             function, level, bits);
+    }
+    if (const Span& call = thread.builder.lastCall();
+        call.detail & (CallBits::HasArguments | CallBits::HasResult))
+        thread.kernelValues.push_back(
+            {call.end(), decoder.result.integer(event), static_cast<uint32_t>(nanos(call.duration)),
+             level < thread.openArguments.size() ? thread.openArguments[level] : 0});
+}
+
+uint32_t CallCollector::keepArguments(const Event& event, const Decoder& decoder, uint32_t level,
+                                      Thread& thread)
+{
+    if (decoder.arguments.name.empty())
+        return 0;
+    const Value arguments = decoder.arguments.value(event);
+    // A binary recording has the registers, but not how many of them the function takes.
+    const auto* registers = std::get_if<NumberList>(&arguments);
+    std::string text = registers
+                           ? fmt::format("{:#x}", fmt::join(std::vector<uint64_t>(registers->numbers.begin(),
+                                                                                  registers->numbers.end()),
+                                                            ", "))
+                           : printable(decoder.arguments.text(event));
+    if (text.empty())
+        return 0;
+    thread.openArguments.resize(level + 1);
+    thread.openArguments[level] = static_cast<uint32_t>(m_calls.eventTexts.size());
+    m_calls.eventTexts.push_back(std::move(text));
+    return CallBits::HasArguments;
 }
 
 void CallCollector::recordEvent(const Event& event, Thread& thread)
@@ -322,7 +358,8 @@ ThreadCalls CallCollector::finishThread(Thread& thread, const Document& document
                       .levels = hasExeced ? thread.builder.finish(kMinTime, CallBits::Abandoned)
                                           : thread.builder.finish(thread.lastSideEvent, CallBits::NoExit),
                       .annotations = std::move(thread.events),
-                      .valueStream = thread.userStream.value_or(StreamId{})};
+                      .valueStream = thread.userStream.value_or(StreamId{}),
+                      .kernelValues = std::move(thread.kernelValues)};
     calls.hasTies = thread.builder.hasTies();
     calls.thread = document.threads().find(thread.pid, calls.range().end, thread.idleOf).value_or(ThreadId{});
     placeAnnotations(std::move(annotations), calls);

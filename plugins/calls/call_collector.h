@@ -30,6 +30,8 @@ private:
         Field preempted;
         Field calledAt;
         Field returnedAt;
+        Field arguments;
+        Field result;
     };
     struct Switch {
         Timestamp time;
@@ -60,6 +62,9 @@ private:
         std::vector<Switch> switches;
         std::vector<Annotation> events;
         std::vector<Span> looseEvents;
+        std::vector<KernelValues> kernelValues;
+        /// By level, as in KernelValues.
+        std::vector<uint32_t> openArguments;
         std::map<std::string, std::shared_ptr<CounterSeries>> counters;
     };
 
@@ -80,6 +85,8 @@ private:
     Thread& threadOf(const Event& event);
     FunctionId kernelFunction(const Event& event, const Decoder& decoder);
     void takeKernelCall(const Event& event, const Decoder& decoder, WorkerTotals& worker);
+    /// Returns the entry's CallBits.
+    uint32_t keepArguments(const Event& event, const Decoder& decoder, uint32_t level, Thread& thread);
     void recordEvent(const Event& event, Thread& thread);
     void takeGap(const Gap& gap);
 

@@ -11,22 +11,14 @@ namespace {
 class CallLegend final : public SpanLegend {
 public:
     CallLegend(std::shared_ptr<const Calls> calls, const Trace& trace, const ThreadCalls& thread)
-        : m_calls(std::move(calls)), m_thread(thread), m_text(trace, *m_calls, thread)
+        : m_calls(std::move(calls)), m_thread(thread), m_trace(trace)
     {
     }
 
     Look look(uint32_t label) const override
     {
-        switch (FunctionId{label}) {
-        case FunctionId::Unknown:
-            return {Ink::Unknown};
-        case FunctionId::Sleep:
-            return {Ink::Stopped};
-        case FunctionId::Preemption:
-            return {Ink::Preempted};
-        default:
-            return {Ink::Keyed, m_calls->functions[FunctionId{label}].nameHash};
-        }
+        return FunctionId{label} == FunctionId::Unknown ? Look{Ink::Unknown}
+                                                        : m_calls->functions.lookOf(FunctionId{label});
     }
 
     std::string caption(const Span& span) const override
@@ -49,10 +41,15 @@ public:
         if (Call{span}.isAnnotation())
             return details;
         const Function& function = m_calls->functions[FunctionId{span.label}];
-        const Duration offCpu = offCpuWithin(span.range());
+        const CallText text(m_trace, *m_calls, m_thread);
+        const Duration offCpu = m_thread.timeIn(FunctionId::Sleep, span.range()) +
+                                m_thread.timeIn(FunctionId::Preemption, span.range());
+        std::string arguments;
+        for (const auto& [name, value] : text.namedArguments(span))
+            arguments += (arguments.empty() ? "" : ", ") + (name.empty() ? value : name + " = " + value);
         details.facts = {
-            {"Arguments", m_text.arguments(span)},
-            {"Result", m_text.result(span)},
+            {"Arguments", arguments},
+            {"Result", text.result(span)},
             {function.kind == Function::Library && !function.hasSourceLine() ? "Called from" : "Defined in",
              function.kind == Function::Kernel ? "the kernel" : function.origin},
             {"Off the CPU", offCpu > 0ns ? formatDuration(offCpu) : ""},
@@ -62,19 +59,9 @@ public:
     }
 
 private:
-    Duration offCpuWithin(TimeRange range) const
-    {
-        const auto startOf = [](const Annotation& annotation) { return annotation.span.start; };
-        Duration total{};
-        for (auto annotation = std::ranges::lower_bound(m_thread.annotations, range.start, {}, startOf);
-             annotation != m_thread.annotations.end() && annotation->span.start < range.end; ++annotation)
-            total += annotation->span.duration;
-        return total;
-    }
-
     std::shared_ptr<const Calls> m_calls;
     const ThreadCalls& m_thread;
-    CallText m_text;
+    const Trace& m_trace;
 };
 
 /// Spans that are laid out anew for one lane.
@@ -93,7 +80,7 @@ struct Rows {
 Lane laneOf(const std::shared_ptr<const Calls>& calls, const Trace& trace, const ThreadCalls& thread,
             const CallFilter& filter)
 {
-    Lane lane{.id = "calls", .title = "calls"};
+    Lane lane{.id = kCallsLaneId, .title = "calls"};
     const auto legend = std::make_shared<const CallLegend>(calls, trace, thread);
     const auto rows = std::make_shared<Rows>();
     if (const CallRules rules(calls->functions, filter); rules.showsAll()) {

@@ -124,7 +124,7 @@ private:
             std::bind_front(&CallLanes::of, std::make_shared<CallLanes>(calls, document.trace()));
         results.threadsShownAtFirst = busiestThreads(*calls);
         results.findings = [calls, table, &document](const Scope& scope) {
-            return slowCalls(*calls, *table->stats(scope), document.threads());
+            return slowCalls(*calls, *table->stats(scope), document);
         };
     }
 

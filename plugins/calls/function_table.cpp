@@ -59,11 +59,9 @@ void FunctionTable::rows(const Scope& scope, const TableSource::RowSink& sink)
                when(isTimed, nanos(row.longest)), when(!samples, row.calls - row.complete),
                when(samples != nullptr, row.selfSamples),
                when(function.hasSourceLine() || samples, function.origin),
-               samples ? Value(samples->name) : Value(),
-               when(samples != nullptr, percentOf(nanos(row.total), nanos(whole))),
-               when(samples != nullptr, percentOf(nanos(row.self), nanos(whole))),
-               when(hasPeriods, nanos(row.total)), when(hasPeriods, nanos(row.self)),
-               when(!function.definition.empty(), function.definition)},
+               samples ? Value(samples->name) : Value(), percentOf(nanos(row.total), nanos(whole)),
+               percentOf(nanos(row.self), nanos(whole)), when(hasPeriods, nanos(row.total)),
+               when(hasPeriods, nanos(row.self)), when(!function.definition.empty(), function.definition)},
               isTimed ? std::optional(Place{row.slowest(), row.longestThread}) : std::nullopt});
     }
 }

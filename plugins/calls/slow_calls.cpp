@@ -1,7 +1,8 @@
 #include "plugins/calls/slow_calls.h"
 
 #include "model/base/text.h"
-#include "model/calls/nesting_cursor.h"
+#include "model/calls/call_text.h"
+#include "plugins/calls/call_difference.h"
 
 #include <fmt/core.h>
 
@@ -13,12 +14,17 @@ constexpr int64_t kLeastFactor = 5;
 constexpr Duration kLeastExcess = 250us;
 constexpr size_t kMostFindings = 8;
 
+bool isOutlier(Duration length, Duration usual)
+{
+    return length / kLeastFactor >= usual && length - usual >= kLeastExcess;
+}
+
 struct Outlier {
     FunctionStats stats;
     Duration usual;
 
     Duration excess() const { return stats.longest - usual; }
-    /// One delay makes every caller slow too.
+    Place place() const { return {stats.slowest(), stats.longestThread}; }
     bool sharesDelayWith(const Outlier& other) const
     {
         return stats.longestThread == other.stats.longestThread &&
@@ -54,85 +60,115 @@ std::vector<Outlier> outliersAmong(const std::vector<FunctionStats>& groups)
         if (stats.complete < kFewestCalls)
             continue;
         const Outlier outlier{stats, (stats.sum - stats.longest) / (stats.complete - 1)};
-        if (stats.longest / kLeastFactor >= outlier.usual && outlier.excess() >= kLeastExcess)
+        if (isOutlier(stats.longest, outlier.usual))
             outliers.push_back(outlier);
     }
     std::ranges::stable_sort(outliers, std::greater(), &Outlier::excess);
     return outliers;
 }
 
-Duration timeIn(FunctionId state, const Calls& calls, const Place& place)
+std::string introduce(const Outlier& outlier, const Calls& calls, const ThreadTable& threads)
 {
-    Duration total{};
-    for (const ThreadCalls& thread : calls.threads) {
-        if (thread.thread != place.thread)
-            continue;
-        Duration own{};
-        for (const Annotation& annotation : thread.annotations)
-            own += annotation.span.label == raw(state)
-                       ? annotation.span.range().clippedTo(place.range).length()
-                       : 0ns;
-        total = std::max(total, own);
-    }
-    return total;
+    const FunctionStats& stats = outlier.stats;
+    return fmt::format("{} took {} in {}; the other {} like it took {} on average.",
+                       calls.functions[stats.function].name, formatDuration(stats.longest),
+                       threads[stats.longestThread].label(stats.slowest().end),
+                       withCommas(stats.complete - 1), formatDuration(outlier.usual));
 }
 
-std::optional<Finding> describe(const Outlier& outlier, const Outlier& innermost, const Calls& calls,
-                                const ThreadTable& threads)
+/// Like an ordinary task held up as long, but never above a real-time one.
+double importanceOf(const Outlier& outlier)
+{
+    constexpr double kHighestImportance = 20;
+    return std::min(share(outlier.excess(), 1ms), kHighestImportance);
+}
+
+/// Those whose only fault was to lose the CPU, which says nothing about the functions.
+Finding preemptedCalls(std::vector<std::pair<Outlier, Duration>> all, const Calls& calls,
+                       const ThreadTable& threads)
+{
+    std::ranges::stable_sort(all, std::greater(), [](const auto& each) { return each.first.stats.longest; });
+    const auto& [worst, preempted] = all.front();
+    const Place place = worst.place();
+    Finding finding{.kind = "slow_call",
+                    .place = place,
+                    .title = all.size() > 1
+                                 ? "calls that were preempted"
+                                 : "preempted call of " + calls.functions[worst.stats.function].name,
+                    .summary = introduce(worst, calls, threads) +
+                               fmt::format(" It was preempted for {}.", formatDuration(preempted)),
+                    .importance = importanceOf(worst) / 10,
+                    .count = std::ssize(all)};
+    if (all.size() > 1)
+        finding.summary +=
+            fmt::format(" The slowest {} of {} preempted too.", all.size() > 2 ? "calls" : "call",
+                        counted(finding.count - 1, "other function") + (all.size() > 2 ? " were" : " was"));
+    for (const auto& [outlier, time] : all)
+        finding.incidents.push_back(outlier.place());
+    return finding;
+}
+
+std::optional<Finding> describe(const Outlier& outlier, const PlacedCall& call, const Calls& calls,
+                                const Document& document)
 {
     const Function& function = calls.functions[outlier.stats.function];
-    const Place place{outlier.stats.slowest(), outlier.stats.longestThread};
-    const Duration asleep = timeIn(FunctionId::Sleep, calls, place);
-    const Duration preempted = timeIn(FunctionId::Preemption, calls, place);
-    // A call that waits for input takes as long as the input does. A marker is the user's word that it
-    // matters.
-    if (asleep > outlier.excess() / 2 && function.kind != Function::Marker)
+    const Place place = outlier.place();
+    // A call that waits for input takes as long as the input does. That is news only of the user's own
+    // function, if it does not usually wait. A marker is the user's word that it matters.
+    const bool slept = call.thread->timeIn(FunctionId::Sleep, place.range) > outlier.excess() / 2 &&
+                       function.kind != Function::Marker;
+    if (slept && !function.isMine())
         return std::nullopt;
-
-    if (threads[*place.thread].pid == kIdlePid &&
-        calls.functions[innermost.stats.function].name.find("idle") != std::string::npos)
+    const CallDifference difference = differenceOf(call, outlier.excess(), calls, document.trace());
+    // A wait for a lock has a finding of its own.
+    if (slept && (difference.isMeantToWait || difference.isLockWait))
         return std::nullopt;
-
-    std::string summary =
-        fmt::format("{} took {} in {}; the other {} like it took {} on average.", function.name,
-                    formatDuration(outlier.stats.longest), threads[*place.thread].label(place.range.end),
-                    withCommas(outlier.stats.complete - 1), formatDuration(outlier.usual));
-    if (&innermost != &outlier)
-        summary += fmt::format(" {} of it was in {}.", formatDuration(innermost.stats.longest),
-                               calls.functions[innermost.stats.function].name);
-    if (preempted > outlier.excess() / 10)
-        summary += fmt::format(" It was preempted for {}.", formatDuration(preempted));
-    if (asleep > outlier.excess() / 10)
-        summary += fmt::format(" It slept for {}.", formatDuration(asleep));
-    // Like an ordinary task held up as long, but never above a real-time one.
-    constexpr double kHighestImportance = 20;
+    std::string summary = introduce(outlier, calls, document.threads()) + difference.sentences;
+    if (const auto callers = ownFunctionsDuring(calls, *call.thread, place.range);
+        function.isSystem && !callers.empty())
+        summary += fmt::format(" It was called from {}.", calls.functions[callers.front()].name);
     return Finding{.kind = "slow_call",
                    .place = place,
                    .title = "slow call of " + function.name,
                    .summary = std::move(summary),
-                   .importance = std::min(share(outlier.excess(), 1ms), kHighestImportance)};
+                   .importance = importanceOf(outlier)};
 }
 
 } // namespace
 
 std::vector<Finding> slowCalls(const Calls& calls, const std::vector<FunctionStats>& table,
-                               const ThreadTable& threads)
+                               const Document& document)
 {
     std::vector<Outlier> outliers = outliersAmong(groupedByLikeness(calls, table));
     std::vector<Finding> findings;
+    std::vector<std::pair<Outlier, Duration>> preempted;
     for (size_t tried = 0; !outliers.empty() && findings.size() < kMostFindings && tried < 8 * kMostFindings;
          ++tried) {
         const Outlier worst = outliers.front();
-        const Outlier* innermost = &worst;
+        // One delay makes every caller slow too. The user's own function says most.
+        const Outlier* chosen = &worst;
+        bool isIdle = false;
         for (const Outlier& other : outliers) {
-            if (other.sharesDelayWith(worst) && other.excess() > worst.excess() / 2 &&
-                other.stats.longest < innermost->stats.longest)
-                innermost = &other;
+            if (!other.sharesDelayWith(worst) || other.excess() <= worst.excess() / 2)
+                continue;
+            const Function& function = calls.functions[other.stats.function];
+            isIdle |= document.threads()[worst.stats.longestThread].pid == kIdlePid &&
+                      function.name.find("idle") != std::string::npos;
+            chosen = function.isMine() && !calls.functions[chosen->stats.function].isMine() ? &other : chosen;
         }
-        if (auto finding = describe(worst, *innermost, calls, threads))
-            findings.push_back(std::move(*finding));
+        if (const auto call =
+                isIdle ? std::nullopt : findCall(calls, chosen->stats.function, chosen->place())) {
+            const Duration lost = call->thread->timeIn(FunctionId::Preemption, call->span.range());
+            if (calls.functions[chosen->stats.function].kind != Function::Marker &&
+                !isOutlier(chosen->stats.longest - lost, chosen->usual))
+                preempted.emplace_back(*chosen, lost);
+            else if (auto finding = describe(*chosen, *call, calls, document))
+                findings.push_back(std::move(*finding));
+        }
         std::erase_if(outliers, [&](const Outlier& other) { return other.sharesDelayWith(worst); });
     }
+    if (!preempted.empty())
+        findings.push_back(preemptedCalls(std::move(preempted), calls, document.threads()));
     return findings;
 }
 

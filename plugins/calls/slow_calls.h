@@ -7,6 +7,6 @@ namespace tracefin::calls {
 
 /// The calls that took far longer than the others of their function.
 std::vector<Finding> slowCalls(const Calls& calls, const std::vector<FunctionStats>& table,
-                               const ThreadTable& threads);
+                               const Document& document);
 
 } // namespace tracefin::calls

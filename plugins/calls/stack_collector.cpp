@@ -204,7 +204,7 @@ FunctionId StackCollector::functionNamed(std::string_view line, Decoder::Role ro
     return FunctionId{m_functions.get(std::hash<std::string_view>()(line), [&] {
         const std::string_view symbol = trimmed(takeUntil(line, '\t'));
         const std::string object(baseName(line));
-        StackFrame frame{std::string(symbol.substr(0, symbol.rfind("+0x"))), object};
+        StackFrame frame{std::string(symbol.substr(0, symbol.rfind("+0x"))), std::string(line)};
         if ((frame.function.empty() || frame.function == "[unknown]") && !object.empty())
             frame.function = object.starts_with('[') ? object : '[' + object + ']';
         frame.isKernel = role == Decoder::KernelStack || object.starts_with("[kernel") ||
@@ -221,8 +221,13 @@ FunctionId StackCollector::functionOf(const StackFrame& frame)
                                                                           : Function::Own;
     const auto [entry, isNew] = m_named.try_emplace({frame.function, kind, object});
     if (isNew)
-        entry->second =
-            m_calls.functions.add(printable(frame.function), kind, object, printable(frame.definition));
+        entry->second = m_calls.functions.add(
+            {.name = printable(frame.function),
+             .origin = object,
+             .kind = kind,
+             .definition = printable(frame.definition),
+             .isSystem = isSystemLibrary(frame.object) ||
+                         (kind == Function::Library && !frame.object.starts_with('/'))});
     return entry->second;
 }
 

@@ -11,13 +11,17 @@ struct WorkerTotals {
     std::vector<FunctionId> userFunctions;
     /// By function.
     std::vector<FunctionStats> totals;
-    /// How many calls of each function are open in the thread at hand.
+    /// By function: the first of its name, since an overload within another must not count twice.
+    std::vector<FunctionId> namesakes;
+    /// By namesake: how many calls are open in the thread at hand.
     std::vector<uint32_t> running;
     /// False after anything but entries and exits in pairs.
     bool totalsAreExact = true;
 
     void makeRoomFor(const Functions& functions)
     {
+        namesakes.insert(namesakes.end(), functions.namesakes().begin() + std::ssize(namesakes),
+                         functions.namesakes().end());
         totals.resize(functions.size());
         running.resize(functions.size());
     }

@@ -1,6 +1,7 @@
 #include "widgets/common/theme.h"
 
 #include "model/base/text.h"
+#include "model/calls/calls.h"
 #include "widgets/common/flat_style.h"
 
 #include <QApplication>
@@ -40,6 +41,8 @@ QColor Theme::colour(Look look) const
     case Ink::Keyed:
         return kKeyedColours[look.key % kKeyedColours.size()];
     case Ink::Muted:
+        if (look.key & kKernelKey)
+            return mixed(mixed(0xd9a05b, 0xc98a6b, static_cast<float>(look.key % 5) / 4), base, 0.25F);
         return mixed(mixed(colour({Ink::Keyed, look.key}), faintText, 0.55F), base, 0.55F);
     case Ink::Runnable:
         return 0xf2b134;

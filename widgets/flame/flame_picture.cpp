@@ -50,15 +50,13 @@ QColor FlamePicture::colourOf(const Flame::Box& box) const
     const Theme& theme = Theme::current();
     const FunctionId function = m_flame.tree->nodes[box.node].function;
     const Function& called = m_flame.tree->calls->functions[function];
-    QColor colour = theme.colour({Ink::Keyed, called.nameHash});
+    QColor colour = theme.colour(m_flame.tree->calls->functions.lookOf(function));
     if (!m_flame.baseline.empty()) {
         const double growth = m_flame.growthOf(box.node);
         colour =
             mixed(theme.grid, growth > 0 ? theme.alarm : theme.accent, static_cast<float>(std::abs(growth)));
     } else if (called.kind == Function::None || called.kind == Function::Task) {
         colour = theme.grid;
-    } else if (called.kind == Function::OffCpu) {
-        colour = theme.colour({function == FunctionId::Sleep ? Ink::Stopped : Ink::Preempted});
     }
     if (const auto& matches = m_flame.matches.functions; !matches.empty())
         return box.node != 0 && matches[slot(function)] ? theme.accent : theme.dimmed(colour);

@@ -73,6 +73,7 @@ bool parseCall(Text text, GraphStep& step)
     else if (trimmed(ending) != "{")
         return false;
     step.name = takeWhile(call, [](char c) { return c != '(' && !isBlank(c); });
+    step.arguments = after(call, "(");
     readRemark(text.substr(remark), step);
     return !step.name.empty() && (call.starts_with('(') || call.starts_with(" ["));
 }
@@ -173,6 +174,8 @@ void CallGraph::write(LineHead head, const GraphStep& step, Text info)
         m_piece.write(head, m_piece.type({}, "funcgraph_entry"), {}, info);
         m_piece.out.putText("func", step.name);
         m_piece.out.putSigned("depth", depth);
+        if (!step.arguments.empty())
+            m_piece.out.putText("args", step.arguments);
         if (head.clock == LineHead::Clock::None && !stack.empty() && stack.back().depth == depth - 2)
             stack.push_back({"", depth - 1, head.time, head.time});
         stack.push_back({std::string(step.name), depth, head.time, std::min(head.time, foreseenAt)});

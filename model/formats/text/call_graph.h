@@ -14,6 +14,8 @@ struct GraphStep {
     std::optional<int64_t> depth;
     /// The function, where the line names it; or the comment.
     Text name;
+    /// With the option funcgraph-args: "prev=0xffff8881, flags=0".
+    Text arguments;
     std::optional<int64_t> result;
     bool hasDurationColumn = false;
 

@@ -16,6 +16,12 @@ struct Callee {
     /// Its source file and line where they are known, and otherwise its module.
     std::string origin;
     const Module* module = nullptr;
+    const Module::Symbol* symbol = nullptr;
+    bool isInSystemLibrary = false;
+    /// Its arguments are addresses of locks, of which one variable may hold many.
+    bool takesLock = false;
+    /// What could have been recorded, and what was.
+    ValueSpecs parameters;
     ValueSpecs arguments;
     ValueSpecs result;
 };
@@ -87,7 +93,7 @@ private:
     SpecRules m_resultRules;
     mutable std::mutex m_mutex;
     mutable std::deque<Callee> m_all;
-    /// By address too, because that is what uftrace tells recursion by.
+    /// By address too, for those without a symbol.
     mutable std::map<std::pair<const Module::Symbol*, uint64_t>, const Callee*> m_known;
 };
 

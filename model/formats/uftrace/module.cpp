@@ -94,6 +94,18 @@ void Module::Contents::parseDebugInfo(std::string_view text)
     }
 }
 
+std::string Module::buildId() const
+{
+    std::string_view line = after(contents().symbolText, "# build-id: ");
+    return std::string(takeUntil(line, '\n'));
+}
+
+bool Module::defines(std::string_view symbol) const
+{
+    return std::ranges::any_of(contents().symbols,
+                               [&](const Symbol& own) { return own.type != 'P' && own.name == symbol; });
+}
+
 const Module::Symbol* Module::symbolAt(uint64_t offset) const
 {
     const auto& symbols = contents().symbols;

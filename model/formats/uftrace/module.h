@@ -28,6 +28,10 @@ public:
 
     /// Without its directory.
     const std::string& name() const { return m_name; }
+    const std::string& path() const { return m_path; }
+    /// Empty if the recording is too old to have it.
+    std::string buildId() const;
+    bool defines(std::string_view symbol) const;
     const Symbol* symbolAt(uint64_t offset) const;
     const DebugInfo& debugInfo(const Symbol& symbol) const;
     const Enums& enums() const { return contents().enums; }

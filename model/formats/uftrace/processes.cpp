@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/formats/uftrace/info.h"
+#include "model/symbols/frame.h"
 
 #include <atomic>
 #include <ranges>
@@ -38,15 +39,23 @@ AddressSpace::Found AddressSpace::find(uint64_t address) const
         if (mapping.start <= address && address < mapping.end)
             found = {mapping.module, mapping.module->symbolAt(address - mapping.base)};
         if (found.symbol)
-            return found;
+            return {found.module, found.symbol, address - mapping.base - found.symbol->start};
     }
     // A closed library's base is reused, so the latest wins.
     for (const auto& library : session->libraries | std::views::take(libraryCount) | std::views::reverse) {
         if (const auto* symbol =
                 address < library.base ? nullptr : library.module->symbolAt(address - library.base))
-            return {library.module, symbol};
+            return {library.module, symbol, address - library.base - symbol->start};
     }
     return found;
+}
+
+bool AddressSpace::hasInOwnLibrary(std::string_view symbol) const
+{
+    return std::ranges::any_of(session->mappings, [&](const Session::Mapping& mapping) {
+        const std::string& path = mapping.module->path();
+        return path != session->program && !isSystemLibrary(path) && mapping.module->defines(symbol);
+    });
 }
 
 Processes::Processes(const Folder& folder, const Info& info, std::vector<std::string>& warnings)

@@ -16,6 +16,8 @@ struct AddressSpace {
     struct Found {
         const Module* module = nullptr;
         const Module::Symbol* symbol = nullptr;
+        /// Within the symbol.
+        uint64_t offset = 0;
     };
 
     const Session* session = nullptr;
@@ -26,6 +28,8 @@ struct AddressSpace {
     uint32_t serial = 0;
 
     Found find(uint64_t address) const;
+    /// Whether a library that is not the system's defines the symbol.
+    bool hasInOwnLibrary(std::string_view symbol) const;
 };
 
 /// One run of one program.

@@ -6,6 +6,7 @@
 #include "model/formats/format.h"
 #include "model/formats/uftrace/info.h"
 #include "model/formats/uftrace/side_files.h"
+#include "model/formats/uftrace/signatures.h"
 #include "model/formats/uftrace/task_file.h"
 #include "model/kernel/kernel_recording.h"
 
@@ -43,14 +44,15 @@ TimeRange plausibleTimes(const Processes& processes, const Info& info)
         {timestamp(1), kMaxTime - 1s});
 }
 
-class UftraceRecording final : public KernelRecording {
+class UftraceRecording final : public KernelRecording, public ProgramRecording {
 public:
-    UftraceRecording(const std::string& path, Progress& progress)
+    UftraceRecording(const std::string& path, const SymbolSources& symbols, Progress& progress)
         : m_folder(Folder::ofRecording(path)),
           m_info(m_folder.text("info")),
           m_processes(m_folder, m_info, warnings),
           m_callees(m_info),
-          m_values(m_info)
+          m_values(m_info),
+          m_signatures(symbols)
     {
         format = "uftrace";
         std::string_view release = after(m_info["osinfo:kernel="], "Linux ");
@@ -85,6 +87,9 @@ public:
     {
         EventTypes::isOurs(event.type) ? m_types->print(event, out) : KernelRecording::print(event, out);
     }
+
+    bool isInSystemLibrary(uint64_t function) const override { return m_callees[function].isInSystemLibrary; }
+    Signature signatureOf(uint64_t function) const override { return m_signatures.of(m_callees[function]); }
 
 private:
     /// Null if the file is empty or cannot be opened.
@@ -187,6 +192,7 @@ private:
     Processes m_processes;
     Callees m_callees;
     ValueReader m_values;
+    Signatures m_signatures;
     std::optional<EventTypes> m_types;
     std::vector<std::unique_ptr<Source>> m_sources;
 };
@@ -208,7 +214,7 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
     if (input.file && path.filename() != "info")
         throw Failure("it is one file of a uftrace recording. Open the folder that holds it.");
     return std::make_shared<UftraceRecording>(
-        input.file ? std::filesystem::absolute(path).parent_path() : path, progress);
+        input.file ? std::filesystem::absolute(path).parent_path() : path, input.symbols, progress);
 }
 
 } // namespace

@@ -42,6 +42,7 @@ public:
     SpecRules(const Info& info, Side side);
 
     ValueSpecs specsOf(const SpecQuery& function) const;
+    ValueSpecs parseSpecs(std::string_view list, std::string* module = nullptr) const;
 
 private:
     struct Rule {
@@ -52,7 +53,6 @@ private:
     };
 
     std::vector<Rule> parseRules(std::string_view list, NamePattern::Syntax syntax) const;
-    ValueSpecs parseSpecs(std::string_view list, std::string* module = nullptr) const;
     ValueSpec parseSpec(std::string_view text) const;
     ValueSpecs automaticSpecsOf(const SpecQuery& function) const;
 

@@ -104,8 +104,10 @@ void ValueReader::print(const ValueSpecs& specs, Bytes bytes, const Callee& call
         } else if (spec.format == 'p') {
             const auto address =
                 static_cast<uint64_t>(loadSized(value.data(), spec.size, false, m_bigEndian));
-            const Module::Symbol* symbol = space.find(address).symbol;
+            const auto [module, symbol, offset] = space.find(address);
             symbol ? void(out.append("&").append(shortName(symbol->name))) : printHex(address, out);
+            if (callee.takesLock && offset > 0)
+                printHex(offset, out += '+');
         } else {
             printInteger(spec, value.data(), out);
         }
