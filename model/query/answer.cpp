@@ -122,7 +122,7 @@ Answer answerOf(const Explanation& explanation, const Document& document)
                                                       : "inferred, not proved",
                   .rarity = rarityOf(explanation),
                   .story = explanation.summary};
-    if (explanation.path.empty() && !namesCause)
+    if ((explanation.path.empty() || !document.explainer()) && !namesCause)
         answer.cause = explanation.kind.empty() || explanation.kind == "none"
                            ? "Who had the time"
                            : capitalised(findingKindInWords(explanation.kind));

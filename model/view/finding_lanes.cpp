@@ -64,7 +64,8 @@ void FindingLanes::add(const Workspace& workspace, const Explanation& explanatio
     const Answer answer = answerOf(explanation, *document);
     for (const Answer::Party& party : answer.parties)
         add(workspace, Place{.thread = party.thread});
-    if (explanation.place.thread && !explanation.path.empty()) {
+    const bool knowsPath = document->explainer() || explanation.cause != "unknown";
+    if (explanation.place.thread && !explanation.path.empty() && knowsPath) {
         const auto longest = std::ranges::max_element(
             explanation.path, {}, [](const PathStep& step) { return step.range.length(); });
         // Where the victim went to sleep says nothing of what it waited for.

@@ -11,8 +11,10 @@ namespace tracefin::testing {
 std::string uftraceSample(const std::string& name)
 {
     const std::string folder = scratchFile("uftrace");
-    if (std::filesystem::create_directory(folder))
-        runProgram("tar", {"-xf", dataFile("calls/uftrace.tar.gz"), "-C", folder});
+    if (std::filesystem::create_directory(folder)) {
+        for (const char* archive : {"calls/uftrace.tar.gz", "calls/ingest.tar.gz"})
+            runProgram("tar", {"-xf", dataFile(archive), "-C", folder});
+    }
     return folder + '/' + name;
 }
 
