@@ -28,6 +28,14 @@ std::string lastViewPath(const std::string& fingerprint)
     return ownFile(QStandardPaths::GenericDataLocation, "last-views", fingerprint + ".json");
 }
 
+/// Call filters go with the program, or else with the file's name, so that they outlive a new recording.
+QString callFiltersKey(const OpenTrace& trace)
+{
+    const std::string& program = trace.document->trace().recording().program;
+    const QFileInfo file(QString::fromStdString(program.empty() ? trace.document->path() : program));
+    return "call_filters/" + file.absoluteFilePath().toUtf8().toPercentEncoding();
+}
+
 void recordRecent(const std::string& path)
 {
     const QString absolute = QFileInfo(QString::fromStdString(path)).absoluteFilePath();
@@ -206,6 +214,14 @@ void Opener::adopt(const std::vector<OpenTrace>& traces, const OpenRequest& requ
         if (const auto last = readView(lastViewPath(traces.front().fingerprint)))
             view = *last;
     }
+    if (!view && m_remembers && workspace.traces().size() == 1) {
+        const QString kept = Settings().value(callFiltersKey(traces.front())).toString();
+        if (const auto filter = parseCallFilter(kept.toStdString()); filter && !filter->isEmpty()) {
+            workspace.setCallView(0, {*filter});
+            if (*filter != CallFilter{.onlyMine = true})
+                warnings << tr("The call filters of the last recording still apply: %1").arg(kept);
+        }
+    }
     for (const std::string& problem : view ? view->applyTo(workspace) : std::vector<std::string>())
         warnings << shown(problem);
     if (const auto adjusted =
@@ -250,9 +266,15 @@ void Opener::reloadView(SavedView view)
 
 void Opener::remember() const
 {
-    if (m_remembers && m_session.traces().size() == 1 && !m_session.traces().front().fingerprint.empty())
-        writeView(SavedView::of(m_session.workspaceToSave()),
-                  lastViewPath(m_session.traces().front().fingerprint));
+    if (!m_remembers || m_session.traces().size() != 1 || m_session.traces().front().fingerprint.empty())
+        return;
+    const SavedView view = SavedView::of(m_session.workspaceToSave());
+    const OpenTrace& trace = m_session.traces().front();
+    writeView(view, lastViewPath(trace.fingerprint));
+    if (const std::string& filters = view.sources.front().callFilters; filters.empty())
+        Settings().remove(callFiltersKey(trace));
+    else
+        Settings().setValue(callFiltersKey(trace), QString::fromStdString(filters));
 }
 
 } // namespace tracefin

@@ -158,4 +158,41 @@ TableRow rowOf(const Change& change)
             change.place};
 }
 
+std::pair<std::vector<Column>, std::vector<TableRow>> changesByName(const TableInfo& table,
+                                                                    const std::vector<Change>& changes)
+{
+    const auto& measures = table.comparison->measures;
+    const auto titleOf = [&](const std::string& name) {
+        const auto column = std::ranges::find(table.columns, name, &Column::name);
+        return column == table.columns.end() ? "Count" : column->title;
+    };
+    std::vector<Column> columns{{"name", titleOf(table.comparison->keys.back()), Column::Text}};
+    for (const auto& measure : measures) {
+        columns.insert(columns.end(),
+                       {{"before_" + measure.name, titleOf(measure.column) + " before", Column::Length},
+                        {"after_" + measure.name, "after", Column::Length},
+                        {"change_" + measure.name, "change", Column::Length}});
+    }
+    columns.insert(columns.end(), {{"before_count", titleOf(table.comparison->count) + " before"},
+                                   {"after_count", "after"}});
+
+    std::vector<TableRow> rows;
+    std::map<std::string_view, size_t> indices;
+    for (const Change& change : changes) {
+        const auto measure = std::ranges::find_if(
+            measures, [&](const auto& each) { return change.measure.starts_with(each.name); });
+        if (change.table != table.name || measure == measures.end())
+            continue;
+        const auto [index, isNew] = indices.try_emplace(change.name, rows.size());
+        if (isNew) {
+            rows.push_back({{change.name}, change.place});
+            rows.back().cells.resize(columns.size() - 2);
+            rows.back().cells.insert(rows.back().cells.end(), {change.countBefore, change.countAfter});
+        }
+        std::copy_n(rowOf(change).cells.begin() + 3, 3,
+                    rows[index->second].cells.begin() + 1 + 3 * (measure - measures.begin()));
+    }
+    return {std::move(columns), std::move(rows)};
+}
+
 } // namespace tracefin

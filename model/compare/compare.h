@@ -49,4 +49,8 @@ std::vector<Change> compareRuns(const ComparedRun& before, const ComparedRun& af
 std::vector<Column> changeColumns();
 TableRow rowOf(const Change& change);
 
+/// The changes of one table with one row for each name, in the order of the names' largest changes.
+std::pair<std::vector<Column>, std::vector<TableRow>> changesByName(const TableInfo& table,
+                                                                    const std::vector<Change>& changes);
+
 } // namespace tracefin

@@ -36,12 +36,12 @@ std::string folderFor(const fs::path& page)
              {"kallsyms", dataFile("perf/kallsyms.zst")},
              {"session", dataFile("profiles/lttng-kernel.ctf")},
              {"big.dat", example},
-             {"before.dat", dataFile("dat/small.dat")},
+             {"before.dat", example},
              {"after.dat", example},
              {"ftrace.log", dataFile("text/small.txt.zst")},
              {"chrome.json.gz", dataFile("perfetto/sample.json")},
-             {"uftrace.data", uftraceSample("allocate.data")},
-             {"uftrace.data.old", uftraceSample("allocate-exit.data")}})
+             {"uftrace.data", uftraceSample("ingest.data")},
+             {"uftrace.data.old", uftraceSample("ingest.data.old")}})
         fs::create_symlink(file, folder / link);
     runTracefin(
         {"export", dataFile("dat/inversion.dat"), "--as", "perfetto", "-o", folder / "trace.perfetto-trace"});

@@ -104,8 +104,9 @@ private Q_SLOTS:
             writeScratch("earlier.json", R"([{"ph":"X","name":"a","ts":0,"dur":6}])")));
         push(driver, "Earlier run");
         const QAbstractItemModel& changes = *driver.find<QTableView>("Changes").model();
-        QCOMPARE(changes.index(0, 2).data().toString(), "total");
-        QCOMPARE(changes.index(0, 6).data().toString(), "50");
+        QCOMPARE(changes.rowCount(), 1);
+        QCOMPARE(changes.index(0, 1).data().toString(), "6.000 µs");
+        QCOMPARE(changes.index(0, 3).data().toString(), "3.000 µs");
         const auto graphs = driver.window.findChildren<FlameGraph*>();
         QCOMPARE(std::ranges::count_if(graphs, &FlameGraph::isVisible), 1);
     }

@@ -179,8 +179,11 @@ QStringList WindowDriver::laneTitles()
 
 void WindowDriver::keepPicture(const QString& name)
 {
-    if (const QString folder = qEnvironmentVariable("TRACEFIN_PICTURES"); !folder.isEmpty())
+    if (const QString folder = qEnvironmentVariable("TRACEFIN_PICTURES"); !folder.isEmpty()) {
+        // The status bar notices only after a moment that nothing runs.
+        QTest::qWait(500);
         QVERIFY(window.grab().save(folder + '/' + name + ".png"));
+    }
 }
 
 void WindowDriver::answerNextDialog(const QString& text)

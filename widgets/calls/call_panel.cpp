@@ -1,15 +1,12 @@
 #include "widgets/calls/call_panel.h"
 
-#include "model/base/name_pattern.h"
 #include "model/calls/call_cursor.h"
-#include "model/calls/function_stats.h"
 #include "widgets/calls/symbol_bar.h"
 #include "widgets/common/theme.h"
+#include "widgets/session/menus.h"
 
-#include <QApplication>
 #include <QBoxLayout>
 #include <QCheckBox>
-#include <QClipboard>
 #include <QComboBox>
 #include <QLineEdit>
 #include <QMenu>
@@ -30,9 +27,8 @@ CallPanel::CallPanel(Session& session)
       m_sources(new QComboBox),
       m_filter(new QLineEdit),
       m_idle(new QCheckBox(tr("Idle"))),
-      m_symbols(new SymbolBar),
-      m_filtering(session.job(tr("Filtering calls"))),
-      m_seeking(session.job(tr("Finding the slowest call")))
+      m_mine(new QCheckBox(tr("Only my code"))),
+      m_symbols(new SymbolBar)
 {
     m_sources->setAccessibleName(tr("Source of calls"));
     m_sources->setSizeAdjustPolicy(QComboBox::AdjustToContents);
@@ -51,6 +47,10 @@ CallPanel::CallPanel(Session& session)
     m_idle->setToolTip(tr("Include the samples of the idle task"));
     m_bar->addWidget(m_idle);
     m_bar->addWidget(m_filter, 3);
+    m_mine->setAccessibleName(m_mine->text());
+    m_mine->setToolTip(tr("Hide the standard library, the system's libraries and the kernel,\nand give their "
+                          "time to the caller (--mine)"));
+    m_bar->insertWidget(m_bar->indexOf(m_filter), m_mine);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->setSpacing(0);
@@ -65,6 +65,11 @@ CallPanel::CallPanel(Session& session)
         setView(view);
     });
     connect(m_sources, &QComboBox::activated, this, &CallPanel::chooseSource);
+    connect(m_mine, &QCheckBox::clicked, this, [this](bool isOn) {
+        CallView view = m_calls->view();
+        view.filter.onlyMine = isOn;
+        setView(view);
+    });
     connect(m_filter, &QLineEdit::returnPressed, this, &CallPanel::applyTypedFilter);
     connect(m_filter, &QLineEdit::textEdited, this, [this](const QString& text) {
         if (text.isEmpty())
@@ -97,7 +102,6 @@ void CallPanel::adoptTraces()
 {
     const auto& traces = m_session.traces();
     const auto previous = std::exchange(m_calls, nullptr);
-    m_seeking.cancel();
     m_sources->clear();
     for (size_t trace = 0; trace < traces.size(); ++trace) {
         const auto calls = traces[trace].document->shared<Calls>();
@@ -120,7 +124,10 @@ void CallPanel::adoptTraces()
     m_idle->setChecked(m_calls && !m_calls->view().filter.noIdle);
     m_calls ? m_symbols->setMissing(m_calls->missingSymbols, traces[m_trace].symbols.sysroot)
             : m_symbols->hide();
-    m_filter->setText(m_calls ? QString::fromStdString(toText(m_calls->view().filter)) : QString());
+    CallFilter typed = m_calls ? m_calls->view().filter : CallFilter();
+    m_mine->setVisible(m_calls && (m_calls->functions.areMixed() || typed.onlyMine));
+    m_mine->setChecked(std::exchange(typed.onlyMine, false));
+    m_filter->setText(QString::fromStdString(toText(typed)));
     refreshIfVisible();
 }
 
@@ -149,7 +156,8 @@ void CallPanel::applyTypedFilter()
 {
     if (!m_calls)
         return;
-    const auto filter = parseCallFilter(m_filter->text().toStdString());
+    const auto filter =
+        parseCallFilter((m_mine->isChecked() ? "--mine " : "") + m_filter->text().toStdString());
     if (!filter)
         Q_EMIT m_session.noticed(shown(filter.error()));
     else if (const auto unmatched = unmatchedPatterns(m_calls->functions, *filter); !unmatched.empty())
@@ -161,66 +169,16 @@ void CallPanel::applyTypedFilter()
 
 void CallPanel::setView(const CallView& view)
 {
-    m_calls->setView(view);
-    std::vector<ThreadId> threads;
-    for (const LaneKey& lane : m_session.workspace().arrangement.order) {
-        if (lane.trace == m_trace && lane.thread)
-            threads.push_back(*lane.thread);
-    }
-    // The plugin keeps the lanes, so the window's thread will find them made.
-    m_filtering.run(
-        [document = document(), threads](Progress& progress) {
-            for (size_t index = 0; index < threads.size(); ++index) {
-                progress.report(index, threads.size());
-                document->threadLanes(threads[index]);
-            }
-            return true;
-        },
-        [this](bool) { m_session.reanalyse(); });
-}
-
-void CallPanel::goToSlowest(FunctionId function)
-{
-    m_seeking.run(
-        [calls = m_calls, query = query()](Progress& progress) {
-            return functionStats(calls, query, progress);
-        },
-        [this, function = m_calls->functions[function].namesake](const std::vector<FunctionStats>& table) {
-            const auto row = std::ranges::find(table, function, &FunctionStats::function);
-            if (row != table.end() && row->complete > 0)
-                m_session.goTo(m_trace, {row->slowest(), row->longestThread});
-            else
-                Q_EMIT m_session.noticed(tr("No call of it lies whole within the selection."));
-        });
+    m_session.setCallView(m_trace, view);
 }
 
 void CallPanel::showMenu(FunctionId function, const QPoint& globalPosition)
 {
-    if (!m_calls || slot(function) >= m_calls->functions.size() || function == FunctionId::Unknown)
+    if (!m_calls || function == FunctionId::Unknown)
         return;
-    const Function& chosen = m_calls->functions[function];
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
-    connect(&m_session, &Session::tracesChanged, menu, &QMenu::close);
-    if (!m_calls->samplesOf(m_calls->view().source))
-        menu->addAction(tr("Go to the &Slowest Call"), this, [this, function] { goToSlowest(function); });
-    menu->addAction(tr("&Copy the Name"), this,
-                    [name = shown(chosen.name)] { QApplication::clipboard()->setText(name); });
-    menu->addSeparator();
-
-    const auto addFilter = [&](const QString& title, std::vector<std::string> CallFilter::* names) {
-        menu->addAction(title, this, [this, names, pattern = NamePattern::exactly(chosen.name)] {
-            CallView view = m_calls->view();
-            (view.filter.*names).push_back(pattern);
-            setView(view);
-        });
-    };
-    if (chosen.kind != Function::OffCpu && chosen.kind != Function::Task) {
-        addFilter(tr("&Only This and Its Callees (-F)"), &CallFilter::only);
-        addFilter(tr("Only This and Its Calle&rs (-C)"), &CallFilter::callersOf);
-        addFilter(tr("&Hide This (-H)"), &CallFilter::hidden);
-        addFilter(tr("Hide This a&nd Its Callees (-N)"), &CallFilter::without);
-    }
+    addCallActions(*menu, m_session, m_trace, function);
     menu->popup(globalPosition);
 }
 

@@ -40,9 +40,8 @@ protected:
     void setBody(QWidget* body);
     /// Shows and hides `relatives`, which would crowd a small window.
     QAbstractButton& addCallersButton(QWidget& relatives);
-    /// Filters by the function, or goes to its slowest call.
+    /// See addCallActions.
     void showMenu(FunctionId function, const QPoint& globalPosition);
-    void goToSlowest(FunctionId function);
 
     void showEvent(QShowEvent* event) override;
 
@@ -62,9 +61,8 @@ private:
     QComboBox* m_sources;
     QLineEdit* m_filter;
     QCheckBox* m_idle;
+    QCheckBox* m_mine;
     SymbolBar* m_symbols;
-    Background m_filtering;
-    Background m_seeking;
 };
 
 } // namespace tracefin

@@ -7,6 +7,8 @@ namespace tracefin {
 /// "Only this task", "Filter out this task" and "Show its lane".
 void addTaskActions(QMenu& menu, Session& session, size_t trace, ThreadId thread);
 void addCpuActions(QMenu& menu, Session& session, Cpu cpu);
+/// The call filters for a function, its slowest call and its source.
+void addCallActions(QMenu& menu, Session& session, size_t trace, FunctionId function);
 /// Whether some lanes are selected, or the filter names tasks or CPUs, and others are shown too.
 bool hasLanesToHide(const Session& session);
 /// Hide empty, fold all, unfold all and reset.

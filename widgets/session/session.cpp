@@ -44,7 +44,9 @@ Session::Session()
       m_analysing(job(tr("Analysing"))),
       m_summarising(job(tr("Summing up processes"))),
       m_finding(job(tr("Looking for spikes"))),
-      m_explaining(job(tr("Explaining")))
+      m_explaining(job(tr("Explaining"))),
+      m_filteringCalls(job(tr("Filtering calls"))),
+      m_seekingCall(job(tr("Finding the slowest call")))
 {
     connect(this, &Session::failed, this, &Session::noticed);
 }
@@ -91,6 +93,7 @@ void Session::reset(Workspace workspace)
     m_selected = {};
     m_isAnalysed = false;
     m_explaining.cancel();
+    m_seekingCall.cancel();
     m_lanes.clear();
     m_scopes.assign(traces().size(), {});
     // The old rows refer to the old traces, and filtering the new ones takes a moment.

@@ -21,6 +21,8 @@ class QMenu;
 
 namespace tracefin {
 
+enum class FunctionId : uint32_t;
+
 struct TraceFinding {
     size_t trace = 0;
     Finding finding;
@@ -59,6 +61,8 @@ struct Selected {
     std::optional<Explanation> explanation;
     /// The wake-ups that the focused run made.
     std::vector<Link> woken;
+    /// In a tab, with its trace.
+    std::optional<std::pair<size_t, FunctionId>> function;
 };
 
 /// A Workspace, with the selection, the history, and what is computed in the background.
@@ -146,6 +150,14 @@ public:
     /// Selects the event, and keeps the explanation that it is evidence for.
     void goToEvidence(const Evidence& evidence);
 
+    /// For the lanes and every tab. The trace must have calls.
+    void setCallView(size_t trace, const CallView& view);
+    void goToSlowestCall(size_t trace, FunctionId function);
+    /// Makes it the function whose source is shown, until something else is selected.
+    void chooseFunction(size_t trace, FunctionId function);
+    /// The chosen one, or that of the selected call, or else the user's innermost at the selected place.
+    std::optional<std::pair<size_t, FunctionId>> currentFunction() const;
+
     /// Unset while they are being looked for.
     const std::optional<std::vector<TraceFinding>>& findings() const { return m_findings; }
     /// What to say in place of an empty list of findings.
@@ -166,6 +178,7 @@ Q_SIGNALS:
     /// Markers, bookmarks, columns or the way that times are shown.
     void marksChanged();
     void focusChanged();
+    void functionChosen();
     void findingsChanged();
     /// The explanation, or the wake-ups that the focus made.
     void explanationChanged();
@@ -233,6 +246,8 @@ private:
     Background m_summarising;
     Background m_finding;
     Background m_explaining;
+    Background m_filteringCalls;
+    Background m_seekingCall;
     std::list<Background> m_writers;
     /// Freeing gigabytes takes longer than a frame.
     Background m_disposal{{}, errorHandler(tr("Closing a trace"))};

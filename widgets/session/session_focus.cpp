@@ -98,6 +98,7 @@ void Session::focusOn(Focus focus)
         m_selected = {.markedEvents = m_selected.markedEvents};
     m_selected.focus = std::move(focus);
     m_selected.woken.clear();
+    m_selected.function.reset();
     m_workspace.savedFocus.reset();
 }
 

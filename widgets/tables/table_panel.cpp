@@ -42,6 +42,19 @@ void gatherMaxima(QHeaderView& header, const std::vector<Column>& columns)
     }
 }
 
+/// The same for "self_percent", which belongs after "self_ns".
+void gatherShares(QHeaderView& header, const std::vector<Column>& columns)
+{
+    for (int column = 0; const Column& share : columns) {
+        const std::string stem = share.name.substr(0, share.name.rfind("_percent"));
+        const auto time = std::ranges::find(columns, stem + "_ns", &Column::name);
+        const int place = header.visualIndex(column++);
+        if (const int beside = header.visualIndex(static_cast<int>(time - columns.begin())) + 1;
+            stem != share.name && time != columns.end() && place > beside)
+            header.moveSection(place, beside);
+    }
+}
+
 } // namespace
 
 TablePanel::TablePanel(Session& session, TableInfo table, QWidget* parent)
@@ -168,6 +181,7 @@ void TablePanel::refresh()
             m_view->present(m_table.columns, std::move(found.entries));
             m_view->hideBlankColumns();
             gatherMaxima(*m_view->horizontalHeader(), m_table.columns);
+            gatherShares(*m_view->horizontalHeader(), m_table.columns);
             m_note->setText(count == 0
                                 ? tr("Nothing here within the search, the filter and the selected range.")
                                 : tr("The first %1 of %2 rows. Sort, search or select a range to see others.")
@@ -278,6 +292,7 @@ void TablePanel::showMenu(const QPoint& point)
     connect(m_view->model(), &RowModel::modelAboutToBeReset, menu, &QMenu::close);
     if (const QModelIndex index = m_view->indexAt(point); index.isValid()) {
         const RowModel::Entry& entry = m_view->entryAt(index);
+        Q_EMIT menuOpening(menu, entry);
         if (entry.row.place && entry.row.place->thread)
             addTaskActions(*menu, m_session, entry.trace, *entry.row.place->thread);
     }

@@ -5,6 +5,7 @@
 #include "widgets/tables/result_view.h"
 
 class QLabel;
+class QMenu;
 
 namespace tracefin {
 
@@ -29,6 +30,10 @@ public:
     void listBin(const RowModel::Entry* entry, const std::string& column, const DistributionChart& chart,
                  size_t bin);
     ResultView& view() const { return *m_view; }
+
+Q_SIGNALS:
+    /// For a tab that has more to offer for a row.
+    void menuOpening(QMenu* menu, const tracefin::RowModel::Entry& entry);
 
 protected:
     void showEvent(QShowEvent* event) override;

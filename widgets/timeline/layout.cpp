@@ -81,9 +81,22 @@ std::pair<double, double> LaneBox::row(int depth) const
     // A heading's rows rise from the bottom, as a chart of how many threads ran at once.
     if (shown->isHeading)
         return {top + height - std::max((depth + 1) * each, 2.0), top + height - depth * each};
+    // Three quarters of the lane go to rows with room for their names.
+    if (const int readable = static_cast<int>(0.75 * height) / rowHeight();
+        each < rowHeight() - 4 && readable >= 4) {
+        const double rest = (height - readable * rowHeight()) / (depths - readable);
+        const double from =
+            top + std::min(depth, readable) * rowHeight() + std::max(depth - readable, 0) * rest;
+        return {from, from + (depth < readable ? rowHeight() - 1 : rest)};
+    }
     if (each >= rowHeight() - 4 || depths > 4)
         return {top + depth * each, top + (depth + 1) * each - (depths > 1 && each > 4 ? 1 : 0)};
     return {top + depth * each / 2, top + height};
+}
+
+int LaneBox::heightOfAllRows() const
+{
+    return shown->isHeading || depths <= 1 ? 0 : depths * rowHeight() + 2;
 }
 
 std::pair<int, int> LaneBox::depthsAt(double y) const

@@ -20,8 +20,9 @@ struct LaneBox {
     QRect pin;
 
     /// Top and bottom of the spans of one depth. In a lane too low for a row each, deeper ones overlap the
-    /// others.
+    /// others. Of very many, the first stay readable and the rest are squeezed.
     std::pair<double, double> row(int depth) const;
+    int heightOfAllRows() const;
     /// The shallowest and the deepest that cover `y`.
     std::pair<int, int> depthsAt(double y) const;
     bool isInTicks(double y) const { return y >= rect.bottom() - tickHeight; }

@@ -1,5 +1,6 @@
 #include "widgets/timeline/timeline.h"
 
+#include "model/calls/calls.h"
 #include "model/view/finding_lanes.h"
 #include "widgets/common/theme.h"
 #include "widgets/session/menus.h"
@@ -22,6 +23,8 @@ void Timeline::contextMenuEvent(QContextMenuEvent* event)
     menu->setAttribute(Qt::WA_DeleteOnClose);
     const Look look = hit.span ? hit.span->legend->look(hit.span->span.label) : Look();
     const auto thread = look.ink == Ink::Task ? ThreadId{look.key} : lane.lane.thread;
+    if (hit.span && lane.key.id == kCallsLaneId)
+        addCallActions(*menu, m_session, lane.key.trace, FunctionId{hit.span->span.label});
     if (hit.event && !hit.span) {
         addEventActions(*menu, m_session, *hit.event);
     } else {
@@ -65,6 +68,10 @@ void Timeline::addLaneActions(QMenu& menu, const ShownLane& lane)
     add(tr("Make Lane Taller"), [key, height = m_layout.boxOf(key)->rect.height()](Workspace& own) {
         own.arrangement.styles[key].height = std::min(2 * height, 4000);
     });
+    if (const int height = m_layout.boxOf(key)->heightOfAllRows();
+        height > m_layout.boxOf(key)->rect.height())
+        add(tr("Show All Levels"),
+            [key, height](Workspace& own) { own.arrangement.styles[key].height = std::min(height, 4000); });
     if (lane.style.height > 0)
         add(tr("Reset Height"), [key](Workspace& own) { own.arrangement.styles[key].height = 0; });
 }

@@ -32,28 +32,52 @@ struct Comparison {
     std::vector<CallTree::Amount> baseline;
 };
 
-QString nameOf(const ComparedRun& run)
+QString pathOf(const Document& document)
 {
     // A uftrace folder is chosen by its file "info".
-    QString path = shown(run.document.path());
+    QString path = QFile::decodeName(document.path().c_str());
     path.chop(path.endsWith("/info") ? 5 : path.endsWith('/') ? 1 : 0);
-    return "<b>" + path.section('/', -1).toHtmlEscaped() + "</b> (" + escaped(formatDuration(run.length())) +
-           ')';
+    return path;
+}
+
+/// uftrace and perf keep the run that they would have overwritten.
+QString previousRunOf(const Document& document)
+{
+    return pathOf(document) + ".old";
+}
+
+QString nameOf(const ComparedRun& run)
+{
+    return "<b>" + shown(pathOf(run.document).toStdString()).section('/', -1).toHtmlEscaped() + "</b> (" +
+           escaped(formatDuration(run.length())) + ')';
 }
 
 Comparison comparisonOf(const ComparedRun& before, const ComparedRun& after, Sums sums, Progress& progress)
 {
     before.document.analyse(progress);
     after.document.analyse(progress);
+    const auto earlier = callsOf(before.document, progress);
+    const auto later = callsOf(after.document, progress);
+    // Both runs get the call filters and the source of the later one.
+    const bool haveCalls = earlier && later && earlier->sourceNames().front() == later->sourceNames().front();
+    if (haveCalls) {
+        CallView view = later->view();
+        const std::vector<std::string> sources = earlier->sourceNames();
+        const auto source = std::ranges::find(sources, later->sourceNames()[view.source]);
+        view.source = source == sources.end() ? 0 : static_cast<size_t>(source - sources.begin());
+        earlier->setView(view);
+    }
     Comparison made{QCoreApplication::translate("ComparePanel", "Before: %1. After: %2.")
                         .arg(nameOf(before), nameOf(after)),
                     compareLatencies(before, after, progress), compareFindings(before, after, progress)};
     made.changes = compareRuns(before, after, sums, made.warnings, progress);
-    const auto earlier = callsOf(before.document, progress);
-    const auto later = callsOf(after.document, progress);
-    if (earlier && later && earlier->sourceNames().front() == later->sourceNames().front()) {
-        made.tree = std::make_shared<const CallTree>(callTree(later, {after.scope}, progress));
-        made.baseline = counterparts(*made.tree, callTree(earlier, {before.scope}, progress));
+    if (haveCalls) {
+        if (const std::string filters = toText(later->view().filter); !filters.empty())
+            made.runs +=
+                ' ' + QCoreApplication::translate("ComparePanel", "Both with %1.").arg(escaped(filters));
+        made.tree = std::make_shared<const CallTree>(callTree(later, {after.scope, later->view()}, progress));
+        made.baseline =
+            counterparts(*made.tree, callTree(earlier, {before.scope, earlier->view()}, progress));
     }
     return made;
 }
@@ -77,6 +101,7 @@ public:
         auto* choose = new QToolButton;
         choose->setText(tr("Earlier run…"));
         choose->setAccessibleName(tr("Earlier run"));
+        m_previous->setAccessibleName(tr("The run before"));
         m_page->setAccessibleName(tr("Compared table"));
         m_page->setSizeAdjustPolicy(QComboBox::AdjustToContents);
         m_rates->setAccessibleName(m_rates->text());
@@ -88,7 +113,7 @@ public:
         auto* bar = new QHBoxLayout;
         bar->setContentsMargins(6, 3, 6, 3);
         bar->setSpacing(8);
-        for (QWidget* each : std::initializer_list<QWidget*>{choose, m_page, m_rates})
+        for (QWidget* each : std::initializer_list<QWidget*>{m_previous, choose, m_page, m_rates})
             bar->addWidget(each);
         bar->addWidget(m_note, 1);
         auto* body = new QSplitter;
@@ -102,6 +127,8 @@ public:
         layout->addWidget(body, 1);
 
         connect(choose, &QToolButton::clicked, this, &ComparePanel::chooseEarlierRun);
+        connect(m_previous, &QToolButton::clicked, this,
+                [this] { openEarlierRun(previousRunOf(*m_later.lock())); });
         connect(m_page, &QComboBox::currentIndexChanged, this, &ComparePanel::listChanges);
         connect(m_rates, &QCheckBox::clicked, this, &ComparePanel::compare);
         connect(
@@ -134,8 +161,11 @@ private:
     {
         const auto later = m_session.isEmpty() ? nullptr : m_session.traces().back().document;
         if (later && later == m_later.lock())
-            return;
+            return compare();
         m_later = later;
+        const QFileInfo previous(later ? previousRunOf(*later) : QString());
+        m_previous->setText(tr("With %1").arg(menuText(previous.fileName().toStdString())));
+        m_previous->setVisible(previous.exists());
         m_comparing.cancel();
         present({});
         adopt(m_session.traces().size() > 1 ? m_session.traces().front().document : nullptr);
@@ -146,9 +176,12 @@ private:
         if (m_later.expired())
             return;
         const QString folder = QFileInfo(QString::fromStdString(m_later.lock()->path())).path();
-        const std::string path =
-            QFile::encodeName(QFileDialog::getOpenFileName(this, tr("Compare with an Earlier Run"), folder))
-                .toStdString();
+        openEarlierRun(QFileDialog::getOpenFileName(this, tr("Compare with an Earlier Run"), folder));
+    }
+
+    void openEarlierRun(const QString& chosen)
+    {
+        const std::string path = QFile::encodeName(chosen).toStdString();
         if (path.empty() || m_later.expired())
             return;
         m_comparing.run([request = DocumentRequest{path, m_later.lock()->plugins()}](
@@ -212,7 +245,9 @@ private:
                     m_page->addItem(shown(table.title.empty() ? table.name : table.title),
                                     QString::fromStdString(table.name));
             }
-            m_page->setCurrentIndex(m_page->isHidden() ? 0 : std::max(m_page->findData(chosen), 0));
+            const bool isProgram = m_comparison.tree && m_comparison.latencies.empty();
+            const QVariant first = isProgram ? kFunctionsTable : m_page->itemData(0);
+            m_page->setCurrentIndex(std::max(m_page->findData(m_page->isHidden() ? first : chosen), 0));
         }
         m_page->setVisible(!m_comparison.runs.isEmpty());
         listChanges();
@@ -255,14 +290,17 @@ private:
             return chart(0);
         }
         const std::vector<Change>& all = m_comparison.changes;
-        for (const Change& change : all) {
-            if (page.empty() || change.table == page)
-                add(inWords(change));
+        const std::vector<TableInfo> tables =
+            comparedTables(m_later.expired() ? std::vector<Plugin>() : m_later.lock()->plugins());
+        if (const auto table = std::ranges::find(tables, page, &TableInfo::name); table != tables.end()) {
+            auto [columns, rows] = changesByName(*table, all);
+            for (TableRow& row : rows)
+                entries.push_back({m_session.traces().size() - 1, std::move(row)});
+            return m_changes->present(std::move(columns), std::move(entries));
         }
+        for (const Change& change : all)
+            add(inWords(change));
         m_changes->present(all.empty() ? std::vector<Column>() : changeColumns(), std::move(entries));
-        m_changes->setColumnHidden(0, !page.empty() || std::ranges::all_of(all, [&](const Change& change) {
-                                       return change.table == all.front().table;
-                                   }));
     }
 
     void chart(size_t row)
@@ -280,6 +318,7 @@ private:
     Comparison m_comparison;
     bool m_isStale = false;
 
+    QToolButton* m_previous = new QToolButton;
     QComboBox* m_page = new QComboBox;
     QCheckBox* m_rates = new QCheckBox(tr("Per second"));
     QLabel* m_note = new QLabel;

@@ -28,6 +28,8 @@ public:
         setBody(body);
 
         connect(m_graph, &FlameGraph::functionChosen, m_relatives, &RelativesView::setFunction);
+        connect(m_graph, &FlameGraph::functionChosen, this,
+                [this, &session](FunctionId function) { session.chooseFunction(trace(), function); });
         connect(m_graph, &FlameGraph::menuWanted, this, &FlamePanel::showMenu);
         connect(m_relatives, &RelativesView::menuWanted, this, &FlamePanel::showMenu);
     }
@@ -41,6 +43,8 @@ private:
         m_direction->addItems({tr("Top-down"), tr("Bottom-up")});
         m_measure->setAccessibleName(tr("Width"));
         m_measure->addItems({tr("By time"), tr("By count")});
+        m_time->setAccessibleName(tr("Part of the time"));
+        m_time->addItems({tr("All time"), tr("On-CPU"), tr("Off-CPU")});
         m_search->setObjectName("flameSearch");
         m_search->setPlaceholderText(tr("Search"));
         m_search->setClearButtonEnabled(true);
@@ -49,12 +53,13 @@ private:
         auto* save = new QToolButton;
         save->setText(tr("Export…"));
         bar().addWidget(m_search, 2);
-        for (QWidget* control : std::initializer_list<QWidget*>{m_share, m_direction, m_measure})
+        for (QWidget* control : std::initializer_list<QWidget*>{m_share, m_time, m_direction, m_measure})
             bar().addWidget(control);
         addCallersButton(*m_relatives);
         bar().addWidget(save);
 
         connect(m_direction, &QComboBox::currentIndexChanged, this, &FlamePanel::refresh);
+        connect(m_time, &QComboBox::currentIndexChanged, this, &FlamePanel::refresh);
         connect(m_measure, &QComboBox::currentIndexChanged, this, [this](int index) {
             m_graph->setMeasure(static_cast<CallTree::Measure>(index));
             showShare();
@@ -73,8 +78,11 @@ private:
             m_merging.cancel();
             return present({});
         }
+        CallQuery wanted = query();
+        m_time->setVisible(!calls()->samplesOf(wanted.view.source) && calls()->knowsOffCpuTime());
+        wanted.view.time = m_time->isHidden() ? CallTime::All : static_cast<CallTime>(m_time->currentIndex());
         m_merging.run(
-            [calls = calls(), query = query(),
+            [calls = calls(), query = wanted,
              isBottomUp = m_direction->currentIndex() == 1](Progress& progress) {
                 const auto tree = std::make_shared<const CallTree>(callTree(calls, query, progress));
                 return Trees(tree,
@@ -119,6 +127,7 @@ private:
 
     FlameGraph* m_graph = new FlameGraph;
     RelativesView* m_relatives = new RelativesView(session());
+    QComboBox* m_time = new QComboBox;
     QComboBox* m_direction = new QComboBox;
     QComboBox* m_measure = new QComboBox;
     QLineEdit* m_search = new QLineEdit;

@@ -3,9 +3,12 @@
 #include "widgets/calls/call_panel.h"
 #include "widgets/calls/relatives_view.h"
 #include "widgets/panel.h"
+#include "widgets/session/menus.h"
 #include "widgets/tables/table_panel.h"
 
 #include <QAbstractButton>
+#include <QBoxLayout>
+#include <QLineEdit>
 #include <QSplitter>
 #include <QTableView>
 
@@ -33,6 +36,22 @@ public:
         connect(table->view().selectionModel(), &QItemSelectionModel::currentRowChanged, this,
                 &FunctionsPanel::follow);
         connect(m_relatives, &RelativesView::menuWanted, this, &FunctionsPanel::showMenu);
+        connect(table, &TablePanel::menuOpening, this, [&session](QMenu* menu, const RowModel::Entry& entry) {
+            const auto own = session.traces()[entry.trace].document->shared<Calls>();
+            if (const auto function = own->functions.find(toText(entry.row.cells.front())))
+                addCallActions(*menu, session, entry.trace, *function);
+        });
+
+        auto* search = new QLineEdit;
+        search->setAccessibleName(tr("Search functions"));
+        search->setPlaceholderText(tr("Search"));
+        search->setClearButtonEnabled(true);
+        bar().insertWidget(bar().count() - 1, search, 2);
+        connect(search, &QLineEdit::textChanged, table, [table](const QString& text) {
+            table->setRowTest([text](const TableRow& row) {
+                return QString::fromStdString(toText(row.cells.front())).contains(text, Qt::CaseInsensitive);
+            });
+        });
     }
 
 private:
@@ -42,6 +61,8 @@ private:
             calls() ? calls()->functions.find(current.siblingAtColumn(0).data().toString().toStdString())
                     : std::nullopt;
         m_relatives->setFunction(function.value_or(FunctionId::Unknown));
+        if (function)
+            session().chooseFunction(trace(), *function);
     }
 
     void refresh() override

@@ -1,5 +1,7 @@
 #include "widgets/panels/record/program_dialog.h"
 
+#include "model/symbols/lock_functions.h"
+
 #include <QLineEdit>
 #include <QStandardPaths>
 
@@ -10,7 +12,9 @@ namespace tracefin {
 ProgramDialog::ProgramDialog(QWidget* parent) : RunDialog(tr("Record a Program"), parent)
 {
     m_program = addField(tr("&Program:"), tr("./program and its arguments; built with -pg -g"), "program");
-    m_options = addField(tr("uftrace &options:"), {}, "uftrace_options", "-a --srcline");
+    m_options =
+        addField(tr("uftrace &options:"), {}, "uftrace_options", QString("-a --srcline ") + kLockOptions);
+    m_options->setCursorPosition(0);
     m_output = addField(tr("Save &as:"), {}, {}, absolutePath("uftrace.data"));
     process().setStandardInputFile(QProcess::nullDevice());
     resize(680, 0);

@@ -31,6 +31,10 @@ public:
                 [this, &session](const Place& place, bool wasActivated) {
                     wasActivated ? session.goTo(trace(), place) : session.stepTo(trace(), place);
                 });
+        connect(
+            m_replay, &ReplayView::startWanted, this,
+            [this] { m_replay->setCalls(document(), calls(), query()); }, Qt::QueuedConnection);
+        connect(&session, &Session::focusChanged, this, &ReplayPanel::followSelection);
         connect(m_merged, &QTreeWidget::itemExpanded, this,
                 [this](QTreeWidgetItem* item) { addCallees(*item); });
         connect(m_merged, &QWidget::customContextMenuRequested, this, [this](const QPoint& position) {
@@ -39,7 +43,24 @@ public:
         });
     }
 
+protected:
+    void showEvent(QShowEvent* event) override
+    {
+        CallPanel::showEvent(event);
+        followSelection();
+    }
+
 private:
+    void followSelection()
+    {
+        const Focus& focus = session().focus();
+        if (!calls() || !m_replay->isVisible() || focus.trace != trace() || !focus.span || !focus.lane ||
+            !focus.lane->thread || focus.lane->id != kCallsLaneId)
+            return;
+        if (!m_replay->select(*focus.lane->thread, focus.span->span))
+            m_replay->setCalls(document(), calls(), query(), {{*focus.lane->thread, focus.span->span}});
+    }
+
     void refresh() override
     {
         // Samples have no order to replay.

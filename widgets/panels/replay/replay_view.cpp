@@ -7,11 +7,14 @@
 #include "widgets/common/theme.h"
 #include "widgets/session/session.h"
 
+#include <QScopedValueRollback>
+
 namespace tracefin {
 namespace {
 
 constexpr size_t kPageSize = 500;
 constexpr int kMoreRow = QTreeWidgetItem::UserType;
+constexpr int kEarlierRow = kMoreRow + 1;
 
 } // namespace
 
@@ -59,7 +62,7 @@ ReplayView::ReplayView(Session& session) : m_session(session)
 }
 
 void ReplayView::setCalls(std::shared_ptr<const Document> document, std::shared_ptr<const Calls> calls,
-                          const CallQuery& query)
+                          const CallQuery& query, const Wanted& wanted)
 {
     constexpr int kRowsAtFirst = 100;
     constexpr int kThreadsAtFirst = 4;
@@ -69,18 +72,42 @@ void ReplayView::setCalls(std::shared_ptr<const Document> document, std::shared_
     if (!calls)
         return;
     const CallRules rules(calls->functions, query.view.filter);
-    m_context = std::make_shared<const Context>(
-        Context{std::move(document), std::move(calls), rules, query.scope.range});
-    m_unfoldingBudget = kRowsAtFirst;
+    TimeRange range = query.scope.range;
+    m_wanted =
+        wanted && query.scope.has(wanted->first) && range.contains(wanted->second.start) ? wanted : Wanted();
+    if (m_wanted) {
+        range.start = m_wanted->second.start;
+        (new QTreeWidgetItem(this, {tr("Earlier calls…")}, kEarlierRow))
+            ->setForeground(0, Theme::current().accent);
+    }
+    m_context = std::make_shared<const Context>(Context{std::move(document), std::move(calls), rules, range});
+    m_unfoldingBudget = m_wanted ? 0 : kRowsAtFirst;
     for (const ThreadCalls& thread : m_context->calls->threads) {
-        if (!query.scope.has(thread.thread) || !thread.range().overlaps(query.scope.range))
+        if (!query.scope.has(thread.thread) || !thread.range().overlaps(range))
             continue;
         auto* item = new Item(thread, std::nullopt);
         item->setText(0, shown(m_context->document->threads()[thread.thread].label()));
         item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
         addTopLevelItem(item);
-        item->setExpanded(topLevelItemCount() <= kThreadsAtFirst);
+        item->setExpanded(m_wanted ? thread.thread == m_wanted->first
+                                   : topLevelItemCount() <= kThreadsAtFirst);
     }
+}
+
+bool ReplayView::select(ThreadId thread, const Span& call)
+{
+    for (QTreeWidgetItemIterator each(this); *each; ++each) {
+        if (auto* item = dynamic_cast<Item*>(*each);
+            item && item->call && item->call->span == call && item->thread.thread == thread) {
+            const QScopedValueRollback following(m_isFollowing, true);
+            if (item != currentItem()) {
+                setCurrentItem(item);
+                scrollToItem(item, PositionAtCenter);
+            }
+            return true;
+        }
+    }
+    return false;
 }
 
 void ReplayView::fetch(Item& parent)
@@ -135,6 +162,12 @@ void ReplayView::addPage(Item& parent, const Page& page)
         (new QTreeWidgetItem(&parent, {tr("More calls…")}, kMoreRow))
             ->setForeground(0, Theme::current().accent);
 
+    // The list begins at the wanted call, so each of its callers is the first in its own list.
+    if (m_wanted && !items.empty()) {
+        items.front()->setExpanded(true);
+        if (select(m_wanted->first, m_wanted->second))
+            m_wanted.reset();
+    }
     m_unfoldingBudget -= static_cast<int>(items.size());
     for (QTreeWidgetItem* item : items) {
         if (item->childIndicatorPolicy() == QTreeWidgetItem::ShowIndicator && m_unfoldingBudget > 0) {
@@ -146,7 +179,11 @@ void ReplayView::addPage(Item& parent, const Page& page)
 
 void ReplayView::choose(QTreeWidgetItem* item, bool wasActivated)
 {
-    if (item && item->type() == kMoreRow)
+    if (m_isFollowing)
+        return;
+    if (item && item->type() == kEarlierRow)
+        Q_EMIT startWanted();
+    else if (item && item->type() == kMoreRow)
         fetch(static_cast<Item&>(*item->parent()));
     else if (const auto* row = static_cast<Item*>(item); row && row->call)
         Q_EMIT callChosen({row->call->span.range(), row->thread.thread}, wasActivated);

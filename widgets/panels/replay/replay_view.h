@@ -15,11 +15,18 @@ class ReplayView : public QTreeWidget {
 public:
     explicit ReplayView(Session& session);
 
+    using Wanted = std::optional<std::pair<ThreadId, Span>>;
+
+    /// With `wanted` it begins at that call, unfolds its callers and selects it.
     void setCalls(std::shared_ptr<const Document> document, std::shared_ptr<const Calls> calls,
-                  const CallQuery& query);
+                  const CallQuery& query, const Wanted& wanted = {});
+    /// False if the call has no row yet.
+    bool select(ThreadId thread, const Span& call);
 
 Q_SIGNALS:
     void callChosen(const tracefin::Place& place, bool wasActivated);
+    /// The user asks for the calls before the wanted one.
+    void startWanted();
     void menuWanted(tracefin::FunctionId function, const QPoint& globalPosition);
 
 private:
@@ -33,6 +40,8 @@ private:
 
     Session& m_session;
     std::shared_ptr<const Context> m_context;
+    Wanted m_wanted;
+    bool m_isFollowing = false;
     /// Calls unfold by themselves until the view has this many more rows.
     int m_unfoldingBudget = 0;
 };
