@@ -36,6 +36,8 @@ public:
             results.tables = latency::taskTables(document);
             results.tables.merge(latency::tableSources(document));
             results.tables.merge(latency::periodicTables(why));
+            if (document.trace().cpus().empty())
+                results.tables.erase("cpus");
         } else if (!sampleTypesOf(document.trace()).empty()) {
             results.tables["tasks"].rows = latency::taskTables(document).at("tasks").rows;
         }

@@ -89,6 +89,11 @@ void writeRanked(size_t count, size_t column, const RowSink& sink,
         sink(std::move(row));
 }
 
+Value priorityCell(const History& history, TimeRange range)
+{
+    return history.priorities.empty() ? Value() : describePriority(usualPriority(history, range));
+}
+
 void writeLatency(const TaskLabels& labels, const Scope& scope, const RowSink& sink)
 {
     const Schedule& schedule = labels.schedule();
@@ -115,8 +120,8 @@ void writeLatency(const TaskLabels& labels, const Scope& scope, const RowSink& s
             return lengths.empty() ? Value() : Value(nanos(percentile(lengths, percent)));
         };
         return TableRow{{std::string(thread.name()), int64_t{raw(thread.pid)},
-                         describePriority(usualPriority(schedule.of(id), scope.range)), std::ssize(lengths),
-                         statistic(50), statistic(99), statistic(100), preemptions, acrossLoss,
+                         priorityCell(schedule.of(id), scope.range), std::ssize(lengths), statistic(50),
+                         statistic(99), statistic(100), preemptions, acrossLoss,
                          longestOf(lockWaits, schedule, id, scope),
                          longestOf(waits<State::Uninterruptible>, schedule, id, scope)},
                         lengths.empty() ? std::nullopt : std::optional(Place{worst.range, id, worst.cpu})};
@@ -190,10 +195,7 @@ void writeTasks(const Document& document, const Scope& scope, const RowSink& sin
         const Thread& thread = labels.threads()[id];
         const auto ifSeen = [&](Value value) { return times.isSeen ? std::move(value) : Value(); };
         return TableRow{
-            {int64_t{raw(thread.pid)}, std::string(thread.name()),
-             schedule.of(id).priorities.empty()
-                 ? Value()
-                 : describePriority(usualPriority(schedule.of(id), scope.range)),
+            {int64_t{raw(thread.pid)}, std::string(thread.name()), priorityCell(schedule.of(id), scope.range),
              ifSeen(nanos(times.running)), ifSeen(nanos(times.runnable)), ifSeen(nanos(times.blocked)),
              ifSeen(times.switches), ifSeen(nanos(times.longestDelay)), ifSeen(nanos(times.longestWakeup)),
              thread.process ? Value(int64_t{raw(*thread.process)}) : Value(),

@@ -17,7 +17,8 @@ Details describe(const Document& document, ThreadId thread, const Phase& phase)
     Details details{.title = fmt::format("{}: {}", who.label(phase.range.end), nameOf(phase.state))};
     if ((phase.state == State::Running || phase.isRunnable()) && ifKnown(phase.cpu))
         details.facts.push_back({"CPU", std::to_string(raw(phase.cpu))});
-    details.facts.push_back({"Priority", labels.priority(thread, phase.range.start)});
+    if (!history.priorities.empty())
+        details.facts.push_back({"Priority", labels.priority(thread, phase.range.start)});
     if (who.process && who.process != who.pid)
         details.facts.push_back({"Process", std::to_string(raw(*who.process))});
     if (phase.crossesLoss)

@@ -142,6 +142,10 @@ private slots:
             QVERIFY(task.number("run_ns") >= 6 * 55'000'000LL);
             QVERIFY(task.number("sleeping_ns") >= 6 * 40'000'000LL);
             QCOMPARE(rowsOf(*document, "cpus").size(), 2U);
+            // The records have no priorities, so nothing may be concluded from them.
+            QCOMPARE(task.text("priority"), "");
+            for (const Cells& spike : rowsOf(*document, "spikes"))
+                QVERIFY(spike.text("cause") != "affinity");
         }
     }
 

@@ -58,7 +58,8 @@ QColor FlamePicture::colourOf(const Flame::Box& box) const
     } else if (called.kind == Function::None || called.kind == Function::Task) {
         colour = theme.grid;
     } else if (called.kind == Function::OffCpu) {
-        colour = theme.colour({function == FunctionId::Sleep ? Ink::Stopped : Ink::Preempted});
+        const bool isPreempted = function == FunctionId::Preemption || called.name == "[preempted]";
+        colour = theme.colour({isPreempted ? Ink::Preempted : Ink::Stopped});
     }
     if (const auto& matches = m_flame.matches.functions; !matches.empty())
         return box.node != 0 && matches[slot(function)] ? theme.accent : theme.dimmed(colour);

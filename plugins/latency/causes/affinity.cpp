@@ -12,6 +12,9 @@ void claim(const CauseInputs& inputs, const Segment& segment, std::vector<Claim>
     if (!segment.phase.isRunnable() || segment.range.length() < kOrdinaryLatency ||
         !idleCpuIn(inputs, segment.range, segment.cpu))
         return;
+    // perf's switch records have no priorities, so they do not tell who is more urgent.
+    if (inputs.schedule.of(segment.thread).priorities.empty())
+        return;
     // A group that has used up its quota looks the same, but for its timer.
     const bool isInferred = !isRealTime(segment.priority) && !inputs.timers.areRecorded;
     for (const Holder& holder : segment.holders) {
