@@ -285,7 +285,7 @@ private Q_SLOTS:
                                            {"microsoft/android-sampling.pftrace", "64657 0"},
                                            {"microsoft/chrome.pftrace", "0 292326"},
                                            {"perfetto/api32-startup-warm.perfetto-trace", "60614 0"},
-                                           {"systing/sched-22cpu.pb", "17661 0"},
+                                           {"systing/sched-22cpu.pb", "17306 355"},
                                            {"catapult/chromeos-system.json", "0 12"},
                                            {"catapult/flow.json.zst", "0 4999"},
                                            {"catapult/unclosed-slices.json.zst", "0 3364"},

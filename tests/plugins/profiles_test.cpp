@@ -28,9 +28,9 @@ int64_t foldedSum(const std::string& name, std::vector<std::string> options, con
     return sum;
 }
 
-bool isNear(int64_t nanoseconds, double milliseconds, double share = 0.05)
+bool isNear(int64_t nanoseconds, double milliseconds)
 {
-    return std::abs(static_cast<double>(nanoseconds) / 1e6 - milliseconds) <= share * milliseconds;
+    return std::abs(static_cast<double>(nanoseconds) / 1e6 - milliseconds) <= 0.05 * milliseconds;
 }
 
 class ProfilesTest : public QObject {
@@ -106,7 +106,8 @@ private slots:
         QCOMPARE(on, rowWhere(rowsOf(*document, "tasks"), "comm", "cycler").number("run_ns"));
         QCOMPARE(foldedSum("switch-pipe", {"--stacks", "wall-clock"}), on + off);
         QVERIFY(isNear(foldedSum("switch-pipe", {"--stacks", "off-CPU"}, "[sleeping]"), 244.5));
-        QVERIFY(isNear(foldedSum("switch-pipe", {"--stacks", "off-CPU"}, "[preempted]"), 37.4, 0.15));
+        // From perf script, with the two preemptions before the first cycle.
+        QCOMPARE(foldedSum("switch-pipe", {"--stacks", "off-CPU"}, "[preempted]"), 43'085'806);
         // The sample before a sleep is in crunch, which never sleeps.
         QCOMPARE(foldedSum("switch-pipe", {"--stacks", "off-CPU"}, "crunch;[sleeping]"), 0);
     }
@@ -129,8 +130,8 @@ private slots:
     void samplesAtSwitchesPlaceEverySleep()
     {
         const int64_t asleep = foldedSum("waits", {"--stacks", "off-CPU"}, "[sleeping]");
-        QVERIFY(asleep >= 240'000'000);
-        QCOMPARE(foldedSum("waits", {"--stacks", "off-CPU"}, "do_nanosleep;schedule;__schedule;[sleeping]"),
+        QVERIFY(isNear(asleep, 240));
+        QCOMPARE(foldedSum("waits", {"--stacks", "off-CPU"}, "do_nanosleep;schedule;[sleeping]"),
                  asleep);
     }
 
