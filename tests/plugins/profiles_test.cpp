@@ -131,8 +131,7 @@ private slots:
     {
         const int64_t asleep = foldedSum("waits", {"--stacks", "off-CPU"}, "[sleeping]");
         QVERIFY(isNear(asleep, 240));
-        QCOMPARE(foldedSum("waits", {"--stacks", "off-CPU"}, "do_nanosleep;schedule;[sleeping]"),
-                 asleep);
+        QCOMPARE(foldedSum("waits", {"--stacks", "off-CPU"}, "do_nanosleep;schedule;[sleeping]"), asleep);
     }
 
     void switchRecordsOfCpusGiveTheSchedule()
