@@ -55,7 +55,8 @@ Look Functions::lookOf(FunctionId id) const
 {
     const Function& function = (*this)[id];
     if (function.kind == Function::OffCpu)
-        return {id == FunctionId::Sleep ? Ink::Stopped : Ink::Preempted};
+        return {id == FunctionId::Preemption || function.name == "[preempted]" ? Ink::Preempted
+                                                                               : Ink::Stopped};
     if (m_hasMine && function.kind == Function::Kernel)
         return {Ink::Muted, function.nameHash | kKernelKey};
     if (m_hasMine && function.isSystem)
