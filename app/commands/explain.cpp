@@ -2,6 +2,7 @@
 #include "app/timing_arguments.h"
 #include "app/trace_arguments.h"
 #include "model/query/explanation_text.h"
+#include "model/query/outliers.h"
 #include "model/query/summary.h"
 #include "model/query/vocabulary.h"
 
@@ -41,7 +42,8 @@ public:
         arguments.required("FILE", "", m_path, kFileHelp);
         arguments.optional("--task", "NAME|PID", m_task,
                            "This task's worst delay, instead of the first finding");
-        arguments.optional("--at", "TIME", m_at, "The delay that is going on at this time");
+        arguments.optional("--at", "TIME", m_at,
+                           "The delay, slow transfer or slow span that is going on at this time");
         arguments.optional("--from", "TIME", m_from,
                            "With --task, account for its time from here; without, look only from here");
         arguments.optional("--to", "TIME", m_to, "The same, up to here");
@@ -118,9 +120,20 @@ private:
     Explanation choose(Document& document, const Scope& scope) const
     {
         const auto explainer = document.explainer();
+        const Timestamp time = rangeFrom(document.trace().range().start).start;
+        // A budget is about tasks alone.
+        if (m_at && !m_budget) {
+            analyse(document);
+            if (const auto outlier = outlierAt(document, scope, time))
+                return explain(document, *outlier);
+        }
         if ((!m_task && !m_at) || !explainer) {
             analyse(document);
-            const auto findings = document.findings(scope);
+            auto findings = document.findings(scope);
+            if (m_at)
+                std::erase_if(findings, [&](const Finding& each) {
+                    return !each.place.range.overlaps({time, time + 1us});
+                });
             if (!findings.empty())
                 return explain(document, findings.front());
             return nothingToExplain(document, scope.range == TimeRange() || !explainer
@@ -128,7 +141,6 @@ private:
                                                   : "Nothing stands out in that range.");
         }
         if (m_at) {
-            const Timestamp time = rangeFrom(document.trace().range().start).start;
             const std::string summary =
                 m_task ? fmt::format("The trace does not show {} at {} s.", *m_task, formatSeconds(time))
                        : fmt::format("No task was delayed at {} s, as far as the trace shows.",

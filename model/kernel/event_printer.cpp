@@ -1,18 +1,12 @@
 #include "model/kernel/event_printer.h"
 
 #include "model/base/text.h"
+#include "model/kernel/binary_printk.h"
 #include "model/kernel/print_parser.h"
 #include "model/kernel/printf_address.h"
 
-#include <fmt/core.h>
-
 namespace tracefin {
 namespace {
-
-bool extensionIsOneOf(const Conversion& conversion, const char* letters)
-{
-    return conversion.extension.find_first_of(letters) == 0;
-}
 
 /// %*pb as "00000000,0000002e", and %*pbl as "1-3,5". The bitmap is an array of longs.
 void appendBitmap(std::string& out, std::string_view style, Bytes bytes, int width, const PageLayout& layout)
@@ -32,35 +26,6 @@ void appendBitmap(std::string& out, std::string_view style, Bytes bytes, int wid
         out += digit > 0 && digit % 8 == 0 ? "," : "";
     }
 }
-
-/// The arguments of a trace_printk, as the kernel packs them: each aligned to its size, up to 4.
-class PackedArguments {
-public:
-    PackedArguments(Bytes bytes, bool bigEndian) : m_bytes(bytes), m_bigEndian(bigEndian) {}
-
-    uint64_t number(uint32_t size)
-    {
-        const size_t alignment = std::min(size, 4U);
-        const size_t start = (m_at + alignment - 1) / alignment * alignment;
-        m_at = start + size;
-        return m_at <= m_bytes.size()
-                   ? static_cast<uint64_t>(loadSized(&m_bytes[start], size, false, m_bigEndian))
-                   : 0;
-    }
-
-    std::string_view text()
-    {
-        const std::string_view rest = asText(m_bytes).substr(std::min(m_at, m_bytes.size()));
-        const std::string_view text = rest.substr(0, rest.find('\0'));
-        m_at += text.size() + 1;
-        return text;
-    }
-
-private:
-    Bytes m_bytes;
-    bool m_bigEndian;
-    size_t m_at = 0;
-};
 
 } // namespace
 
@@ -154,51 +119,19 @@ void EventPrinter::printCompiled(const Event& event, std::string& out) const
 void EventPrinter::appendValue(const Conversion& conversion, uint64_t number, int width, int precision,
                                std::string& out) const
 {
-    if (conversion.letter == 'p' && extensionIsOneOf(conversion, "sSfFB"))
-        appendSymbol(number, !extensionIsOneOf(conversion, "sf"), out);
-    else
-        appendNumber(out, conversion, number, width, precision);
+    appendConverted(m_recording, conversion, number, width, precision, out);
 }
 
 void EventPrinter::appendSymbol(uint64_t address, bool withOffset, std::string& out) const
 {
-    const auto symbol = m_recording.symbols().findAsTraceCmd(address);
-    out += symbol.name;
-    if (symbol.name.empty())
-        out += fmt::format("{:#x}", address);
-    else if (withOffset)
-        out += fmt::format("+{:#x}", address - symbol.address);
+    appendKernelSymbol(m_recording, address, withOffset, out);
 }
 
 void EventPrinter::printBinaryPrintk(const Event& event, std::string& out) const
 {
     appendSymbol(static_cast<uint64_t>(m_type.field("ip").integer(event)), false, out);
     out += ": ";
-    const Field& formatField = m_type.field("fmt");
-    const std::string_view format = formatField.text(event);
-    if (format.empty())
-        out += fmt::format("(NO FORMAT FOUND at {:x})", static_cast<uint64_t>(formatField.integer(event)));
-
-    PackedArguments arguments(m_type.field("buf").bytes(event), m_recording.layout.bigEndian);
-    for (const Conversion& conversion : parsePrintf(format, m_recording.layout.longSize)) {
-        out += conversion.before;
-        if (!conversion.letter)
-            break;
-        const int width =
-            conversion.widthIsArgument ? static_cast<int>(arguments.number(4)) : conversion.width;
-        const int precision =
-            conversion.precisionIsArgument ? static_cast<int>(arguments.number(4)) : conversion.precision;
-        // The kernel prints at once what a pointer refers to, since that may be gone later.
-        if (conversion.letter == 's' ||
-            (!conversion.extension.empty() && !extensionIsOneOf(conversion, "sSfFxKe"))) {
-            const size_t start = out.size();
-            out += arguments.text();
-            fitText(out, start, conversion, conversion.letter == 's' ? width : 0, precision);
-        } else {
-            appendValue(conversion, arguments.number(conversion.letter == 'c' ? 1 : conversion.size), width,
-                        precision, out);
-        }
-    }
+    appendBinaryPrintk(m_recording, event, out);
 }
 
 void EventPrinter::printStack(const Event& event, std::string& out) const

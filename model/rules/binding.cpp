@@ -14,17 +14,39 @@ std::string suggestion(const std::string& word, const std::vector<std::string>& 
     return nearest ? "; did you mean " + *nearest + "?" : "";
 }
 
-const std::string* patternFor(const Trigger& trigger, const EventType& type)
+Condition both(Condition first, Condition second)
 {
-    const auto found =
-        std::ranges::find_if(trigger.events, [&](const std::string& each) { return type.matches(each); });
-    return found == trigger.events.end() ? nullptr : &*found;
+    if (!first)
+        return second;
+    return [first = std::move(first), second = std::move(second)](const Event& event) {
+        return first(event) && second(event);
+    };
 }
 
 } // namespace
 
-Binding::Binding(Rule source, const Recording& recording) : rule(std::move(source)), recording(recording)
+Binding::Binding(Rule source, Strictness strictness, const Recording& recording)
+    : rule(std::move(source)), strictness(strictness), recording(recording)
 {
+}
+
+void Binding::attach(const Document& document)
+{
+    m_context.taskName = std::bind_front(&Document::taskName, &document);
+    // Shipped rules are about tracepoints, and must not cost a survey of all messages.
+    m_printed = strictness == Strictness::Silent ? nullptr : document.shared<PrintedReader>();
+    const auto isSource = [&](const std::string& pattern) {
+        return m_printed &&
+               std::ranges::none_of(
+                   document.trace().typeCounts(),
+                   [&](const auto& entry) { return recording.schema[entry.first].matches(pattern); }) &&
+               std::ranges::any_of(m_printed->survey().sources, std::bind_front(matchesGlob, pattern));
+    };
+    for (const auto* triggers : {&rule.starts, &rule.ends}) {
+        for (const Trigger& trigger : *triggers)
+            std::ranges::copy_if(trigger.events, std::inserter(m_sourcePatterns, m_sourcePatterns.end()),
+                                 isSource);
+    }
     for (const EventType* type : recording.schema.types()) {
         const auto names = [&](const Trigger& trigger) { return patternFor(trigger, *type) != nullptr; };
         if (std::ranges::any_of(rule.starts, names) || std::ranges::any_of(rule.ends, names))
@@ -32,6 +54,29 @@ Binding::Binding(Rule source, const Recording& recording) : rule(std::move(sourc
     }
     std::ranges::sort(m_wanted);
     m_byType = decltype(m_byType)(m_wanted.empty() ? 0 : slot(m_wanted.back()) + 1);
+}
+
+const std::string* Binding::patternFor(const Trigger& trigger, const EventType& type) const
+{
+    // A trace.dat names a trace_printk bprint, and the kernel's text after its function. Both names fit both.
+    const bool prints = m_printed && m_printed->prints(type.id());
+    const auto found = std::ranges::find_if(trigger.events, [&](const std::string& each) {
+        return type.matches(each) ||
+               (prints && (m_printed->isFunction(type.id()) ? each == "bprint" || each == "ftrace:bprint"
+                                                            : m_sourcePatterns.contains(each)));
+    });
+    return found == trigger.events.end() ? nullptr : &*found;
+}
+
+Vocabulary Binding::vocabularyOf(const Trigger& trigger, const EventType& type,
+                                 const std::string& pattern) const
+{
+    return {m_context,
+            type,
+            m_printed && m_printed->prints(type.id()) ? m_printed.get() : nullptr,
+            m_sourcePatterns.contains(pattern),
+            trigger.match.empty() ? std::nullopt : std::optional(Matcher::compile(trigger.match).value()),
+            rule.fields};
 }
 
 const BoundType& Binding::bind(const EventType& type) const
@@ -43,11 +88,14 @@ const BoundType& Binding::bind(const EventType& type) const
         return uses;
     for (const bool isStart : {true, false}) {
         for (const Trigger& trigger : isStart ? rule.starts : rule.ends) {
+            const std::string* pattern = patternFor(trigger, type);
+            if (!pattern)
+                continue;
+            const Vocabulary vocabulary = vocabularyOf(trigger, type, *pattern);
             try {
-                if (const std::string* pattern = patternFor(trigger, type))
-                    (isStart ? uses.starts : uses.ends).push_back(bind(trigger, type, *pattern, isStart));
+                (isStart ? uses.starts : uses.ends).push_back(bind(trigger, vocabulary, *pattern, isStart));
             } catch (const MissingField& missing) {
-                recordMissing(missing.name, trigger, type);
+                recordMissing(missing.name, trigger, vocabulary);
             }
         }
     }
@@ -55,29 +103,49 @@ const BoundType& Binding::bind(const EventType& type) const
     return uses;
 }
 
-void Binding::recordMissing(const std::string& field, const Trigger& trigger, const EventType& type) const
+void Binding::recordMissing(const std::string& field, const Trigger& trigger,
+                            const Vocabulary& vocabulary) const
 {
-    m_missingFields[type.id()] = complaint(fmt::format("{} has no field \"{}\"{}", type.name(), field,
-                                                       suggestion(field, Operand::namesFor(type))),
-                                           trigger.line);
+    const std::string& event = vocabulary.picksSources ? trigger.events.front() : vocabulary.type.name();
+    if (strictness != Strictness::Silent)
+        m_missingFields[vocabulary.type.id()] = complaint(
+            fmt::format("{} has no field \"{}\"{}", event, field, suggestion(field, vocabulary.names())),
+            trigger.line);
 }
 
-BoundTrigger Binding::bind(const Trigger& trigger, const EventType& type, const std::string& pattern,
+BoundTrigger Binding::bind(const Trigger& trigger, const Vocabulary& vocabulary, const std::string& pattern,
                            bool isStart) const
 {
     const bool isCounter = rule.kind == Rule::Kind::Counter;
     BoundTrigger bound;
+    if (vocabulary.picksSources) {
+        bound.condition = [printed = m_printed, &trigger](const Event& event) {
+            const std::string source = printed->sourceOf(event);
+            return std::ranges::any_of(trigger.events,
+                                       [&](const std::string& each) { return matchesGlob(each, source); });
+        };
+    }
+    if (vocabulary.matcher)
+        bound.condition =
+            both(bound.condition, [matcher = *vocabulary.matcher, text = vocabulary.textReader()](
+                                      const Event& event) { return matcher.matches(text(event)); });
     std::string missing;
     if (!trigger.filter.empty())
-        bound.condition = bindCondition(parseCondition(trigger.filter).value(), m_context, type, missing);
+        bound.condition =
+            both(bound.condition, bindCondition(parseCondition(trigger.filter).value(), vocabulary, missing));
     if (!missing.empty())
-        recordMissing(missing, trigger, type);
-    for (const std::string& field : trigger.key)
-        bound.key.emplace_back(m_context, type, field);
+        recordMissing(missing, trigger, vocabulary);
+    for (const std::string& field : trigger.key) {
+        const Term& term = bound.key.emplace_back(vocabulary, field);
+        // One function prints many things, and those without the key are about something else.
+        if (vocabulary.printed)
+            bound.condition =
+                both(bound.condition, [term](const Event& event) { return term.value(event).index() != 0; });
+    }
     if (isStart) {
-        bound.subject.emplace(m_context, type, isCounter ? rule.value : rule.task);
-        bound.track.emplace(rule.track, m_context, type, pattern);
-        bound.label.emplace(isCounter ? rule.lane : rule.label, m_context, type, pattern);
+        bound.subject.emplace(vocabulary, isCounter ? rule.value : rule.task);
+        bound.track.emplace(rule.track, vocabulary, pattern);
+        bound.label.emplace(isCounter ? rule.lane : rule.label, vocabulary, pattern);
     }
     return bound;
 }
@@ -87,20 +155,18 @@ std::string Binding::complaint(const std::string& reason, unsigned line) const
     return fmt::format("{}:{}: rule {}: {}", rule.file, line ? line : rule.line, rule.name, reason);
 }
 
-std::vector<std::string> Binding::complaints(const Trace& trace, bool ofEvents) const
+std::vector<std::string> Binding::complaints(const Trace& trace) const
 {
     std::vector<std::string> all;
     if (!m_missingFields.empty())
         all.push_back(m_missingFields.begin()->second);
     const auto occurs = [&](const Trigger& trigger) {
         return std::ranges::any_of(trace.typeCounts(), [&](const auto& entry) {
-            return std::ranges::any_of(trigger.events, [&](const std::string& each) {
-                return trace.schema()[entry.first].matches(each);
-            });
+            return patternFor(trigger, trace.schema()[entry.first]) != nullptr;
         });
     };
     for (const auto* triggers : {&rule.starts, &rule.ends}) {
-        if (!ofEvents || triggers->empty() || std::ranges::any_of(*triggers, occurs))
+        if (strictness != Strictness::Events || triggers->empty() || std::ranges::any_of(*triggers, occurs))
             continue;
         const std::string& event = triggers->front().events.front();
         all.push_back(complaint("the trace has no " + event + suggestion(event, eventNames(trace)),

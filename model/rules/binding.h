@@ -2,7 +2,7 @@
 
 #include "model/document/document.h"
 #include "model/rules/condition.h"
-#include "model/rules/rule.h"
+#include "model/rules/rule_plugin.h"
 #include "model/rules/text_template.h"
 
 #include <tsl/robin_map.h>
@@ -13,9 +13,9 @@ namespace tracefin::rules {
 struct BoundTrigger {
     /// Empty if it takes every event.
     Condition condition;
-    std::vector<Operand> key;
+    std::vector<Term> key;
     /// These are for starts only. The subject is a counter's value, or a span's task.
-    std::optional<Operand> subject;
+    std::optional<Term> subject;
     std::optional<TextTemplate> track;
     /// A span's label, or a counter's lane.
     std::optional<TextTemplate> label;
@@ -23,7 +23,7 @@ struct BoundTrigger {
     uint64_t keyOf(const Event& event) const
     {
         uint64_t digest = key.size() << 56;
-        for (const Operand& each : key)
+        for (const Term& each : key)
             digest = mixed(digest, each.identity(event));
         return digest;
     }
@@ -52,16 +52,14 @@ private:
 /// A rule as it applies to one recording, so that nothing is looked up by name for each event.
 class Binding {
 public:
-    Binding(Rule source, const Recording& recording);
+    Binding(Rule source, Strictness strictness, const Recording& recording);
 
     const Rule rule;
+    const Strictness strictness;
     const Recording& recording;
 
-    /// Before the first event. It lets `common_comm` mean what it does in a filter.
-    void attach(const Document& document)
-    {
-        m_context.taskName = std::bind_front(&Document::taskName, &document);
-    }
+    /// Before anything else. Names of tasks and of printed fields come from the document.
+    void attach(const Document& document);
 
     /// Thread-safe. A type is bound at its first event: sys_enter_* alone names hundreds, whose formats take
     /// time to parse.
@@ -74,18 +72,24 @@ public:
     Subscription subscription() const { return {m_wanted}; }
     std::optional<Cpu> cpuOf(StreamId stream) const { return recording.streams[slot(stream)].cpu; }
 
-    /// Fields that the trace's events lack; with `ofEvents`, also events that it lacks.
-    std::vector<std::string> complaints(const Trace& trace, bool ofEvents) const;
+    /// Fields that the trace's events lack, and events that it lacks, as far as the strictness asks.
+    std::vector<std::string> complaints(const Trace& trace) const;
     /// "FILE:LINE: reason"
     std::string complaint(const std::string& reason, unsigned line = 0) const;
 
 private:
+    /// The first of the trigger's patterns that picks events of this type, or null.
+    const std::string* patternFor(const Trigger& trigger, const EventType& type) const;
     const BoundType& bind(const EventType& type) const;
-    BoundTrigger bind(const Trigger& trigger, const EventType& type, const std::string& pattern,
+    Vocabulary vocabularyOf(const Trigger& trigger, const EventType& type, const std::string& pattern) const;
+    BoundTrigger bind(const Trigger& trigger, const Vocabulary& vocabulary, const std::string& pattern,
                       bool isStart) const;
-    void recordMissing(const std::string& field, const Trigger& trigger, const EventType& type) const;
+    void recordMissing(const std::string& field, const Trigger& trigger, const Vocabulary& vocabulary) const;
 
     FieldContext m_context{recording};
+    std::shared_ptr<const PrintedReader> m_printed;
+    /// The patterns that name no event of the trace, but a function that has printed in it.
+    std::set<std::string> m_sourcePatterns;
     std::vector<TypeId> m_wanted;
     mutable std::vector<std::atomic<const BoundType*>> m_byType;
     mutable std::mutex m_mutex;

@@ -29,15 +29,21 @@ Result<Expression> parseCondition(const std::string& text)
     return filter->expression();
 }
 
-Condition bindCondition(const Expression& expression, const FieldContext& context, const EventType& type,
-                        std::string& missing)
+Condition bindCondition(const Expression& expression, const Vocabulary& vocabulary, std::string& missing)
 {
+    const FieldContext& context = vocabulary.context;
+    const EventType& type = vocabulary.type;
     std::vector<Condition> operands;
     operands.reserve(expression.operands.size());
     for (const Expression& operand : expression.operands)
-        operands.push_back(bindCondition(operand, context, type, missing));
+        operands.push_back(bindCondition(operand, vocabulary, missing));
     switch (expression.kind) {
     case Kind::Compare:
+        if (const Reader derived = vocabulary.derived(expression.field);
+            derived && (expression.isQuoted || !type.find(expression.literal)))
+            return [=, test = Comparison(expression)](const Event& event) {
+                return test.holdsOf(derived(event));
+            };
         if (!Operand::find(context, type, expression.field))
             missing = expression.field;
         return bindComparison(expression, context, type,

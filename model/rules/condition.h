@@ -2,7 +2,7 @@
 
 #include "model/base/failure.h"
 #include "model/filter/expression.h"
-#include "model/filter/operand.h"
+#include "model/rules/term.h"
 
 namespace tracefin::rules {
 
@@ -12,7 +12,6 @@ Result<Expression> parseCondition(const std::string& text);
 using Condition = std::function<bool(const Event&)>;
 /// Sets `missing` to a field that it compares and the type lacks. Such a comparison never holds, as in a
 /// filter.
-Condition bindCondition(const Expression& expression, const FieldContext& context, const EventType& type,
-                        std::string& missing);
+Condition bindCondition(const Expression& expression, const Vocabulary& vocabulary, std::string& missing);
 
 } // namespace tracefin::rules

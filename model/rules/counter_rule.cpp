@@ -18,6 +18,14 @@ struct Sample {
 
     double value = 0;
     uint32_t texts = 0;
+    /// As opposed to a value that is absent, or a number.
+    bool isText = false;
+
+    static Sample of(const Term& term, const Event& event)
+    {
+        const double value = term.number(event);
+        return {.value = value, .isText = std::isnan(value) && term.value(event).index() != 0};
+    }
 };
 
 class SampleTaker final : public NoteTaker {
@@ -33,7 +41,8 @@ public:
             const BoundTrigger* trigger = m_binding[event.type].startFor(event);
             if (!trigger)
                 return note.write(Sample::FilteredOut, Sample());
-            const Sample sample{trigger->subject->number(event), m_startTexts.of(*trigger, event, {})};
+            Sample sample = Sample::of(*trigger->subject, event);
+            sample.texts = m_startTexts.of(*trigger, event, {});
             sample.texts == StartTextCache::kTooMany ? batch.keepWhole(event, note)
                                                      : note.write(Sample::Taken, sample);
         });
@@ -47,7 +56,7 @@ private:
 class CounterAnalysis final : public NoteAnalysis {
 public:
     CounterAnalysis(const Rule& rule, Strictness strictness, const Recording& recording)
-        : m_binding(rule, recording), m_strictness(strictness)
+        : m_binding(rule, strictness, recording)
     {
     }
 
@@ -62,12 +71,13 @@ public:
     void follow(std::span<const Note> notes) override
     {
         for (const Note& note : notes) {
+            m_sawEvents |= note.type != kGapType;
             if (note.kind == Sample::Taken) [[likely]] {
-                add(note.time, note.as<Sample>().value, [&] { return seriesOf(note.as<Sample>().texts); });
+                add(note.time, note.as<Sample>(), [&] { return seriesOf(note.as<Sample>().texts); });
             } else if (note.kind == kWholeEvent && note.type != kGapType) {
                 const Event& event = eventOf(note);
                 const BoundTrigger& trigger = *m_binding[event.type].startFor(event);
-                add(note.time, trigger.subject->number(event), [&] {
+                add(note.time, Sample::of(*trigger.subject, event), [&] {
                     return seriesOf({trigger.track->text(event),
                                      trigger.label->text(event),
                                      {},
@@ -93,10 +103,9 @@ public:
         }
         if (!results.lanes.empty())
             results.tables[kCountersTable] = counterRows(results.lanes);
-        if (m_strictness != Strictness::Silent)
-            results.warnings = m_binding.complaints(document.trace(), m_strictness == Strictness::Events);
-        if (m_strictness != Strictness::Silent && m_sawText && m_tracks.empty())
-            results.warnings.push_back(m_binding.complaint(m_binding.rule.value + " is no number"));
+        results.warnings = m_binding.complaints(document.trace());
+        if (const std::string skipped = describeSkipped(); !skipped.empty())
+            results.warnings.push_back(m_binding.complaint(skipped));
         if (m_names.hasOverflowed())
             results.warnings.push_back(m_binding.complaint(fmt::format(
                 "only its first {} tracks are kept; narrow it with a filter", withCommas(kMostTracks))));
@@ -111,9 +120,30 @@ private:
         std::shared_ptr<CounterSeries> series = std::make_shared<CounterSeries>();
     };
 
-    void add(Timestamp time, double value, const auto& findSeries)
+    std::string describeSkipped() const
     {
-        m_sawText |= std::isnan(value);
+        const std::string& value = m_binding.rule.value;
+        if (m_textCount > 0 && !m_tracks.empty())
+            return fmt::format("{} of {} skipped, because {} is no number there, first at {} s",
+                               withCommas(m_textCount), counted(m_sampleCount, "event"), value,
+                               formatSeconds(m_firstText, 6));
+        if (m_binding.strictness == Strictness::Silent || !m_tracks.empty())
+            return {};
+        if (m_textCount > 0)
+            return value + " is no number";
+        return m_sampleCount > 0 ? "no event has a value for " + value
+               : m_binding.strictness == Strictness::Events && m_sawEvents &&
+                       !m_binding.rule.starts[0].match.empty()
+                   ? "it finds nothing; check its match and its filter"
+                   : "";
+    }
+
+    void add(Timestamp time, const Sample& sample, const auto& findSeries)
+    {
+        const double value = sample.value;
+        ++m_sampleCount;
+        if (sample.isText && m_textCount++ == 0)
+            m_firstText = time;
         // Dividing by 1,000 gives 68.786, where multiplying by 0.001 leaves a tail of digits.
         if (CounterSeries* series = std::isnan(value) ? nullptr : findSeries())
             series->append(time, m_divides ? value / m_divisor : value * m_binding.rule.scale);
@@ -155,7 +185,6 @@ private:
     }
 
     Binding m_binding;
-    Strictness m_strictness;
     double m_divisor = 1 / m_binding.rule.scale;
     bool m_divides = m_divisor == std::floor(m_divisor);
     Names m_names{kMostTracks};
@@ -164,7 +193,10 @@ private:
     std::map<std::pair<std::optional<Cpu>, uint32_t>, CounterSeries*> m_series;
     StartTextTable m_startTexts;
     std::vector<std::optional<CounterSeries*>> m_byStartTexts;
-    bool m_sawText = false;
+    bool m_sawEvents = false;
+    int64_t m_sampleCount = 0;
+    int64_t m_textCount = 0;
+    Timestamp m_firstText;
 };
 
 } // namespace

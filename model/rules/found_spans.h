@@ -26,7 +26,10 @@ struct FoundSpans {
     static uint32_t nameIn(uint32_t label) { return label / 2; }
     static bool crossesLoss(uint32_t label) { return label % 2 != 0; }
 
-    FoundSpans(const Rule& rule, const Recording& recording) : binding(rule, recording) {}
+    FoundSpans(const Rule& rule, Strictness strictness, const Recording& recording)
+        : binding(rule, strictness, recording)
+    {
+    }
 
     Binding binding;
     Arena arena;
@@ -38,10 +41,15 @@ struct FoundSpans {
     std::map<std::pair<uint32_t, uint32_t>, std::vector<Span>> unended;
 
     Place placeOf(const Track& track, const Span& span, const ThreadTable& threads) const;
+    /// Its start and its end, or an instant's one event. Spans do not keep these, so they are looked up
+    /// again.
+    std::vector<EventHandle> eventsOf(const Span& span, const Trace& trace) const;
 };
 
-/// All but the tables.
+/// All but the tables and the findings.
 Results spanLanes(const std::shared_ptr<const FoundSpans>& found, const Document& document);
+std::function<std::vector<Finding>(const Scope&)> spanFindings(const std::shared_ptr<const FoundSpans>& found,
+                                                               const Document& document);
 std::vector<TableInfo> spanTableInfos(const Rule& rule);
 std::map<std::string, TableSource> spanTables(const std::shared_ptr<const FoundSpans>& found,
                                               const ThreadTable& threads);

@@ -18,6 +18,8 @@ struct Trigger {
     /// The fields whose values a start and its end have in common.
     std::vector<std::string> key;
     unsigned line = 0;
+    /// A regular expression that the event's text must match. Its named groups are fields.
+    std::string match;
 };
 
 struct Rule {
@@ -38,6 +40,8 @@ struct Rule {
     std::string track;
     Site site = Site::Own;
     bool isShown = true;
+    /// Formulas, by the names that they go by as fields.
+    std::map<std::string, std::string> fields;
 
     std::string value;
     double scale = 1;
@@ -53,6 +57,10 @@ struct Rule {
     /// Whether the window has a tab of all its spans, besides their summary.
     bool isListed = true;
     bool isMuted = false;
+    /// Whether it has a tab of that summary.
+    bool isSummarised = true;
+    /// Whether a span that is far longer than its like is a finding.
+    bool hasFindings = true;
 
     /// For messages.
     std::string file;

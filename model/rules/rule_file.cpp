@@ -3,6 +3,7 @@
 #include "model/base/failure.h"
 #include "model/base/text.h"
 #include "model/rules/condition.h"
+#include "model/rules/devices.h"
 #include "model/rules/rule.h"
 #include "model/rules/section.h"
 #include "model/rules/text_template.h"
@@ -26,9 +27,26 @@ std::string templateIn(Section& section, std::string_view key, const std::string
     return text;
 }
 
-Trigger triggerIn(Section& section, const std::vector<std::string>& key)
+/// A field may have any name, so only text with an operator in it has to be a sound formula.
+void checkFormula(const Section& section, std::string_view key, const std::string& text)
 {
-    Trigger trigger{section.texts("event"), section.text("filter", ""), key, section.line()};
+    if (const auto formula = parseFormula(text);
+        !formula && text.find_first_of("()[]*+&|^<>") != std::string::npos)
+        section.fail(key, formula.error());
+}
+
+std::string matchIn(Section& section, const std::string& otherwise)
+{
+    const std::string pattern = section.text("match", otherwise);
+    if (const auto matcher = Matcher::compile(pattern); !matcher)
+        section.fail("match", matcher.error());
+    return pattern;
+}
+
+Trigger triggerIn(Section& section, const std::vector<std::string>& key, const std::string& match)
+{
+    Trigger trigger{section.texts("event"), section.text("filter", ""), key, section.line(),
+                    matchIn(section, match)};
     if (trigger.events.empty())
         section.fail("event", "it needs an event, as in event = \"sched_switch\"");
     if (const auto condition = parseCondition(trigger.filter); !condition)
@@ -40,14 +58,15 @@ Trigger triggerIn(Section& section, const std::vector<std::string>& key)
 std::vector<Trigger> triggersIn(Section& rule, std::string_view name, const std::vector<std::string>& key)
 {
     std::vector<Trigger> triggers;
+    const std::string match = matchIn(rule, "");
     if (!rule.holdsTables(name)) {
-        triggers.push_back({rule.texts(name), "", key, rule.line(name)});
+        triggers.push_back({rule.texts(name), "", key, rule.line(name), match});
         if (triggers[0].events.empty())
             rule.fail(name, fmt::format("a span needs an event for its {}", name));
         return triggers;
     }
     rule.forEachTable(name, [&](Section& section) {
-        triggers.push_back(triggerIn(section, section.has("key") ? section.texts("key") : key));
+        triggers.push_back(triggerIn(section, section.has("key") ? section.texts("key") : key, match));
     });
     return triggers;
 }
@@ -65,6 +84,8 @@ void readPairing(Section& section, Rule& rule)
     rule.repeat = static_cast<Rule::Repeat>(section.choice("repeat", kRepeats));
     rule.isListed = section.flag("listed", true);
     rule.isMuted = section.flag("muted", false);
+    rule.isSummarised = section.flag("summary", true);
+    rule.hasFindings = section.flag("findings", !rule.isMuted);
 }
 
 Rule ruleIn(Section& section, Rule::Kind kind)
@@ -77,10 +98,14 @@ Rule ruleIn(Section& section, Rule::Kind kind)
     rule.track = templateIn(section, "track", "");
     rule.site = static_cast<Rule::Site>(section.choice("on", kSites));
     rule.isShown = section.flag("shown", true);
+    section.forEachTable("fields", [&](Section& fields) {
+        for (const std::string& name : fields.keys())
+            checkFormula(fields, name, rule.fields[name] = fields.text(name, ""));
+    });
     if (kind == Rule::Kind::Span)
         readPairing(section, rule);
     else
-        rule.starts = {triggerIn(section, {})};
+        rule.starts = {triggerIn(section, {}, "")};
     if (kind != Rule::Kind::Counter) {
         rule.label = templateIn(section, "label", rule.label);
         rule.task = section.text("task", rule.task);
@@ -89,49 +114,13 @@ Rule ruleIn(Section& section, Rule::Kind kind)
     rule.value = section.text("value", "");
     if (rule.value.empty())
         section.fail("value", "a counter needs the field to plot, as in value = \"temp\"");
+    checkFormula(section, "value", rule.value);
     if (rule.site == Rule::Site::Task)
         section.fail("on", "a counter cannot go on a task; split it with track = \"{common_pid}\"");
     rule.scale = section.real("scale", 1);
     rule.unit = section.text("unit", "");
     rule.lane = templateIn(section, "lane", "");
     return rule;
-}
-
-void readRegisters(Section& section, SpiProtocol& protocol)
-{
-    protocol.commandBytes = section.number("command_bytes", 1, 1, 8);
-    const unsigned top = 8 * protocol.commandBytes - 1;
-    protocol.setMeansRead = !section.has("write_bit");
-    if (section.has("read_bit") && section.has("write_bit"))
-        section.fail("write_bit", "give read_bit or write_bit, not both");
-    protocol.directionBit = section.number(protocol.setMeansRead ? "read_bit" : "write_bit", top, 0, top);
-    protocol.addressShift = section.number("address_shift", 0, 0, top - 1);
-    const unsigned room = top - protocol.addressShift;
-    protocol.addressBits = section.number("address_bits", room, 1, std::min(room + 1, 63U));
-    protocol.dummyBytes = section.number("dummy_bytes", 0, 0, 64);
-    protocol.valueBytes = section.number("value_bytes", 1, 1, 8);
-    protocol.littleEndian = section.flag("little_endian", false);
-    protocol.addressStep = section.number("address_step", 1, 0, 8);
-    section.forEachTable("registers", [&](Section& names) {
-        for (const std::string& key : names.keys()) {
-            const auto address = parseInteger(key);
-            if (!address || static_cast<uint64_t>(*address) >> protocol.addressBits != 0)
-                names.fail(key, fmt::format("{} is no address of {} bits", key, protocol.addressBits));
-            protocol.registers[static_cast<uint64_t>(*address)] = names.text(key, "");
-        }
-    });
-}
-
-SpiProtocol protocolIn(Section& section)
-{
-    SpiProtocol protocol{
-        section.text("device", ""), section.text("title", ""),
-        static_cast<SpiProtocol::Kind>(section.choice("protocol", {"registers", "nor", "none"}))};
-    if (protocol.device.empty())
-        section.fail("device", "it needs a device, as in device = \"spi0.1\"");
-    if (protocol.kind == SpiProtocol::Kind::Registers)
-        readRegisters(section, protocol);
-    return protocol;
 }
 
 std::string quoted(const std::string& text)
@@ -153,6 +142,8 @@ std::string triggerText(const Trigger& trigger, std::string_view separator)
     std::string text = "event = " + listText(trigger.events);
     if (!trigger.key.empty())
         text += fmt::format("{}key = {}", separator, listText(trigger.key));
+    if (!trigger.match.empty())
+        text += fmt::format("{}match = {}", separator, quoted(trigger.match));
     if (!trigger.filter.empty())
         text += fmt::format("{}filter = {}", separator, quoted(trigger.filter));
     return text;
@@ -188,7 +179,7 @@ RuleFile parseRules(std::string_view text, const std::string& file)
                 all.rules.push_back(std::move(rule));
             });
         }
-        top.forEachTable("spi", [&](Section& section) { all.protocols.push_back(protocolIn(section)); });
+        all.protocols = deviceMapsIn(top);
     });
     return all;
 }
@@ -215,6 +206,12 @@ std::string ruleText(const Rule& rule)
     add("task", rule.task, usual.task);
     add("on", kSites[slot(rule.site)], kSites[0]);
     add("repeat", kRepeats[slot(rule.repeat)], kRepeats[0]);
+    for (const auto& [name, formula] : rule.fields)
+        add("fields." + quoted(name), formula, "");
+    if (!rule.isSummarised)
+        text += "summary = false\n";
+    if (rule.hasFindings == rule.isMuted)
+        text += fmt::format("findings = {}\n", rule.hasFindings);
     if (rule.scale != usual.scale)
         text += fmt::format("scale = {}\n", rule.scale);
     return text + (rule.isShown ? "" : "shown = false\n") + (rule.isListed ? "" : "listed = false\n") +

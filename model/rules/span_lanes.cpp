@@ -49,7 +49,9 @@ public:
             .title = caption(span), .facts = {{"Rule", m_found->binding.rule.title}}, .subject = place};
         if (place.thread)
             details.facts.push_back({"Task", m_document.threads()[*place.thread].label(span.start)});
-        addEvents(span, details);
+        for (const EventHandle& event : m_found->eventsOf(span, m_document.trace()))
+            details.facts.push_back(
+                {m_document.trace().schema()[event->type].name(), infoText(m_document, *event)});
         if (FoundSpans::crossesLoss(span.label))
             details.facts.push_back(
                 {"Note", "Events were lost meanwhile, so its end may be that of a later one."});
@@ -57,33 +59,6 @@ public:
     }
 
 private:
-    /// Spans do not keep their events, so these are looked up again by time and key.
-    void addEvents(const Span& span, Details& details) const
-    {
-        const Binding& binding = m_found->binding;
-        const Origin& origin = m_found->origins[span.detail];
-        const auto add = [&](const Event& event) {
-            details.facts.push_back(
-                {binding.recording.schema[event.type].name(), infoText(m_document, event)});
-        };
-        const auto ends = eventsAt(span.end(), m_document.trace(), binding);
-        for (const EventHandle& start : eventsAt(span.start, m_document.trace(), binding)) {
-            const BoundTrigger* trigger = binding[start->type].startFor(*start);
-            if (!trigger || binding.cpuOf(start->stream) != origin.cpu ||
-                static_cast<Pid>(trigger->subject->identity(*start)) != origin.pid)
-                continue;
-            if (binding.rule.kind == Rule::Kind::Instant && trigger->label->text(*start) == caption(span))
-                return add(*start);
-            for (const EventHandle& end : ends) {
-                if (const BoundTrigger* closer = binding[end->type].endFor(*end);
-                    closer && closer->keyOf(*end) == trigger->keyOf(*start)) {
-                    add(*start);
-                    return add(*end);
-                }
-            }
-        }
-    }
-
     std::shared_ptr<const FoundSpans> m_found;
     const Track& m_track;
     const Document& m_document;
@@ -125,6 +100,27 @@ Place FoundSpans::placeOf(const Track& track, const Span& span, const ThreadTabl
     const Origin& origin = origins[span.detail];
     return {span.range(), threads.find(origin.pid, span.start, origin.cpu), origin.cpu,
             emptyLane(*this, track, 0).id};
+}
+
+std::vector<EventHandle> FoundSpans::eventsOf(const Span& span, const Trace& trace) const
+{
+    const Origin& origin = origins[span.detail];
+    const auto ends = eventsAt(span.end(), trace, binding);
+    for (const EventHandle& start : eventsAt(span.start, trace, binding)) {
+        const BoundTrigger* trigger = binding[start->type].startFor(*start);
+        if (!trigger || binding.cpuOf(start->stream) != origin.cpu ||
+            static_cast<Pid>(trigger->subject->identity(*start)) != origin.pid)
+            continue;
+        if (binding.rule.kind == Rule::Kind::Instant &&
+            trigger->label->text(*start) == labels.texts()[nameIn(span.label)])
+            return {start};
+        for (const EventHandle& end : ends) {
+            if (const BoundTrigger* closer = binding[end->type].endFor(*end);
+                closer && closer->keyOf(*end) == trigger->keyOf(*start))
+                return {start, end};
+        }
+    }
+    return {};
 }
 
 Results spanLanes(const std::shared_ptr<const FoundSpans>& found, const Document& document)

@@ -62,8 +62,7 @@ struct Open {
 class SpanAnalysis final : public NoteAnalysis {
 public:
     SpanAnalysis(const Rule& rule, Strictness strictness, const Recording& recording)
-        : m_found(std::make_shared<FoundSpans>(rule, recording)),
-          m_strictness(strictness),
+        : m_found(std::make_shared<FoundSpans>(rule, strictness, recording)),
           m_staysOnCpu(std::ranges::all_of(
               rule.ends, [](const Trigger& end) { return std::ranges::count(end.key, "common_cpu") > 0; }))
     {
@@ -101,10 +100,10 @@ public:
         Results results = spanLanes(m_found, document);
         if (!m_found->tracks.empty())
             results.tables = spanTables(m_found, document.threads());
-        if (m_strictness == Strictness::Silent)
-            return results;
-        results.warnings = m_binding.complaints(document.trace(), m_strictness == Strictness::Events);
-        if (m_strictness == Strictness::Events && results.warnings.empty() && m_found->tracks.empty())
+        if (!m_found->tracks.empty() && m_binding.rule.kind == Rule::Kind::Span && m_binding.rule.hasFindings)
+            results.findings = spanFindings(m_found, document);
+        results.warnings = m_binding.complaints(document.trace());
+        if (m_binding.strictness == Strictness::Events && results.warnings.empty() && m_found->tracks.empty())
             results.warnings.push_back(m_binding.complaint("it finds nothing; check its filters and keys"));
         return results;
     }
@@ -232,7 +231,6 @@ private:
 
     std::shared_ptr<FoundSpans> m_found;
     const Binding& m_binding = m_found->binding;
-    Strictness m_strictness;
     bool m_staysOnCpu;
     /// By key: the span that the next end closes, and those that are next in line.
     tsl::robin_map<uint64_t, Open> m_open;

@@ -133,7 +133,9 @@ std::vector<TableInfo> spanTableInfos(const Rule& rule)
     if (isInstant)
         return tables;
     tables.push_back({rule.name + "_summary",
-                      rule.isListed ? rule.title + " summary" : rule.title,
+                      !rule.isSummarised ? ""
+                      : rule.isListed    ? rule.title + " summary"
+                                         : rule.title,
                       rule.title + ": the spans of one track and label",
                       {track,
                        label,

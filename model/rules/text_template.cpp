@@ -61,21 +61,21 @@ std::string literalTemplate(std::string_view text)
     return doubled;
 }
 
-TextTemplate::TextTemplate(std::string_view text, const FieldContext& context, const EventType& type,
-                           std::string_view pattern)
-    : m_recording(&context.recording)
+TextTemplate::TextTemplate(std::string_view text, const Vocabulary& vocabulary, std::string_view pattern)
+    : m_recording(&vocabulary.context.recording)
 {
+    const EventType& type = vocabulary.type;
     const auto pieces = parseTemplate(text).value();
     for (const TemplatePiece& piece : pieces) {
         m_end += piece.text;
         if (piece.field == "*")
             m_end += starredPart(type.name(), pattern);
-        else if (piece.field == "event")
+        else if (piece.field == "event" && !vocabulary.picksSources)
             m_end += type.name();
         else if (!piece.field.empty())
-            m_slots.push_back({std::exchange(m_end, {}), Operand(context, type, piece.field), piece.style});
+            m_slots.push_back({std::exchange(m_end, {}), Term(vocabulary, piece.field), piece.style});
         if (piece.style == Style::Syscall)
-            m_syscalls = syscallNames(context.recording);
+            m_syscalls = syscallNames(*m_recording);
     }
     m_seed = mixed(std::hash<std::string_view>()(pattern), slot(type.id()));
 }
@@ -91,12 +91,12 @@ std::string TextTemplate::text(const Event& event) const
 std::string TextTemplate::fill(const Slot& slot, const Event& event) const
 {
     constexpr unsigned kMinorBits = 20;
-    const Value value = slot.operand.value(event);
+    const Value value = slot.term.value(event);
     if (value.index() == 0)
         return "?";
-    if (!numberIn(value))
+    if (!numberIn(value) || std::holds_alternative<double>(value))
         return std::string(trimmed(toText(value)));
-    const uint64_t number = slot.operand.identity(event);
+    const uint64_t number = slot.term.identity(event);
     switch (slot.style) {
     case Style::Hex:
         return fmt::format("{:x}", number);
@@ -110,7 +110,7 @@ std::string TextTemplate::fill(const Slot& slot, const Event& event) const
     case Style::Plain:
         break;
     }
-    if (!slot.operand.field() || !slot.operand.field()->isAddress)
+    if (!slot.term.isAddress())
         return toText(value);
     const std::string_view symbol = m_recording->symbol(number);
     return symbol.empty() ? fmt::format("{:#x}", number) : std::string(symbol);

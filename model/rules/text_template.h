@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/base/failure.h"
-#include "model/filter/operand.h"
+#include "model/rules/term.h"
 
 namespace tracefin::rules {
 
@@ -23,15 +23,14 @@ std::string literalTemplate(std::string_view text);
 class TextTemplate {
 public:
     /// `pattern` is the glob that picked the type. Throws MissingField.
-    TextTemplate(std::string_view text, const FieldContext& context, const EventType& type,
-                 std::string_view pattern);
+    TextTemplate(std::string_view text, const Vocabulary& vocabulary, std::string_view pattern);
 
     /// Events of the same identity have the same text, so that need be made only once.
     uint64_t identity(const Event& event) const
     {
         uint64_t digest = m_seed;
         for (const Slot& each : m_slots)
-            digest = mixed(digest, each.operand.identity(event));
+            digest = mixed(digest, each.term.identity(event));
         return digest;
     }
     std::string text(const Event& event) const;
@@ -39,7 +38,7 @@ public:
 private:
     struct Slot {
         std::string before;
-        Operand operand;
+        Term term;
         TemplatePiece::Style style;
     };
 

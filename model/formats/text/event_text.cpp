@@ -175,6 +175,10 @@ bool EventText::writeNamed(const LineHead& head, Text system, Text name, Text in
         m_piece.skipShortLine(head);
         return false;
     }
+    if (const ParsedField* field = type.known && !type.known->keyOfName.empty()
+                                       ? findField(m_fields, type.known->keyOfName)
+                                       : nullptr)
+        m_fields.push_back({"name", field->kind, field->number, field->text});
     return name == "sched_switch" ? writeSwitch(head, type, info) : write(head, type, info);
 }
 

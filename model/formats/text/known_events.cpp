@@ -141,20 +141,6 @@ std::vector<KnownEvent> deviceEvents()
           "{status}",
           "spi{bus_num}.{chip_select} setup mode {mode}, {options:s}, {bits_per_word} bits/w, {max_speed_hz} "
           "Hz max --> {status}"}},
-        {"i2c",
-         "i2c_write i2c_reply",
-         {"i2c-{adapter_nr} #{msg_nr} a={addr:x} f={flags:x} l={len} [{buf:bytes}]"}},
-        {"i2c", "i2c_read", {"i2c-{adapter_nr} #{msg_nr} a={addr:x} f={flags:x} l={len}"}},
-        {"i2c", "i2c_result", {"i2c-{adapter_nr} n={nr_msgs} ret={ret}"}},
-        {"smbus", "smbus_read", {"i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w}"}},
-        {"smbus",
-         "smbus_write smbus_reply",
-         {"i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w} l={len} [{buf:bytes}]"}},
-        {"smbus",
-         "smbus_result",
-         {"i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w} {read_write:wr|rd} res={res}"}},
-        {"gpio", "gpio_value", {"{gpio} {get:set|get} {value}"}},
-        {"gpio", "gpio_direction", {"{gpio} {in:out|in} ({err})"}},
         {"clk", "clk_set_rate clk_set_rate_complete clk_set_min_rate clk_set_max_rate", {"{name:w} {rate}"}},
         {"clk",
          "clk_enable clk_enable_complete clk_disable clk_disable_complete clk_prepare clk_prepare_complete "
@@ -187,6 +173,50 @@ std::vector<KnownEvent> deviceEvents()
     };
 }
 
+std::vector<KnownEvent> driverEvents()
+{
+    return {
+        {"i2c",
+         "i2c_write i2c_reply",
+         {"i2c-{adapter_nr} #{msg_nr} a={addr:x} f={flags:x} l={len} [{buf:bytes}]"}},
+        {"i2c", "i2c_read", {"i2c-{adapter_nr} #{msg_nr} a={addr:x} f={flags:x} l={len}"}},
+        {"i2c", "i2c_result", {"i2c-{adapter_nr} n={nr_msgs} ret={ret}"}},
+        {"smbus", "smbus_read", {"i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w}"}},
+        // libtraceevent cannot print these bytes, and puts a complaint in their place.
+        {"smbus",
+         "smbus_write smbus_reply",
+         {"i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w} l={len} [ARG TYPE{:s}]",
+          "i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w} l={len} [{buf:bytes}]"}},
+        {"smbus",
+         "smbus_result",
+         {"i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w} {read_write:wr|rd} res={res}"}},
+        {"gpio", "gpio_value", {"{gpio} {get:set|get} {value}"}},
+        {"gpio", "gpio_direction", {"{gpio} {in:out|in} ({err})"}},
+        {"regmap",
+         "regmap_reg_write regmap_reg_read regmap_reg_read_cache",
+         {"name={name:s} reg={reg} val={val}", "{name:s} reg={reg:x} val={val:x}"}},
+        {"regmap",
+         "regmap_hw_read_start regmap_hw_read_done regmap_hw_write_start regmap_hw_write_done "
+         "regmap_async_write_start",
+         {"name={name:s} reg={reg} count={count}", "{name:s} reg={reg:x} count={count}"}},
+        {"regmap", "regmap_bulk_read regmap_bulk_write", {"{name:s} reg={reg:x} val={buf:bytes}"}},
+        {"regmap",
+         "regmap_cache_only regmap_cache_bypass",
+         {"name={name:s} flag={flag}", "{name:s} flag={flag}"}},
+        {"regmap",
+         "regmap_async_io_complete regmap_async_complete_start regmap_async_complete_done",
+         {"name={name:w}", "{name:w}"}},
+        {"regmap", "regcache_sync", {"{name:w} type={type:w} status={status:s}"}},
+        {"regmap", "regcache_drop_region", {"{name:s} {from}-{to}"}},
+        {"mmc",
+         "mmc_request_start mmc_request_done",
+         {"{name:w}: {:start|end} struct mmc_request[{mrq:p}]:"}},
+        {.system = "net",
+         .names = "net_dev_queue net_dev_start_xmit net_dev_xmit netif_rx netif_receive_skb",
+         .keyOfName = "dev"},
+    };
+}
+
 std::vector<KnownEvent> tracerEvents()
 {
     return {
@@ -212,7 +242,8 @@ std::vector<KnownEvent> tracerEvents()
 std::unordered_map<Text, KnownEvent> eventsByName()
 {
     std::unordered_map<Text, KnownEvent> byName;
-    for (const auto& group : {schedulerEvents(), interruptEvents(), deviceEvents(), tracerEvents()}) {
+    for (const auto& group :
+         {schedulerEvents(), interruptEvents(), deviceEvents(), driverEvents(), tracerEvents()}) {
         for (const KnownEvent& event : group) {
             for (Text names = event.names; !names.empty();)
                 byName.emplace(takeUntil(names, ' '), event);

@@ -14,6 +14,8 @@ struct KnownEvent {
     std::vector<Pattern> patterns;
     /// A line that lacks this field is damaged, whatever kernel wrote it.
     Text vitalField;
+    /// What the text calls the field `name`, which goes by both names.
+    Text keyOfName;
 };
 
 /// Null for other events.

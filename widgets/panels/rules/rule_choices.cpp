@@ -1,8 +1,6 @@
 #include "widgets/panels/rules/rule_choices.h"
 
 #include "model/base/text.h"
-#include "model/query/vocabulary.h"
-#include "model/rules/draft.h"
 #include "widgets/common/theme.h"
 #include "widgets/panels/rules/rule_dialog.h"
 
@@ -23,13 +21,6 @@ Options optionsOf(const std::vector<std::string>& names, Options first = {})
     return first;
 }
 
-Options fieldOptions(const EventType& type, Options first)
-{
-    for (const Field& field : type.fields())
-        first.emplace_back(shown(field.name), field.name);
-    return first;
-}
-
 Options commonOptions(const QString& nothing)
 {
     return {
@@ -37,29 +28,28 @@ Options commonOptions(const QString& nothing)
 }
 
 /// A key of several fields is one option, with commas.
-void offerKeys(QComboBox& box, const EventType& type, const std::vector<std::string>& likely)
+void offerKeys(QComboBox& box, const EventKind& kind, const std::vector<std::string>& likely)
 {
     const std::string chosen = fmt::format("{}", fmt::join(likely, ","));
-    Options options = fieldOptions(type, commonOptions(RuleDialog::tr("none: the next event ends it")));
+    Options options = optionsOf(kind.fields, commonOptions(RuleDialog::tr("none: the next event ends it")));
     if (likely.size() > 1)
         options.emplace_back(shown(chosen).replace(",", " and ").replace("common_cpu", options[1].first),
                              chosen);
     RuleDialog::setOptions(box, options, chosen);
 }
 
-Trigger triggerOf(const std::string& event, const QComboBox& keyBox)
+EventKind withKey(EventKind kind, const QComboBox& keyBox)
 {
-    Trigger trigger{{event}};
     const std::string key = RuleDialog::choiceOf(keyBox);
     for (std::string_view rest = key; !rest.empty();)
-        trigger.key.emplace_back(takeUntil(rest, ','));
-    return trigger;
+        kind.trigger.key.emplace_back(takeUntil(rest, ','));
+    return kind;
 }
 
-QComboBox* addSplit(RuleDialog& dialog, const EventType& type)
+QComboBox* addSplit(RuleDialog& dialog, const EventKind& kind)
 {
     return dialog.addChoice(RuleDialog::tr("Split &by"),
-                            fieldOptions(type, commonOptions(RuleDialog::tr("nothing"))), "");
+                            optionsOf(kind.fields, commonOptions(RuleDialog::tr("nothing"))), "");
 }
 
 } // namespace
@@ -68,30 +58,30 @@ void offerPlot(RuleDialog* dialog, const RuleSubject& subject, const std::vector
                const std::string& clicked)
 {
     const QComboBox* field = dialog->addChoice(RuleDialog::tr("&Field"), optionsOf(numbers), clicked);
-    const QComboBox* split = addSplit(*dialog, *subject.type);
+    const QComboBox* split = addSplit(*dialog, subject.kind);
     dialog->setDraft(
-        [=] { return plotRule(*subject.type, RuleDialog::choiceOf(*field), RuleDialog::choiceOf(*split)); });
+        [=] { return plotRule(subject.kind, RuleDialog::choiceOf(*field), RuleDialog::choiceOf(*split)); });
 }
 
 void offerPair(RuleDialog* dialog, const RuleSubject& subject)
 {
-    const Trace& trace = subject.document->trace();
-    const EventType& start = *subject.type;
-    auto names = eventNames(trace);
-    std::ranges::sort(names);
-    QComboBox* end = dialog->addChoice(RuleDialog::tr("&Ends at"), optionsOf(names), likelyEnd(trace, start));
+    const EventKind& start = subject.kind;
+    const auto kinds = std::make_shared<const std::vector<EventKind>>(eventKinds(*subject.document));
+    std::vector<std::string> titles;
+    std::ranges::transform(*kinds, std::back_inserter(titles), &EventKind::title);
+    QComboBox* end =
+        dialog->addChoice(RuleDialog::tr("&Ends at"), optionsOf(titles), likelyEnd(*kinds, start));
     QComboBox* startKey = dialog->addChoice(RuleDialog::tr("&Key of the start"), {}, "");
     QComboBox* endKey = dialog->addChoice(RuleDialog::tr("Key of the e&nd"), {}, "");
     const QComboBox* label = dialog->addChoice(
-        RuleDialog::tr("&Label"), fieldOptions(start, {{RuleDialog::tr("the event's name"), ""}}), "");
+        RuleDialog::tr("&Label"), optionsOf(start.fields, {{RuleDialog::tr("the event's name"), ""}}), "");
     const QComboBox* split = addSplit(*dialog, start);
 
+    const auto endKind = [=] { return kinds->at(static_cast<size_t>(end->currentIndex())); };
     const auto suggestKeys = [=] {
-        const EventType* found = subject.document->trace().schema().find(RuleDialog::choiceOf(*end));
-        const EventType& last = found ? *found : *subject.type;
-        const auto keys = likelyKeys(*subject.type, last);
-        offerKeys(*startKey, *subject.type, keys.first);
-        offerKeys(*endKey, last, keys.second);
+        const auto keys = likelyKeys(subject.kind, endKind());
+        offerKeys(*startKey, subject.kind, keys.first);
+        offerKeys(*endKey, endKind(), keys.second);
     };
     suggestKeys();
     QObject::connect(end, &QComboBox::currentIndexChanged, dialog, suggestKeys);
@@ -99,10 +89,10 @@ void offerPair(RuleDialog* dialog, const RuleSubject& subject)
         if (const int same = endKey->findData(startKey->currentData()); same >= 0)
             endKey->setCurrentIndex(same);
     });
+    dialog->countPairsIn(subject.document);
     dialog->setDraft([=] {
-        return pairRule(triggerOf(subject.type->name(), *startKey),
-                        triggerOf(RuleDialog::choiceOf(*end), *endKey), RuleDialog::choiceOf(*label),
-                        RuleDialog::choiceOf(*split));
+        return pairRule(withKey(subject.kind, *startKey), withKey(endKind(), *endKey),
+                        RuleDialog::choiceOf(*label), RuleDialog::choiceOf(*split));
     });
 }
 

@@ -1,15 +1,15 @@
 #pragma once
 
-#include "model/document/document.h"
+#include "model/rules/draft.h"
 
 namespace tracefin {
 
 class RuleDialog;
 
-/// The type of event that a rule is made for. It keeps `type` alive, even if another trace opens meanwhile.
+/// The kind of event that a rule is made for. It keeps its type alive, even if another trace opens meanwhile.
 struct RuleSubject {
     std::shared_ptr<const Document> document;
-    const EventType* type;
+    rules::EventKind kind;
 };
 
 /// Fills the dialog for a counter of one of the fields `numbers`.

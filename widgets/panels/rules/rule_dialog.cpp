@@ -25,7 +25,8 @@ RuleDialog::RuleDialog(const QString& title, std::vector<Plugin> others, QWidget
       m_others(std::move(others)),
       m_form(new QFormLayout),
       m_text(new QPlainTextEdit),
-      m_problem(new QLabel)
+      m_problem(new QLabel),
+      m_counting(tr("Counting matches"), [this](const QString& message) { m_matches->setText(message); })
 {
     setWindowTitle(title);
     setAttribute(Qt::WA_DeleteOnClose);
@@ -93,6 +94,27 @@ void RuleDialog::setDraft(std::function<Rule()> draft)
     redraft();
 }
 
+void RuleDialog::countPairsIn(std::shared_ptr<const Document> document)
+{
+    m_document = std::move(document);
+    m_matches = new QLabel;
+    m_matches->setAccessibleName(tr("Matches"));
+    m_matches->setTextFormat(Qt::PlainText);
+    m_matches->setWordWrap(true);
+    m_form->addRow(tr("Matches"), m_matches);
+}
+
+void RuleDialog::countPairs()
+{
+    m_counting.cancel();
+    const auto rule = std::ranges::find(m_rules, Rule::Kind::Span, &Rule::kind);
+    m_matches->setText(rule == m_rules.end() ? QString() : tr("Counting…"));
+    if (rule != m_rules.end())
+        m_counting.run([document = m_document, rule = *rule](
+                           Progress& progress) { return describePairs(*document, rule, progress); },
+                       [this](const std::string& text) { m_matches->setText(shown(text)); });
+}
+
 void RuleDialog::redraft()
 {
     if (m_draft)
@@ -113,6 +135,8 @@ void RuleDialog::check()
     m_problem->setVisible(!m_problem->text().isEmpty());
     m_show->setEnabled(!m_rules.empty());
     m_save->setEnabled(!m_rules.empty() && !userRuleFolder().empty());
+    if (m_matches)
+        countPairs();
 }
 
 void RuleDialog::confirm(const QString& path)

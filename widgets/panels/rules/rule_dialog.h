@@ -2,6 +2,7 @@
 
 #include "model/plugin/plugin.h"
 #include "model/rules/rule.h"
+#include "widgets/common/background.h"
 
 #include <QDialog>
 
@@ -26,6 +27,8 @@ public:
     static std::string choiceOf(const QComboBox& box);
     /// It is asked now, and whenever a choice changes.
     void setDraft(std::function<rules::Rule()> draft);
+    /// From now on, says under the choices what each span rule would find.
+    void countPairsIn(std::shared_ptr<const Document> document);
 
     /// `path` is empty unless they were saved.
     std::function<void(const std::vector<rules::Rule>& rules, const QString& path)> confirmed;
@@ -33,6 +36,7 @@ public:
 private:
     void redraft();
     void check();
+    void countPairs();
     void confirm(const QString& path);
     void save();
 
@@ -45,6 +49,9 @@ private:
     QLabel* m_problem;
     QPushButton* m_show = nullptr;
     QPushButton* m_save = nullptr;
+    std::shared_ptr<const Document> m_document;
+    QLabel* m_matches = nullptr;
+    Background m_counting;
 };
 
 } // namespace tracefin

@@ -30,16 +30,25 @@ private:
     {
         const auto document = m_session.traces()[event.part].document;
         const EventHandle example = m_session.rows().events().read(event);
-        const RuleSubject subject{document, &document->trace().schema()[example->type]};
-        const auto numbers = numericFields(*subject.type, *example);
-        const QString plot = std::ranges::count(numbers, field) > 0
-                                 ? RuleDialog::tr("Plot %1…").arg(menuText(field))
-                                 : RuleDialog::tr("Plot a Field…");
-        QAction* plotting = menu->addAction(plot, this, [=, this] {
-            ask(RuleDialog::tr("Plot a Field of %1"), subject,
-                [&](RuleDialog* dialog) { offerPlot(dialog, subject, numbers, field); });
-        });
-        plotting->setEnabled(!numbers.empty());
+        const RuleSubject subject{document, kindOf(*document, *example)};
+        const auto numbers = numericFields(*document, *example);
+        const auto addPlot = [&](const QString& text, const std::string& chosen) {
+            return menu->addAction(text, this, [=, this] {
+                ask(RuleDialog::tr("Plot a Field of %1"), subject,
+                    [&](RuleDialog* dialog) { offerPlot(dialog, subject, numbers, chosen); });
+            });
+        };
+        // A message has few numbers, and no columns of their own to click on.
+        constexpr size_t kMostEntries = 6;
+        if (!subject.kind.type && !numbers.empty() && numbers.size() <= kMostEntries) {
+            for (const std::string& name : numbers)
+                addPlot(RuleDialog::tr("Plot %1…").arg(menuText(name)), name);
+        } else {
+            addPlot(std::ranges::count(numbers, field) > 0 ? RuleDialog::tr("Plot %1…").arg(menuText(field))
+                                                           : RuleDialog::tr("Plot a Field…"),
+                    field)
+                ->setEnabled(!numbers.empty());
+        }
         menu->addAction(RuleDialog::tr("Pair with Another Event…"), this, [=, this] {
             ask(RuleDialog::tr("Pair %1 with Another Event"), subject,
                 [&](RuleDialog* dialog) { offerPair(dialog, subject); });
@@ -48,8 +57,8 @@ private:
 
     void ask(const QString& title, const RuleSubject& subject, const std::function<void(RuleDialog*)>& offer)
     {
-        auto* dialog =
-            new RuleDialog(title.arg(shown(subject.type->name())), subject.document->plugins(), &m_window);
+        auto* dialog = new RuleDialog(title.arg(shown(subject.kind.trigger.events.front())),
+                                      subject.document->plugins(), &m_window);
         dialog->confirmed = std::bind_front(&RuleMaker::run, this);
         offer(dialog);
         dialog->open();

@@ -1,0 +1,87 @@
+#pragma once
+
+// Reads the messages of trace_printk and trace_marker as fields, alike for every format.
+//
+// A trace.dat has them as the events bprint, bputs and print. The kernel's text names a trace_printk after
+// its function instead, so there any event counts that is not a tracepoint known by name.
+//
+// Without its format, "status=10" may be ten or sixteen. The other lines of the same series tell, so the
+// first such doubt makes the reader survey all messages of the trace.
+
+#include "model/kernel/printed_message.h"
+#include "model/store/trace.h"
+
+#include <set>
+#include <unordered_map>
+
+namespace tracefin {
+
+class KernelRecording;
+
+/// What all messages of a trace say together.
+struct PrintedSurvey {
+    /// The names of the fields, by source and opening. Only the first thousand are kept.
+    std::map<std::pair<std::string, std::string>, std::set<std::string>> kinds;
+    std::set<std::string> sources;
+    std::set<std::string> names;
+    /// PrintedField::hints, by series.
+    std::unordered_map<std::string, uint8_t> hints;
+    bool hasNumbers = false;
+
+    void add(const PrintedMessage& message);
+    void merge(PrintedSurvey other);
+};
+
+/// Thread-safe.
+class PrintedReader {
+public:
+    explicit PrintedReader(const Trace& trace);
+
+    /// Those that occur in the trace and hold messages.
+    std::vector<TypeId> types() const;
+    bool prints(TypeId type) const { return m_layouts.contains(type); }
+    /// Whether the type is named after the function that printed it.
+    bool isFunction(TypeId type) const { return prints(type) && m_layouts.at(type).isFunction; }
+
+    /// The function that printed an event of one of those types.
+    std::string sourceOf(const Event& event) const;
+    /// Nothing for other events, and for markers such as "B|12|name".
+    std::optional<PrintedMessage> read(const Event& event) const;
+    /// The same, with each number taken by its own looks alone.
+    std::optional<PrintedMessage> readAlone(const Event& event) const;
+    /// One field of the message, or else the event's own of that name.
+    Value value(const Event& event, std::string_view name) const;
+    /// Whether a field of this name, on events of this type, is to be read with `value`.
+    bool supplies(const EventType& type, const std::string& name) const;
+    /// Visits the events that start within `range`, stream by stream.
+    void forEachEvent(TimeRange range, const std::function<void(const Event&)>& visit) const;
+
+    /// The first call reads every message, unless `adopt` came before.
+    const PrintedSurvey& survey() const;
+    void adopt(PrintedSurvey survey) const;
+
+private:
+    struct Layout {
+        bool isFunction = false;
+        bool isBinary = false;
+        const Field* caller = nullptr;
+        const Field* text = nullptr;
+    };
+
+    /// True if it has changed the value.
+    bool settleBase(const PrintedMessage& message, PrintedField& field) const;
+
+    const Trace& m_trace;
+    const KernelRecording* m_kernel;
+    std::map<TypeId, Layout> m_layouts;
+    mutable std::once_flag m_surveyed;
+    mutable PrintedSurvey m_survey;
+};
+
+/// The source of everything that programs write to trace_marker.
+constexpr std::string_view kMarkerSource = "tracing_mark_write";
+
+/// Whether mainline Linux has a tracepoint of this name, as far as the table in tracepoint_names.cpp knows.
+bool isTracepointName(std::string_view name);
+
+} // namespace tracefin
