@@ -54,7 +54,7 @@ private:
             return *implied;
         throw UsageError(
             "The name " + m_output +
-            " does not say which format is meant. Add --as dat, perfetto, chrome, folded or sqlite.");
+            " does not say which format is meant. Add --as dat, perfetto, chrome, folded, sqlite or vcd.");
     }
 
     std::string m_path;

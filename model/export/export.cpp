@@ -42,7 +42,8 @@ std::vector<std::string> exportTrace(Document& document, const Expression& selec
     document.trace().checkUnchanged();
     std::vector<std::string> warnings;
     replaceFile(path, [&](File& file) {
-        constexpr std::array kWriters{writeDat, writePerfetto, writeChrome, writeFolded, writeSqlite};
+        constexpr std::array kWriters{writeDat,    writePerfetto, writeChrome,
+                                      writeFolded, writeSqlite,   writeVcd};
         Job job({document, progress, select(document, selected, progress), scopeOf(selected, document)},
                 file);
         kWriters[slot(format)](job);

@@ -7,7 +7,7 @@
 
 namespace tracefin {
 
-enum class ExportFormat : uint8_t { Dat, Perfetto, Chrome, Folded, Sqlite };
+enum class ExportFormat : uint8_t { Dat, Perfetto, Chrome, Folded, Sqlite, Vcd };
 
 struct ExportKind {
     ExportFormat format;
@@ -24,6 +24,7 @@ inline constexpr std::array kExportKinds{
     ExportKind{ExportFormat::Chrome, "chrome", "Chrome JSON", "json"},
     ExportKind{ExportFormat::Folded, "folded", "Folded stacks, for flame graphs", "folded"},
     ExportKind{ExportFormat::Sqlite, "sqlite", "SQLite database", "sqlite sqlite3 db"},
+    ExportKind{ExportFormat::Vcd, "vcd", "Buses and GPIO as VCD, for PulseView", "vcd"},
 };
 
 /// By its extension.

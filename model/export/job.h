@@ -30,6 +30,7 @@ void writeDat(Job& job);
 void writePerfetto(Job& job);
 void writeChrome(Job& job);
 void writeSqlite(Job& job);
+void writeVcd(Job& job);
 
 /// Gives `prev_state` the bits of current kernels, for formats that cannot say which kernel's it has.
 class StateNormaliser {

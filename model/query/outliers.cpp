@@ -81,14 +81,16 @@ Finding Outliers::explained(const Document& document, std::string kind, std::str
     return result;
 }
 
-void explainByThread(const Document& document, Finding& finding, std::optional<ThreadId> thread)
+void Outliers::explainByThread(const Document& document, Finding& finding,
+                               std::optional<ThreadId> thread) const
 {
     Finding subject = finding;
     subject.place.thread = thread;
     Explanation why = thread ? explain(document, subject) : unexplained(finding);
     if (thread)
         why.summary = finding.summary += sentenceOn(why, *thread, document.threads());
-    if (!document.explainer())
+    why.usual = m_worstPlace.range.length() - m_worstExcess;
+    if (thread && !document.explainer())
         why.advice = "Record sched and irq too, to see what its thread did meanwhile.";
     finding.explanation = std::make_shared<const Explanation>(std::move(why));
 }
@@ -102,6 +104,29 @@ Explanation unexplained(const Finding& finding)
             .summary = finding.summary,
             .culprits = {{.kind = "unknown", .name = "unknown", .time = place.range.length(), .look = look}},
             .path = {{place.range, place.thread, place.cpu, "unknown", "unknown", "not shown", look, true}}};
+}
+
+Explanation explainByDevice(const Finding& finding, const std::string& device, std::string cause,
+                            TimeRange range, std::string detail)
+{
+    Explanation why = unexplained(finding);
+    const TimeRange whole = finding.place.range;
+    const Look look{Ink::Blocked};
+    why.culprits.front().time -= range.length();
+    why.culprits.push_back({.kind = "device", .name = device, .time = range.length(), .look = look});
+    std::erase_if(why.culprits,
+                  [](const Culprit& each) { return each.kind == "unknown" && each.time == 0ns; });
+    std::ranges::stable_sort(why.culprits, std::greater(), &Culprit::time);
+    why.path.resize(3, PathStep(why.path.front()));
+    why.path[0].range = {whole.start, range.start};
+    why.path[1] = {range, std::nullopt, std::nullopt, "device", cause, device + ": " + std::move(detail),
+                   look};
+    why.path[2].range = {range.end, whole.end};
+    std::erase_if(why.path, [](const PathStep& step) { return step.range.empty(); });
+    why.cause = std::move(cause);
+    why.isProved = true;
+    why.blame = Blame{std::nullopt, device};
+    return why;
 }
 
 std::optional<Finding> outlierAt(const Document& document, Scope scope, Timestamp time)

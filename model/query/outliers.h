@@ -35,6 +35,8 @@ public:
     /// The same, with who held up the thread of the worst, if the scheduler's events tell.
     Finding explained(const Document& document, std::string kind, std::string title,
                       std::string summary) const;
+    /// Accounts for their finding by what `thread` did meanwhile, and adds a sentence on that to its summary.
+    void explainByThread(const Document& document, Finding& finding, std::optional<ThreadId> thread) const;
 
 private:
     int64_t m_count = 0;
@@ -44,10 +46,12 @@ private:
     std::vector<Place> m_places;
 };
 
-/// Accounts for a finding by what `thread` did meanwhile, and adds a sentence on that to its summary.
-void explainByThread(const Document& document, Finding& finding, std::optional<ThreadId> thread);
 /// The explanation of a finding that the trace shows no cause for.
 Explanation unexplained(const Finding& finding);
+
+/// One that gives `range`, a part of its place, to a device. `detail` says what the device did.
+Explanation explainByDevice(const Finding& finding, const std::string& device, std::string cause,
+                            TimeRange range, std::string detail);
 
 /// The outlier that is going on at `time`, unless a more important finding of another sort is too.
 std::optional<Finding> outlierAt(const Document& document, Scope scope, Timestamp time);

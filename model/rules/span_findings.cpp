@@ -107,10 +107,9 @@ private:
         const auto waiter = waiterOf(finding.place, events);
         if (!waiter && events.size() == 2)
             finding.summary += " It ended in an interrupt, so no task's time accounts for it.";
-        explainByThread(m_document, finding, waiter);
+        outliers.explainByThread(m_document, finding, waiter);
 
         Explanation why = *finding.explanation;
-        why.usual = span.duration - outliers.worstExcess();
         for (const EventHandle& event : events) {
             Evidence& evidence =
                 why.evidence.emplace_back(Evidence{event->time, binding.cpuOf(event->stream),
@@ -118,7 +117,6 @@ private:
             binding.recording.print(*event, evidence.text);
         }
         std::ranges::stable_sort(why.evidence, {}, &Evidence::time);
-        why.advice = waiter ? why.advice : "";
         finding.explanation = std::make_shared<const Explanation>(std::move(why));
         return finding;
     }

@@ -2,7 +2,7 @@
 
 #include "plugins/spi/decoder.h"
 
-#include <fmt/core.h>
+#include "plugins/shared/bus_text.h"
 
 namespace tracefin::spi {
 namespace {
@@ -24,7 +24,6 @@ public:
 
     std::string decode(const Frame& frame) const override
     {
-        constexpr size_t kMostValues = 8;
         const auto command = commandOf(frame);
         if (!command)
             return {};
@@ -33,20 +32,10 @@ public:
         const size_t count = (std::max(frame.length(), first) - first) / size;
         const uint64_t address =
             *command >> m_protocol.addressShift & ((uint64_t{1} << m_protocol.addressBits) - 1);
-        std::string text = (isRead(*command) ? "read " : "write ") + nameOf(address);
-        for (size_t index = 0; index < count; ++index) {
-            const auto value = frame.number(isRead(*command) ? &Transfer::rx : &Transfer::tx,
-                                            first + index * size, size, m_protocol.littleEndian);
-            if (!value || index == kMostValues)
-                return count == 1 ? text : fmt::format("{}, … ({} values)", text, count);
-            if (index > 0)
-                text += ", ";
-            if (index > 0 && m_protocol.addressStep > 0)
-                text += nameOf(address + index * m_protocol.addressStep);
-            text += fmt::format("{}0x{:0{}x}", index == 0 || m_protocol.addressStep > 0 ? " = " : "", *value,
-                                2 * size);
-        }
-        return text;
+        return bus::describeRegisters(m_protocol, isRead(*command), address, count, [&](size_t index) {
+            return frame.number(isRead(*command) ? &Transfer::rx : &Transfer::tx, first + index * size, size,
+                                m_protocol.littleEndian);
+        });
     }
 
 private:
@@ -61,11 +50,6 @@ private:
     size_t firstValueOf(uint64_t command) const
     {
         return m_protocol.commandBytes + (isRead(command) ? m_protocol.dummyBytes : 0);
-    }
-    std::string nameOf(uint64_t address) const
-    {
-        const auto found = m_protocol.registers.find(address);
-        return found == m_protocol.registers.end() ? fmt::format("0x{:02x}", address) : found->second;
     }
 
     SpiProtocol m_protocol;
@@ -126,19 +110,6 @@ std::vector<uint32_t> findFrames(std::span<const Transfer> transfers, const Deco
 std::unique_ptr<Decoder> registerDecoder(SpiProtocol protocol)
 {
     return std::make_unique<RegisterDecoder>(std::move(protocol));
-}
-
-std::string hexOf(Bytes bytes, std::string_view separator)
-{
-    constexpr std::string_view kDigits = "0123456789abcdef";
-    std::string text;
-    for (const uint8_t byte : bytes) {
-        if (!separator.empty() && !text.empty())
-            text += separator;
-        text += kDigits[byte >> 4];
-        text += kDigits[byte & 15];
-    }
-    return text;
 }
 
 } // namespace tracefin::spi

@@ -1,6 +1,7 @@
 #include "plugins/spi/details.h"
 
 #include "model/base/text.h"
+#include "plugins/shared/bus_text.h"
 
 #include <fmt/core.h>
 
@@ -9,27 +10,14 @@ namespace {
 
 constexpr size_t kMostDumpedTransfers = 8;
 
-void addIfAny(Details& details, std::string name, std::string value)
-{
-    if (!value.empty())
-        details.facts.push_back({std::move(name), std::move(value)});
-}
+using bus::addIfAny;
 
 ByteDump dumpOf(std::string name, const Transfer& transfer, const Transfer* like, Bytes Transfer::* direction)
 {
-    const Bytes bytes = transfer.*direction;
-    ByteDump dump{std::move(name), {bytes.begin(), bytes.end()}};
-    if (bytes.size() < transfer.length)
-        dump.note = fmt::format("The kernel kept the first {} of {}.", bytes.size(),
-                                counted(transfer.length, "byte"));
-    if (like && (like->*direction).size() == bytes.size()) {
-        std::ranges::transform(bytes, like->*direction, std::back_inserter(dump.marked), std::not_equal_to());
-        const auto changed = std::count(dump.marked.begin(), dump.marked.end(), true);
-        dump.note += fmt::format("{}{} since the like transfer {} earlier.", dump.note.empty() ? "" : " ",
-                                 changed ? counted(changed, "byte") + " changed" : "Unchanged",
-                                 formatDuration(transfer.range.start - like->range.start));
-    }
-    return dump;
+    return bus::dumpOf(
+        std::move(name), transfer.*direction, transfer.length,
+        like ? std::optional(bus::EarlierBytes{like->*direction, transfer.time() - like->time()})
+             : std::nullopt);
 }
 
 void addDumps(Details& details, const DeviceReading& reading, size_t index, const std::string& suffix)

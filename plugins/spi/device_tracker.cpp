@@ -1,5 +1,7 @@
 #include "plugins/spi/device_tracker.h"
 
+#include "plugins/shared/bus_text.h"
+
 namespace tracefin::spi {
 namespace {
 
@@ -90,12 +92,13 @@ Transfer& DeviceTracker::addTransfer(const Step& step, uint32_t length, Bytes tx
     m_selectionChanged = m_messageChanged = false;
     if (m_running != kNone && m_device.messages[m_running].transferCount++ == 0)
         m_device.messages[m_running].firstTransfer = static_cast<uint32_t>(m_device.transfers.size());
-    return m_device.transfers.emplace_back(Transfer{.range = {step.time, step.time},
-                                                    .tx = keep(tx.first(std::min<size_t>(tx.size(), length))),
-                                                    .length = length,
-                                                    .message = m_running,
-                                                    .actor = step.actor,
-                                                    .framing = framing});
+    return m_device.transfers.emplace_back(
+        Transfer{.range = {step.time, step.time},
+                 .tx = bus::keep(m_arena, tx.first(std::min<size_t>(tx.size(), length))),
+                 .length = length,
+                 .message = m_running,
+                 .actor = step.actor,
+                 .framing = framing});
 }
 
 void DeviceTracker::startTransfer(const Step& step, uint32_t length, Bytes tx, bool receives)
@@ -123,7 +126,7 @@ void DeviceTracker::stopTransfer(const Step& step, uint32_t length, Bytes tx, By
                        : transfer.range.start < step.lostUntil ? Outcome::CrossesLoss
                                                                : Outcome::Complete;
     transfer.range.end = step.time;
-    transfer.rx = keep(rx.first(std::min<size_t>(rx.size(), length)));
+    transfer.rx = bus::keep(m_arena, rx.first(std::min<size_t>(rx.size(), length)));
     transfer.receives = !rx.empty();
     if (hasStart)
         m_open.erase(std::next(open).base());
@@ -170,15 +173,6 @@ void DeviceTracker::finish(Timestamp traceEnd, bool hasStops)
     }
     select({traceEnd}, false);
     m_device.selections.seal(m_arena);
-}
-
-Bytes DeviceTracker::keep(Bytes bytes)
-{
-    if (bytes.empty())
-        return {};
-    uint8_t* copy = m_arena.allocate(bytes.size());
-    std::ranges::copy(bytes, copy);
-    return {copy, bytes.size()};
 }
 
 } // namespace tracefin::spi

@@ -40,7 +40,6 @@ private:
     Framing framingOfNext(const Step& step) const;
     void abandon(const OpenTransfer& open, const Step& step);
     void abandonTransfers(const Step& step);
-    Bytes keep(Bytes bytes);
 
     Device& m_device;
     Arena& m_arena;

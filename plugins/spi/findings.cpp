@@ -1,38 +1,16 @@
 #include "plugins/spi/findings.h"
 
 #include "model/base/text.h"
+#include "model/query/outliers.h"
 
 #include <fmt/core.h>
 
 namespace tracefin::spi {
 namespace {
 
-constexpr int kUnusualFactor = 4;
-constexpr Duration kLeastExcess = 100us;
 /// Where too few messages say what is usual.
 constexpr Duration kLongWait = 10ms;
-/// A millisecond on a bus matters more than one of an ordinary task, and less than one of a real-time task.
-constexpr double kImportancePerMillisecond = 5;
 constexpr double kImportanceOfFailure = 50;
-
-/// The worst of some like things, and how many there are.
-struct Worst {
-    size_t index = 0;
-    Duration excess{};
-    int64_t count = 0;
-
-    void add(size_t candidate, Duration by)
-    {
-        if (count++ == 0 || by > excess)
-            *this = {candidate, by, count};
-    }
-    double importance() const { return kImportancePerMillisecond * share(excess, 1ms); }
-};
-
-bool isUnusual(Duration length, Duration usual)
-{
-    return length / kUnusualFactor > usual && length - usual > kLeastExcess;
-}
 
 class Finder {
 public:
@@ -43,8 +21,8 @@ public:
 
     void findTransfers(std::vector<Finding>& into) const
     {
-        Worst slow;
-        Worst failed;
+        Outliers slow;
+        Outliers failed;
         for (auto [index, end] = indicesIn(m_device.transfers, m_scope.range); index < end; ++index) {
             const Transfer& transfer = m_device.transfers[index];
             const auto usual = m_reading.usualDuration(transfer.length);
@@ -52,20 +30,22 @@ public:
             const bool hangs =
                 transfer.outcome == Outcome::NeverEnded || (transfer.outcome == Outcome::EndUnseen && isSlow);
             if (hangs && m_scope.has(m_reading.placeOf(transfer)))
-                failed.add(index, {});
+                failed.add(index, m_reading.placeOf(transfer), {});
             else if (isSlow && transfer.outcome == Outcome::Complete &&
                      m_scope.has(m_reading.placeOf(transfer)))
-                slow.add(index, transfer.range.length() - *usual);
+                slow.add(index, m_reading.placeOf(transfer), transfer.range.length() - *usual);
         }
-        if (slow.count > 0)
-            into.push_back(slowTransfer(slow));
-        if (failed.count > 0)
+        if (!slow.empty())
+            into.push_back(slow.explained(m_all.document, "slow_spi_transfer",
+                                          "slow transfer on " + m_device.name,
+                                          describe(slow.worstIndex()) + ' ' + slow.took()));
+        if (!failed.empty())
             into.push_back(failedTransfer(failed));
     }
 
     void findWaits(std::vector<Finding>& into) const
     {
-        Worst worst;
+        Outliers worst;
         const auto usual = m_reading.usualWait();
         for (auto [index, end] = indicesIn(m_device.messages, m_scope.range); index < end; ++index) {
             const Message& message = m_device.messages[index];
@@ -73,10 +53,37 @@ public:
             if (wait && (usual ? isUnusual(wait->length(), *usual) : wait->length() > kLongWait) &&
                 (m_scope.has(m_reading.placeOf(message)) ||
                  m_scope.has(m_reading.placeOf(*wait, message.worker))))
-                worst.add(index, wait->length() - usual.value_or(0ns));
+                worst.add(index, m_reading.placeOf(*wait, message.worker),
+                          wait->length() - usual.value_or(0ns));
         }
-        if (worst.count > 0)
+        if (!worst.empty())
             into.push_back(longWait(worst));
+    }
+
+    void findOperations(std::vector<Finding>& into) const
+    {
+        Outliers slow;
+        Outliers gaps;
+        const FlashOperations& operations = m_reading.operations;
+        for (const FlashOperation& operation : operations.all) {
+            const auto offer = [&](Outliers& outliers, TimeRange range, Duration excess) {
+                if (Place place = m_reading.placeOf(operation, range); m_scope.has(place))
+                    outliers.add(static_cast<size_t>(&operation - operations.all.data()), std::move(place),
+                                 excess);
+            };
+            if (const auto excess = operations.excessOf(operation))
+                offer(slow, operation.range, *excess);
+            if (const auto excess = operations.gapExcessOf(operation))
+                offer(gaps, *operation.gap, *excess);
+        }
+        if (!slow.empty())
+            into.push_back(slowOperation(slow));
+        if (!gaps.empty())
+            into.push_back(gaps.explained(
+                m_all.document, "spi_gap", "gap on " + m_device.name,
+                fmt::format("A gap between two operations on {} at {} s, before {}, {}", m_device.name,
+                            formatSeconds(gaps.worstPlace().range.start, 6),
+                            m_reading.decoded(operations.all[gaps.worstIndex()].transfer), gaps.took())));
     }
 
 private:
@@ -87,27 +94,6 @@ private:
         return fmt::format("A transfer of {} on {}{} at {} s", counted(transfer.length, "byte"),
                            m_device.name, decoded.empty() ? "" : " (" + decoded + ")",
                            formatSeconds(transfer.time(), 6));
-    }
-
-    /// Who else had the most of the thread's time, if the scheduler's events tell.
-    std::string whatHeldUp(const Place& place) const
-    {
-        const auto explainer = m_all.document.explainer();
-        const auto why = explainer && place.thread ? explainer->explain(place) : std::nullopt;
-        if (!why || why->culprits.empty() || why->culprits.front().kind == "unknown")
-            return {};
-        const Culprit& first = why->culprits.front();
-        const std::string thread = m_reading.threads[*place.thread].label(place.range.start);
-        const std::string amount = formatDuration(first.time);
-        if (first.kind == "sleep" || first.kind == "device")
-            return fmt::format(" Its thread, {}, slept for {} of that.", thread, amount);
-        if (first.kind == "idle")
-            return fmt::format(" Its thread, {}, waited {} for an idle CPU.", thread, amount);
-        if (first.thread == place.thread)
-            return fmt::format(" Its thread, {}, ran for {} of that.", thread, amount);
-        return fmt::format(
-            " Its thread, {}, was held up by {} for {} of that.", thread,
-            first.thread ? m_reading.threads[*first.thread].label(place.range.end) : first.name, amount);
     }
 
     /// Names the device that used the bus for most of a wait, if any did.
@@ -130,46 +116,57 @@ private:
                                                        most.second, formatDuration(most.first));
     }
 
-    Finding slowTransfer(const Worst& worst) const
+    Finding slowOperation(const Outliers& slow) const
     {
-        const Transfer& transfer = m_device.transfers[worst.index];
-        const Place place = m_reading.placeOf(transfer);
-        return {"slow_spi_transfer",
-                place,
-                "slow transfer on " + m_device.name,
-                fmt::format("{} took {}, where {} is usual.{}", describe(worst.index),
-                            formatDuration(transfer.range.length()),
-                            formatDuration(transfer.range.length() - worst.excess), whatHeldUp(place)),
-                worst.importance(),
-                worst.count};
+        const FlashOperation& operation = m_reading.operations.all[slow.worstIndex()];
+        Finding finding = slow.finding("slow_flash_operation",
+                                       fmt::format("slow {} on {}", operation.command.name, m_device.name),
+                                       fmt::format("An operation on {} ({}) at {} s {}", m_device.name,
+                                                   m_reading.decoded(operation.transfer),
+                                                   formatSeconds(operation.time(), 6), slow.took()));
+        // After the last poll that found it busy, the flash may have been ready and the thread late.
+        const TimeRange busy{operation.commandEnd, operation.lastBusy.value_or(operation.commandEnd)};
+        if (const Duration usual = operation.waiting() - slow.worstExcess();
+            busy.length() < usual + slow.worstExcess() / 2) {
+            slow.explainByThread(m_all.document, finding, finding.place.thread);
+            return finding;
+        }
+        finding.summary += fmt::format(" The flash reported busy for {} of that, through {}{}.",
+                                       formatDuration(busy.length()), counted(operation.polls, "status poll"),
+                                       operation.hasDuration() ? "" : ", and was never seen ready");
+        Explanation why = explainByDevice(finding, m_device.name, "device_busy", busy, "busy");
+        why.usual = operation.range.length() - slow.worstExcess();
+        for (PathStep& step : why.path) {
+            if (step.range != busy)
+                step.detail = step.range.start < busy.start ? "the command" : "the last polls";
+        }
+        finding.explanation = std::make_shared<const Explanation>(std::move(why));
+        return finding;
     }
 
-    Finding failedTransfer(const Worst& worst) const
+    Finding failedTransfer(const Outliers& failed) const
     {
-        return {"spi_transfer_never_stopped",
-                m_reading.placeOf(m_device.transfers[worst.index]),
-                "transfer on " + m_device.name + " never stopped",
-                describe(worst.index) + " never stopped.",
-                kImportanceOfFailure,
-                worst.count};
+        Finding finding =
+            failed.finding("spi_transfer_never_stopped", "transfer on " + m_device.name + " never stopped",
+                           describe(failed.worstIndex()) + " never stopped.");
+        finding.importance = kImportanceOfFailure;
+        return finding;
     }
 
-    Finding longWait(const Worst& worst) const
+    Finding longWait(const Outliers& worst) const
     {
-        const Message& message = m_device.messages[worst.index];
-        const Place place = m_reading.placeOf(*message.wait(), message.worker);
-        const std::string bus = whoHadTheBus(place.range);
+        const Message& message = m_device.messages[worst.worstIndex()];
+        const std::string bus = whoHadTheBus(*message.wait());
         const auto usual = m_reading.usualWait();
-        return {"spi_queue_wait",
-                place,
-                "message for " + m_device.name + " queued",
-                fmt::format("A message from {} to {} waited {} in the queue at {} s{}.{}",
-                            m_reading.taskOf(message.submitter, message.time()), m_device.name,
-                            formatDuration(place.range.length()), formatSeconds(message.time(), 6),
-                            usual ? ", where " + formatDuration(*usual) + " is usual" : "",
-                            bus.empty() ? whatHeldUp(place) : bus),
-                worst.importance(),
-                worst.count};
+        Finding finding = worst.finding(
+            "spi_queue_wait", "message for " + m_device.name + " queued",
+            fmt::format("A message from {} to {} waited {} in the queue at {} s{}.{}",
+                        m_reading.taskOf(message.submitter, message.time()), m_device.name,
+                        formatDuration(message.wait()->length()), formatSeconds(message.time(), 6),
+                        usual ? ", where " + formatDuration(*usual) + " is usual" : "", bus));
+        if (bus.empty())
+            worst.explainByThread(m_all.document, finding, finding.place.thread);
+        return finding;
     }
 
     const Reading& m_all;
@@ -187,6 +184,7 @@ std::vector<Finding> findDelays(const Reading& reading, const Scope& scope)
         const Finder finder(reading, device, scope);
         finder.findTransfers(findings);
         finder.findWaits(findings);
+        finder.findOperations(findings);
     }
     return findings;
 }

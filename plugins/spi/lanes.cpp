@@ -3,28 +3,17 @@
 #include "plugins/spi/lanes.h"
 
 #include "model/base/text.h"
-#include "model/results/span_stack.h"
+#include "model/results/waveform.h"
+#include "plugins/shared/bus_lanes.h"
+#include "plugins/shared/bus_text.h"
 #include "plugins/spi/details.h"
 
 #include <fmt/core.h>
 
-#include <deque>
-
 namespace tracefin::spi {
 namespace {
 
-constexpr size_t kMostRows = 2;
-
-/// Labels from here on are colours.
-enum Label : uint32_t { Plain, Unsure, Failed, FirstColour };
-
-Look lookOf(uint32_t label, Look plain)
-{
-    return label == Plain    ? plain
-           : label == Unsure ? Look{Ink::Unknown}
-           : label == Failed ? Look{Ink::Alarm}
-                             : Look{Ink::Keyed, label};
-}
+using enum bus::Label;
 
 /// The same command looks the same.
 uint32_t colourOf(const DeviceReading& reading, size_t transfer)
@@ -38,10 +27,9 @@ std::string transferCaption(const DeviceReading& reading, size_t index)
     constexpr size_t kMostBytes = 16;
     const Transfer& transfer = reading.device.transfers[index];
     const auto shown = [&](std::string_view direction, Bytes bytes) {
-        return bytes.empty() ? ""
-                             : fmt::format("{} {}{}  ", direction,
-                                           hexOf(bytes.first(std::min(bytes.size(), kMostBytes)), " "),
-                                           transfer.length > kMostBytes ? " …" : "");
+        return bytes.empty()
+                   ? ""
+                   : fmt::format("{} {}  ", direction, bus::firstBytes(bytes, transfer.length, kMostBytes));
     };
     std::string text = transfer.outcome == Outcome::Complete ? "" : fmt::format("{}  ", statusOf(transfer));
     if (const std::string decoded = transfer.message == kNone ? reading.decoded(index) : ""; !decoded.empty())
@@ -60,34 +48,27 @@ std::string messageCaption(const DeviceReading& reading, size_t index)
     return statusOf(message) == "ok" ? text : fmt::format("{} ({})", text, statusOf(message));
 }
 
-/// A span's `detail` is the index of its transfer or message.
-class DeviceLegend final : public SpanLegend {
+/// A span's `detail` is the index of its message.
+class MessageLegend final : public SpanLegend {
 public:
-    enum Part : uint8_t { Waits, Messages, Transfers };
-
-    DeviceLegend(std::shared_ptr<const DeviceReading> reading, Part part)
-        : m_reading(std::move(reading)), m_part(part)
+    MessageLegend(std::shared_ptr<const DeviceReading> reading, bool isWait)
+        : m_reading(std::move(reading)), m_isWait(isWait)
     {
     }
 
     Look look(uint32_t label) const override
     {
-        return lookOf(label, {m_part == Waits ? Ink::Runnable : Ink::Keyed});
+        return bus::lookOf(label, {m_isWait ? Ink::Runnable : Ink::Keyed});
     }
-
     std::string caption(const Span& span) const override
     {
-        return m_part == Waits      ? "queued"
-               : m_part == Messages ? messageCaption(*m_reading, span.detail)
-                                    : transferCaption(*m_reading, span.detail);
+        return m_isWait ? "queued" : messageCaption(*m_reading, span.detail);
     }
 
     Details details(const Span& span) const override
     {
-        if (m_part == Transfers)
-            return transferDetails(*m_reading, span.detail);
         Details details = messageDetails(*m_reading, span.detail);
-        if (m_part == Waits) {
+        if (m_isWait) {
             details.title += ", queued";
             details.subject =
                 m_reading->placeOf(span.range(), m_reading->device.messages[span.detail].worker);
@@ -97,77 +78,122 @@ public:
 
 private:
     std::shared_ptr<const DeviceReading> m_reading;
-    Part m_part;
+    bool m_isWait;
 };
 
-/// Each colour has a name.
-class NamedLegend final : public SpanLegend {
+/// A span's `detail` is the index of its transfer. The wires are drawn in mode 0, whatever the device's.
+class TransferLegend final : public WaveformLegend {
 public:
-    NamedLegend(std::string plain, std::vector<std::string> names = {})
-        : m_plain(std::move(plain)), m_names(std::move(names))
+    explicit TransferLegend(std::shared_ptr<const DeviceReading> reading) : m_reading(std::move(reading)) {}
+
+    Look look(uint32_t label) const override { return bus::lookOf(label); }
+    std::string caption(const Span& span) const override { return transferCaption(*m_reading, span.detail); }
+    Details details(const Span& span) const override { return transferDetails(*m_reading, span.detail); }
+
+    std::vector<Wire> wires() const override
     {
+        const std::string controller = fmt::format("spi{}", m_reading->device.bus);
+        return {{controller + "_sck"},
+                {controller + "_mosi"},
+                {controller + "_miso"},
+                {m_reading->device.name + "_cs", '1'}};
     }
 
-    Look look(uint32_t label) const override { return lookOf(label, {Ink::Keyed}); }
-    std::string caption(const Span& span) const override
+    bool draw(const Span& span, std::vector<Change>& into) const override
     {
-        return span.label < FirstColour ? m_plain : m_names[span.label - FirstColour];
+        const auto& all = m_reading->device.transfers;
+        const Transfer& transfer = all[span.detail];
+        // A step before the first bit and two after the last keep chip selects apart.
+        const double steps = 16.0 * transfer.length + 3;
+        const auto at = [&](size_t step) {
+            return span.start + scaled(span.duration, static_cast<double>(step) / steps);
+        };
+        const bool hasTime =
+            transfer.outcome == Outcome::Complete && static_cast<double>(nanos(span.duration)) >= steps;
+        const size_t known = hasTime ? std::max(transfer.tx.size(), transfer.rx.size()) : 0;
+        const auto levelOf = [](Bytes bytes, size_t bit, Level otherwise) {
+            return bit / 8 >= bytes.size() ? otherwise : (bytes[bit / 8] << bit % 8 & 0x80) != 0 ? '1' : '0';
+        };
+        into.push_back({span.start, ChipSelect, '0'});
+        for (size_t bit = 0; bit < 8 * known; ++bit) {
+            const Timestamp start = at(1 + 2 * bit);
+            into.insert(into.end(), {{start, Clock, '0'},
+                                     {start, Out, levelOf(transfer.tx, bit, '0')},
+                                     {start, In, levelOf(transfer.rx, bit, 'x')},
+                                     {at(2 + 2 * bit), Clock, '1'}});
+        }
+        const Level rest = known < transfer.length ? 'x' : '0';
+        const Timestamp last = at(1 + 16 * known);
+        into.insert(into.end(), {{last, Clock, '0'}, {last, Out, rest}, {last, In, rest}});
+        const Timestamp end = hasTime ? at(16 * size_t{transfer.length} + 2) : span.end();
+        into.insert(into.end(), {{end, Out, '0'}, {end, In, '0'}});
+        if (span.detail + 1 == all.size() || m_reading->frameStart(span.detail + 1) == span.detail + 1)
+            into.push_back({end, ChipSelect, '1'});
+        return known == transfer.length;
     }
 
 private:
-    std::string m_plain;
-    std::vector<std::string> m_names;
+    enum : size_t { Clock, Out, In, ChipSelect };
+
+    std::shared_ptr<const DeviceReading> m_reading;
 };
 
 class LaneBuilder {
 public:
     explicit LaneBuilder(std::shared_ptr<const Reading> reading) : m_reading(std::move(reading)) {}
 
-    /// Shows which device has the bus.
-    Lane controllerLane(std::span<const DeviceReading> devices)
+    /// The controller's lane, which shows which device has the bus, and those under it.
+    void addBus(std::vector<Lane>& lanes, std::span<const DeviceReading> devices)
     {
-        const int64_t bus = devices.front().device.bus;
-        Lane lane{.id = fmt::format("spi/spi{}", bus), .title = fmt::format("spi{}", bus), .group = "SPI"};
-        std::vector<Span> spans;
-        std::vector<std::string> names;
+        const int64_t number = devices.front().device.bus;
+        Lane controller{
+            .id = fmt::format("spi/spi{}", number), .title = fmt::format("spi{}", number), .group = "SPI"};
+        bus::Occupancy occupancy;
         for (const DeviceReading& reading : devices) {
-            const auto earlier = std::ssize(spans);
-            const auto label = static_cast<uint32_t>(FirstColour + names.size());
-            for (const Span& span :
-                 reading.device.transfers.empty() ? messagesOf(reading) : transfersOf(reading))
-                spans.push_back({span.start, span.duration, label});
-            std::ranges::inplace_merge(spans, spans.begin() + earlier, {}, &Span::start);
-            names.push_back(reading.device.name);
+            occupancy.addDevice(reading.device.name, reading.device.transfers.empty() ? messagesOf(reading)
+                                                                                      : transfersOf(reading));
+            addDevice(lanes, {m_reading, &reading}, controller.id);
         }
-        addRows(lane, spans, std::make_shared<NamedLegend>("", std::move(names)));
-        if (const auto busy = m_reading->traffic->busy.find(bus); busy != m_reading->traffic->busy.end())
-            addRow(lane, busy->second, "controller busy");
-        return lane;
-    }
-
-    Lane deviceLane(const DeviceReading& reading, const std::string& parent)
-    {
-        const std::string protocol = reading.protocol();
-        Lane lane{.id = reading.laneId(),
-                  .title = reading.device.name + (protocol.empty() ? "" : " " + protocol),
-                  .group = "SPI",
-                  .parent = parent};
-        const auto legend = [&](DeviceLegend::Part part) {
-            return std::make_shared<DeviceLegend>(std::shared_ptr<const DeviceReading>(m_reading, &reading),
-                                                  part);
-        };
-        addRows(lane, waitsOf(reading), legend(DeviceLegend::Waits));
-        addRows(lane, messagesOf(reading), legend(DeviceLegend::Messages));
-        addRows(lane, transfersOf(reading), legend(DeviceLegend::Transfers));
-        addRow(lane, reading.device.selections, "chip selected");
-        return lane;
+        occupancy.addRow(controller, m_rows);
+        if (const auto busy = m_reading->traffic->busy.find(number); busy != m_reading->traffic->busy.end())
+            addRow(controller, busy->second, "controller busy");
+        lanes.push_back(occupancy.utilisationLane(controller));
+        lanes.push_back(std::move(controller));
     }
 
 private:
-    struct Storage {
-        Arena arena;
-        std::deque<SpanStack> stacks;
-    };
+    void addDevice(std::vector<Lane>& lanes, const std::shared_ptr<const DeviceReading>& reading,
+                   const std::string& parent)
+    {
+        const std::string protocol = reading->protocol();
+        Lane lane{.id = reading->laneId(),
+                  .title = reading->device.name + (protocol.empty() ? "" : " " + protocol),
+                  .group = "SPI",
+                  .parent = parent};
+        m_rows.add(lane, waitsOf(*reading), std::make_shared<MessageLegend>(reading, true));
+        m_rows.add(lane, messagesOf(*reading), std::make_shared<MessageLegend>(reading, false));
+        m_rows.add(lane, transfersOf(*reading), std::make_shared<TransferLegend>(reading));
+        addRow(lane, reading->device.selections, "chip selected");
+        const bool isFlash = !reading->operations.all.empty();
+        if (isFlash)
+            lanes.push_back(operationLane(reading, lane));
+        lanes.push_back(lane);
+        lanes.emplace_back(bus::throughputLane(lane, reading->device.name, bytesOf(*reading))).shownAtFirst =
+            isFlash;
+    }
+
+    /// Of a flash only the data counts, since it moves most bytes while it is polled and gets nothing done.
+    static std::vector<Span> bytesOf(const DeviceReading& reading)
+    {
+        std::vector<Span> spans;
+        for (const FlashOperation& operation : reading.operations.all)
+            spans.push_back({operation.time(), operation.range.length(), 0, operation.command.dataBytes});
+        if (!spans.empty())
+            return spans;
+        for (const Transfer& transfer : reading.device.transfers)
+            spans.push_back({transfer.time(), transfer.range.length(), 0, transfer.length});
+        return spans;
+    }
 
     static std::vector<Span> waitsOf(const DeviceReading& reading)
     {
@@ -213,25 +239,16 @@ private:
         return spans;
     }
 
-    void addRows(Lane& lane, const std::vector<Span>& spans, const std::shared_ptr<const SpanLegend>& legend)
-    {
-        SpanStack& stack = m_storage->stacks.emplace_back(kMostRows);
-        for (const Span& span : spans)
-            stack.add(m_storage->arena, span);
-        stack.seal(m_storage->arena);
-        stack.addTo(lane, m_storage, legend);
-    }
-
     void addRow(Lane& lane, const SpanList& spans, std::string caption) const
     {
         if (!spans.empty())
             lane.layers.push_back({{m_reading, &spans},
-                                   std::make_shared<NamedLegend>(std::move(caption)),
+                                   std::make_shared<bus::NamedLegend>(std::move(caption)),
                                    lane.layers.empty() ? 0 : lane.layers.back().depth + 1});
     }
 
     std::shared_ptr<const Reading> m_reading;
-    std::shared_ptr<Storage> m_storage = std::make_shared<Storage>();
+    bus::RowMaker m_rows;
 };
 
 } // namespace
@@ -245,9 +262,7 @@ std::vector<Lane> lanesOf(const std::shared_ptr<const Reading>& reading)
         const auto end = std::find_if(first, all.end(), [&](const DeviceReading& each) {
             return each.device.bus != first->device.bus;
         });
-        const std::string parent = lanes.emplace_back(builder.controllerLane({first, end})).id;
-        for (; first != end; ++first)
-            lanes.push_back(builder.deviceLane(*first, parent));
+        builder.addBus(lanes, {std::exchange(first, end), end});
     }
     return lanes;
 }

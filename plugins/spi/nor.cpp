@@ -20,6 +20,7 @@ struct Command {
     Address address = NoAddress;
     Data data = Data::None;
     uint8_t dummyBytes = 0;
+    uint32_t erasedBytes = 0;
 };
 
 constexpr uint8_t kReadStatus = 0x05;
@@ -27,6 +28,7 @@ constexpr uint8_t kWriteEnable = 0x06;
 constexpr uint8_t kEnterFourBytes = 0xb7;
 constexpr uint8_t kExitFourBytes = 0xe9;
 constexpr uint8_t kWordProgram = 0xad;
+constexpr uint8_t kReadFlagStatus = 0x70;
 
 constexpr Command kCommands[] = {
     {kReadStatus, "read status", NoAddress, Data::RegisterIn},
@@ -52,18 +54,18 @@ constexpr Command kCommands[] = {
     {0x38, "quad I/O page program", Modal, Data::Out},
     {0x3e, "quad I/O page program", Four, Data::Out},
     {kWordProgram, "word program", Three, Data::Out},
-    {0x20, "erase 4 KiB sector", Modal},
-    {0x21, "erase 4 KiB sector", Four},
-    {0x52, "erase 32 KiB block", Modal},
-    {0x5c, "erase 32 KiB block", Four},
-    {0xd8, "erase block", Modal},
-    {0xdc, "erase block", Four},
-    {0x60, "erase chip"},
-    {0xc7, "erase chip"},
+    {0x20, "erase 4 KiB sector", Modal, Data::None, 0, 4 << 10},
+    {0x21, "erase 4 KiB sector", Four, Data::None, 0, 4 << 10},
+    {0x52, "erase 32 KiB block", Modal, Data::None, 0, 32 << 10},
+    {0x5c, "erase 32 KiB block", Four, Data::None, 0, 32 << 10},
+    {0xd8, "erase block", Modal, Data::None, 0, 64 << 10},
+    {0xdc, "erase block", Four, Data::None, 0, 64 << 10},
+    {0x60, "erase chip", NoAddress, Data::None, 0, UINT32_MAX},
+    {0xc7, "erase chip", NoAddress, Data::None, 0, UINT32_MAX},
     {0x9f, "read JEDEC id", NoAddress, Data::Id},
     {0x35, "read status 2", NoAddress, Data::RegisterIn},
     {0x15, "read status 3", NoAddress, Data::RegisterIn},
-    {0x70, "read flag status", NoAddress, Data::RegisterIn},
+    {kReadFlagStatus, "read flag status", NoAddress, Data::RegisterIn},
     {0x01, "write status", NoAddress, Data::RegisterOut},
     {0x31, "write status 2", NoAddress, Data::RegisterOut},
     {0x11, "write status 3", NoAddress, Data::RegisterOut},
@@ -154,6 +156,34 @@ public:
         if (const auto status = frame.received(1); status && command.opcode == kReadStatus)
             text += " (" + describeStatus(*status) + ")";
         return text;
+    }
+
+    bool isFlash() const override { return true; }
+
+    FlashCommand flashCommand(const Frame& frame) const override
+    {
+        using Role = FlashCommand::Role;
+        const auto operation = parse(frame);
+        if (!operation)
+            return {};
+        const Command& command = operation->command;
+        const bool movesData = command.data == Data::In || command.data == Data::Out;
+        const bool changes =
+            command.data == Data::Out || command.data == Data::RegisterOut || command.erasedBytes > 0;
+        const bool polls = command.opcode == kReadStatus || command.opcode == kReadFlagStatus;
+        FlashCommand result{polls                            ? Role::Poll
+                            : changes                        ? Role::Change
+                            : movesData                      ? Role::Read
+                            : command.opcode == kWriteEnable ? Role::WriteEnable
+                                                             : Role::Other,
+                            command.opcode,
+                            command.name,
+                            operation->address,
+                            static_cast<uint32_t>(movesData ? operation->dataBytes : 0),
+                            command.erasedBytes};
+        if (const auto status = polls ? frame.received(1) : std::nullopt)
+            result.isBusy = command.opcode == kReadStatus ? (*status & 1) != 0 : (*status & 0x80) == 0;
+        return result;
     }
 
     bool fitsTraffic() const

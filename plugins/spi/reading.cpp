@@ -1,40 +1,33 @@
 #include "plugins/spi/reading.h"
 
 #include "model/base/statistics.h"
-#include "model/base/text.h"
+#include "model/query/outliers.h"
+#include "model/rules/devices.h"
 
 namespace tracefin::spi {
 namespace {
 
-constexpr size_t kFewestForHabit = 5;
 /// A chip select that is never released must not make each transfer cost as much as all.
 constexpr size_t kMostDecodedTransfers = 1024;
 
-Duration scaledUp(Duration duration, uint32_t fromLength, uint32_t toLength)
+std::unique_ptr<Decoder> decoderFor(const Device& device, const Document& document)
 {
-    return scaled(duration, static_cast<double>(toLength) / std::max(fromLength, 1U));
-}
-
-std::unique_ptr<Decoder> decoderFor(const Device& device, const SpiProtocols& protocols)
-{
-    const auto rule = std::find_if(protocols.rbegin(), protocols.rend(), [&](const SpiProtocol& each) {
-        return matchesGlob(each.device, device.name);
-    });
-    const bool hasRule = rule != protocols.rend();
-    if (!hasRule || rule->kind == SpiProtocol::Kind::Nor)
-        return norDecoder(device.transfers, hasRule);
-    return rule->kind == SpiProtocol::Kind::Registers ? registerDecoder(*rule) : nullptr;
+    const auto maps = rules::deviceMaps(document, rules::kSpiSection, device.name);
+    if (maps.empty() || maps.front().kind == SpiProtocol::Kind::Nor)
+        return norDecoder(device.transfers, !maps.empty());
+    return maps.front().kind == SpiProtocol::Kind::Registers ? registerDecoder(maps.front()) : nullptr;
 }
 
 } // namespace
 
-DeviceReading::DeviceReading(const Device& device, const SpiProtocols& protocols, const ThreadTable& threads)
+DeviceReading::DeviceReading(const Device& device, const Document& document)
     : device(device),
-      threads(threads),
-      m_decoder(decoderFor(device, protocols)),
+      threads(document.threads()),
+      m_decoder(decoderFor(device, document)),
       m_frames(findFrames(device.transfers, m_decoder.get()))
 {
     learnHabits();
+    operations = {device, m_frames, m_decoder.get(), document.trace()};
 }
 
 void DeviceReading::learnHabits()
@@ -44,21 +37,7 @@ void DeviceReading::learnHabits()
         if (transfer.outcome == Outcome::Complete)
             byLength[transfer.length].push_back(transfer.range.length());
     }
-    // Rare lengths are judged together, each scaled up to the longest of them, which errs towards "usual".
-    std::vector<std::pair<uint32_t, Duration>> rare;
-    for (auto& [length, durations] : byLength) {
-        if (durations.size() < kFewestForHabit) {
-            for (const Duration duration : durations)
-                rare.emplace_back(length, duration);
-            if (rare.size() < kFewestForHabit)
-                continue;
-            durations.clear();
-            for (const auto& [shorter, duration] : rare)
-                durations.push_back(scaledUp(duration, shorter, length));
-        }
-        rare.clear();
-        m_usualDurations[length] = percentile(durations, 50);
-    }
+    m_usualDurations = bus::UsualDurations(std::move(byLength));
 
     std::vector<Duration> waits;
     for (const Message& message : device.messages) {
@@ -67,16 +46,6 @@ void DeviceReading::learnHabits()
     }
     if (waits.size() >= kFewestForHabit)
         m_usualWait = percentile(waits, 50);
-}
-
-std::optional<Duration> DeviceReading::usualDuration(uint32_t length) const
-{
-    if (const auto longer = m_usualDurations.lower_bound(length); longer != m_usualDurations.end())
-        return longer->second;
-    if (m_usualDurations.empty())
-        return std::nullopt;
-    const auto& [longest, duration] = *m_usualDurations.rbegin();
-    return scaledUp(duration, longest, length);
 }
 
 std::string DeviceReading::decoded(size_t transfer) const
@@ -134,6 +103,17 @@ Place DeviceReading::placeOf(const Message& message) const
                    message.submitted ? message.submitter : message.worker);
 }
 
+Place DeviceReading::placeOf(const FlashOperation& operation, TimeRange range) const
+{
+    const Transfer& transfer = device.transfers[operation.transfer];
+    Place place = placeOf(range, transfer.message == kNone ? transfer.actor
+                                 : device.messages[transfer.message].submitted
+                                     ? device.messages[transfer.message].submitter
+                                     : transfer.actor);
+    place.lane = operationLaneId();
+    return place;
+}
+
 std::string DeviceReading::taskOf(const Actor& actor, Timestamp time) const
 {
     const auto thread = threads.find(actor.pid, time, actor.cpu);
@@ -143,10 +123,8 @@ std::string DeviceReading::taskOf(const Actor& actor, Timestamp time) const
 Reading::Reading(std::shared_ptr<const Traffic> found, const Document& document)
     : traffic(std::move(found)), document(document)
 {
-    const auto rules = document.shared<SpiProtocols>();
-    const SpiProtocols protocols = rules ? *rules : SpiProtocols();
     for (const auto& [id, device] : traffic->devices)
-        devices.emplace_back(device, protocols, document.threads());
+        devices.emplace_back(device, document);
 }
 
 std::string_view statusOf(const Transfer& transfer)

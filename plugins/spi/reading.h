@@ -1,19 +1,22 @@
 #pragma once
 
-#include "model/document/document.h"
-#include "plugins/spi/decoder.h"
+#include "plugins/shared/bus_statistics.h"
+#include "plugins/spi/operations.h"
 
 namespace tracefin::spi {
 
 /// One device's traffic, with what it means.
 class DeviceReading {
 public:
-    DeviceReading(const Device& device, const SpiProtocols& protocols, const ThreadTable& threads);
+    DeviceReading(const Device& device, const Document& document);
 
     const Device& device;
     const ThreadTable& threads;
+    /// Empty unless it is a flash.
+    FlashOperations operations;
 
     std::string laneId() const { return "spi/" + device.name; }
+    std::string operationLaneId() const { return laneId() + "/operations"; }
     /// Empty without a decoder.
     std::string protocol() const { return m_decoder ? m_decoder->name() : ""; }
 
@@ -27,13 +30,15 @@ public:
     /// The last earlier transfer of the same length and directions, at the same place in the same command.
     const Transfer* lastLike(size_t transfer) const;
     /// How long a transfer of this length takes at most, as a rule; nothing if there are too few to say.
-    std::optional<Duration> usualDuration(uint32_t length) const;
+    std::optional<Duration> usualDuration(uint32_t length) const { return m_usualDurations.of(length); }
     std::optional<Duration> usualWait() const { return m_usualWait; }
 
     Place placeOf(TimeRange range, const Actor& actor) const;
     Place placeOf(const Transfer& transfer) const { return placeOf(transfer.range, transfer.actor); }
     /// From its first event to its last.
     Place placeOf(const Message& message) const;
+    /// A stretch of an operation, or the gap before it, under the task that asked for it.
+    Place placeOf(const FlashOperation& operation, TimeRange range) const;
     std::string taskOf(const Actor& actor, Timestamp time) const;
 
 private:
@@ -42,8 +47,7 @@ private:
     std::unique_ptr<Decoder> m_decoder;
     /// From `findFrames`.
     std::vector<uint32_t> m_frames;
-    /// By length.
-    std::map<uint32_t, Duration> m_usualDurations;
+    bus::UsualDurations m_usualDurations;
     std::optional<Duration> m_usualWait;
 };
 

@@ -1,10 +1,7 @@
 #include "plugins/spi/tables.h"
 
-#include "model/base/statistics.h"
 #include "model/results/task_columns.h"
-
-#include <numeric>
-#include <queue>
+#include "plugins/shared/bus_text.h"
 
 namespace tracefin::spi {
 namespace {
@@ -28,32 +25,23 @@ template <typename Item>
 void forEach(const Reading& reading, const Scope& scope, std::vector<Item> Device::* items,
              const Visit& visit)
 {
-    using Next = std::tuple<Timestamp, const DeviceReading*, size_t>;
-    std::priority_queue<Next, std::vector<Next>, std::greater<>> queue;
-    const auto offer = [&](const DeviceReading& each, size_t index) {
-        if (index < (each.device.*items).size() && (each.device.*items)[index].time() < scope.range.end)
-            queue.emplace((each.device.*items)[index].time(), &each, index);
-    };
-    for (const DeviceReading& each : reading.devices)
-        offer(each, indicesIn(each.device.*items, scope.range).first);
-    while (!queue.empty()) {
-        const auto [time, each, index] = queue.top();
-        queue.pop();
-        if (isIn(scope, *each, (each->device.*items)[index]))
-            visit(*each, index);
-        offer(*each, index + 1);
-    }
+    bus::forEachInOrder(
+        reading.devices, [&](const DeviceReading& each) -> auto& { return each.device.*items; }, scope.range,
+        [&](const DeviceReading& each, size_t index) {
+            if (isIn(scope, each, (each.device.*items)[index]))
+                visit(each, index);
+        });
 }
 
 TableRow transferRow(const DeviceReading& reading, size_t index)
 {
     const Transfer& transfer = reading.device.transfers[index];
-    return rowWithTask({nanos(transfer.time()),
-                        transfer.outcome == Outcome::Complete ? lengthOf(transfer.range) : Value(),
-                        reading.device.name, int64_t{transfer.length}, hexOf(transfer.tx), hexOf(transfer.rx),
-                        reading.decoded(index), std::string(statusOf(transfer)), int64_t{isCut(transfer)},
-                        transfer.message == kNone ? Value() : Value(int64_t{transfer.message} + 1)},
-                       reading.placeOf(transfer), reading.threads);
+    return rowWithTask(
+        {nanos(transfer.time()), transfer.outcome == Outcome::Complete ? lengthOf(transfer.range) : Value(),
+         reading.device.name, int64_t{transfer.length}, bus::hexOf(transfer.tx), bus::hexOf(transfer.rx),
+         reading.decoded(index), std::string(statusOf(transfer)), int64_t{isCut(transfer)},
+         transfer.message == kNone ? Value() : Value(int64_t{transfer.message} + 1)},
+        reading.placeOf(transfer), reading.threads);
 }
 
 TableRow messageRow(const DeviceReading& reading, size_t index)
@@ -69,42 +57,17 @@ TableRow messageRow(const DeviceReading& reading, size_t index)
                        reading.placeOf(message), reading.threads);
 }
 
-struct Tally {
-    int64_t transfers = 0;
+/// Its period is that of messages; without those, of frames.
+struct Tally : bus::Tally {
     int64_t messages = 0;
-    int64_t bytes = 0;
-    int64_t txBytes = 0;
-    int64_t rxBytes = 0;
-    int64_t incomplete = 0;
-    TimeRange extent{kMaxTime, kMinTime};
-    Duration busy{};
-    const Transfer* slowest = nullptr;
-    std::vector<Duration> durations;
     std::vector<Duration> waits;
-    /// Between messages; without those, between frames.
-    std::vector<Duration> intervals;
-    std::optional<Timestamp> lastBeat;
 
-    void beat(Timestamp time)
+    void add(size_t index, const Transfer& transfer)
     {
-        if (const auto last = std::exchange(lastBeat, time))
-            intervals.push_back(time - *last);
-    }
-
-    void add(const Transfer& transfer)
-    {
-        ++transfers;
+        bus::Tally::add(index, transfer.range, transfer.outcome == Outcome::Complete);
         bytes += transfer.length;
         txBytes += transfer.tx.empty() ? 0 : transfer.length;
         rxBytes += transfer.receives ? transfer.length : 0;
-        extent = {std::min(extent.start, transfer.range.start), std::max(extent.end, transfer.range.end)};
-        if (transfer.outcome != Outcome::Complete) {
-            ++incomplete;
-            return;
-        }
-        addUp(busy, durations.emplace_back(transfer.range.length()));
-        if (!slowest || transfer.range.length() > slowest->range.length())
-            slowest = &transfer;
     }
 
     void add(const Message& message)
@@ -123,7 +86,7 @@ Tally tallyOf(const DeviceReading& reading, const Scope& scope)
     for (auto [index, end] = indicesIn(device.transfers, scope.range); index < end; ++index) {
         if (!isIn(scope, reading, device.transfers[index]))
             continue;
-        tally.add(device.transfers[index]);
+        tally.add(index, device.transfers[index]);
         if (device.messages.empty() && reading.frameStart(index) == index)
             tally.beat(device.transfers[index].time());
     }
@@ -137,35 +100,18 @@ Tally tallyOf(const DeviceReading& reading, const Scope& scope)
     return tally;
 }
 
-Value jitterOf(const std::vector<Duration>& intervals)
-{
-    if (intervals.size() < 2)
-        return {};
-    const double mean = share(std::reduce(intervals.begin(), intervals.end()), Duration(intervals.size()));
-    double squares = 0;
-    for (const Duration interval : intervals)
-        squares += std::pow(static_cast<double>(nanos(interval)) - mean, 2);
-    return static_cast<int64_t>(std::round(std::sqrt(squares / static_cast<double>(intervals.size()))));
-}
-
-Value throughputOf(const Tally& tally)
-{
-    if (tally.extent.empty())
-        return {};
-    return std::round(1e3 * static_cast<double>(tally.bytes) / share(tally.extent.length(), 1s)) / 1e3;
-}
-
 TableRow deviceRow(const DeviceReading& reading, Tally& tally)
 {
-    const auto rank = [](std::vector<Duration>& values, double percent) {
-        return values.empty() ? Value() : Value(nanos(percentile(values, percent)));
-    };
-    return {{reading.device.name, reading.protocol(), tally.messages, tally.transfers, tally.bytes,
-             tally.txBytes, tally.rxBytes, throughputOf(tally), nanos(tally.busy), rank(tally.durations, 0),
-             rank(tally.durations, 50), rank(tally.durations, 99), rank(tally.durations, 100),
-             rank(tally.waits, 50), rank(tally.waits, 100), rank(tally.intervals, 50),
-             jitterOf(tally.intervals), tally.incomplete},
-            tally.slowest ? std::optional(reading.placeOf(*tally.slowest)) : std::nullopt};
+    TableRow row{{reading.device.name, reading.protocol(), tally.messages, tally.transfers, tally.bytes,
+                  tally.txBytes, tally.rxBytes, tally.bytesPerSecond()},
+                 tally.slowest ? std::optional(reading.placeOf(reading.device.transfers[*tally.slowest]))
+                               : std::nullopt};
+    bus::addDurationCells(row.cells, tally.durations);
+    row.cells.insert(row.cells.end(),
+                     {bus::rank(tally.waits, 50), bus::rank(tally.waits, 100), bus::rank(tally.intervals, 50),
+                      tally.jitter(), tally.transfers - std::ssize(tally.durations), tally.busyPercent(),
+                      bus::rank(tally.gaps, 100)});
+    return row;
 }
 
 void writeDevices(const Reading& reading, const Scope& scope, const TableSource::RowSink& sink)
@@ -202,54 +148,59 @@ std::vector<TableInfo> tableInfos()
     const Column message{"message", "Message", Column::Id};
     const Column transfers{"transfers", "Transfers"};
     constexpr int kTabOrder = 19;
-    return {{"spi", "SPI", "an SPI transfer",
-             withTaskColumns({time,
-                              duration,
-                              device,
-                              length,
-                              {"tx", "tx", Column::Text},
-                              {"rx", "rx", Column::Text},
-                              decoded,
-                              status,
-                              {"truncated", "Cut", Column::Id},
-                              message}),
-             TableInfo::RowKind::Occurrence, kTabOrder,
-             TableComparison{{"device"}, "", {{"total_ns", "duration_ns"}, {"max_ns", "duration_ns", true}}}},
-            {"spi_messages", "SPI messages", "an SPI message, from its submission",
-             withTaskColumns({time,
-                              {"wait_ns", "Queue wait", Column::Length},
-                              duration,
-                              device,
-                              message,
-                              transfers,
-                              length,
-                              {"actual", "Moved"},
-                              decoded,
-                              status}),
-             TableInfo::RowKind::Occurrence, kTabOrder},
-            {"spi_devices",
-             "SPI devices",
-             "an SPI device",
-             {device,
-              {"protocol", "Protocol", Column::Text},
-              {"messages", "Messages"},
-              transfers,
-              {"bytes", "Bytes"},
-              {"tx_bytes", "Sent"},
-              {"rx_bytes", "Received"},
-              {"bytes_per_s", "Bytes/s", Column::Real},
-              {"total_ns", "Total", Column::Length},
-              {"min_ns", "Minimum", Column::Length},
-              {"median_ns", "Median", Column::Length},
-              {"p99_ns", "99%", Column::Length},
-              {"max_ns", "Maximum", Column::Length},
-              {"wait_median_ns", "Median wait", Column::Length},
-              {"wait_max_ns", "Longest wait", Column::Length},
-              {"period_ns", "Period", Column::Length},
-              {"jitter_ns", "Jitter", Column::Length},
-              {"incomplete", "Incomplete"}},
-             TableInfo::RowKind::Summary,
-             kTabOrder}};
+    std::vector<TableInfo> tables{
+        {"spi", "SPI", "an SPI transfer",
+         withTaskColumns({time,
+                          duration,
+                          device,
+                          length,
+                          {"tx", "tx", Column::Text, Column::Role::Bytes},
+                          {"rx", "rx", Column::Text, Column::Role::Bytes},
+                          decoded,
+                          status,
+                          {"truncated", "Cut", Column::Id},
+                          message}),
+         TableInfo::RowKind::Occurrence, kTabOrder,
+         TableComparison{{"device"}, "", {{"total_ns", "duration_ns"}, {"max_ns", "duration_ns", true}}}},
+        {"spi_messages", "SPI messages", "an SPI message, from its submission",
+         withTaskColumns({time,
+                          {"wait_ns", "Queue wait", Column::Length},
+                          duration,
+                          device,
+                          message,
+                          transfers,
+                          length,
+                          {"actual", "Moved"},
+                          decoded,
+                          status}),
+         TableInfo::RowKind::Occurrence, kTabOrder},
+        {"spi_devices",
+         "SPI devices",
+         "an SPI device",
+         {device,
+          {"protocol", "Protocol", Column::Text},
+          {"messages", "Messages"},
+          transfers,
+          {"bytes", "Bytes"},
+          {"tx_bytes", "Sent"},
+          {"rx_bytes", "Received"},
+          {"bytes_per_s", "Bytes/s", Column::Real},
+          {"total_ns", "Total", Column::Length},
+          {"min_ns", "Minimum", Column::Length},
+          {"median_ns", "Median", Column::Length},
+          {"p99_ns", "99%", Column::Length},
+          {"max_ns", "Maximum", Column::Length},
+          {"wait_median_ns", "Median wait", Column::Length},
+          {"wait_max_ns", "Longest wait", Column::Length},
+          {"period_ns", "Period", Column::Length},
+          {"jitter_ns", "Jitter", Column::Length},
+          {"incomplete", "Incomplete"},
+          {"busy_percent", "Busy %", Column::Real},
+          {"max_gap_ns", "Longest gap", Column::Length}},
+         TableInfo::RowKind::Summary,
+         kTabOrder}};
+    std::ranges::move(operationTableInfos(), std::back_inserter(tables));
+    return tables;
 }
 
 std::map<std::string, TableSource> tableSources(const std::shared_ptr<const Reading>& reading)
@@ -270,7 +221,9 @@ std::map<std::string, TableSource> tableSources(const std::shared_ptr<const Read
         },
         [reading](const Scope& scope, const TableRow* row, const TableSource::SampleSink& sink) {
             writeDurations(*reading, scope, row ? row->cells.data() : nullptr, sink);
-        }};
+        },
+        "transfers"};
+    sources.merge(operationTables(reading));
     return sources;
 }
 

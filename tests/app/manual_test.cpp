@@ -26,6 +26,8 @@ std::string folderFor(const fs::path& page)
     const fs::path folder = scratchFile(name);
     fs::create_directories(folder / "bin");
     const std::map<std::string, std::string> subjects{{"spi", dataFile("spi/sabrelite-spi.dat")},
+                                                      {"drivers", dataFile("drivers/buses-a.dat")},
+                                                      {"printed-values", dataFile("drivers/buses-a.dat")},
                                                       {"calls", dataFile("text/stacks.txt.zst")}};
     const std::string example = sourceFile("resources/example.dat");
     for (const auto& [link, file] : std::map<std::string, std::string>{

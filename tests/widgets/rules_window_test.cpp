@@ -82,6 +82,7 @@ private Q_SLOTS:
         rightClick(driver, "softirq_entry", "Pair with");
         QCOMPARE(driver.find<QComboBox>("Ends at").currentText(), "softirq_exit");
         QCOMPARE(driver.find<QComboBox>("Key of the end").currentText(), "the CPU and vec");
+        QTRY_VERIFY(driver.find<QLabel>("Matches").text().startsWith("842 spans"));
         push(driver, "Save and Show");
         QCOMPARE(shownLanesOf(driver, name).size(), 1);
         QVERIFY(driver.showTab("softirq_entry → softirq_exit summary"));
@@ -91,6 +92,41 @@ private Q_SLOTS:
 
         driver.open({dataFile("text/small.txt.zst")});
         QTRY_COMPARE(rowsOf(*driver.session().documents().front(), name).size(), 842);
+    }
+
+    void plotsAPrintedNumber()
+    {
+        for (const auto& [file, event] :
+             {std::pair{"drivers/buses-a.dat", "print"}, {"drivers/buses-a.txt.zst", "servo_step"}}) {
+            WindowDriver driver({dataFile(file)});
+            const bool isMarker = event == std::string_view("print");
+            rightClick(driver, event, isMarker ? "Plot level" : "Plot err");
+            push(driver, "Show");
+            QCOMPARE(
+                shownLanesOf(driver, isMarker ? "fifo_level" : "servo_step_err").at(0).counters.at(0)->size(),
+                isMarker ? 24 : 40);
+        }
+    }
+
+    void countsPairsAsTheKeyIsChosen()
+    {
+        WindowDriver driver({dataFile("drivers/generated-buses.txt.zst")});
+        rightClick(driver, "motor_dma_kick", "Pair with");
+        QCOMPARE(driver.find<QComboBox>("Ends at").currentText(), "motor_dma_irq: dma done seq");
+        QCOMPARE(driver.find<QComboBox>("Key of the end").currentText(), "seq");
+        QTRY_VERIFY(driver.find<QLabel>("Matches").text().startsWith("200 spans, usually of 200.000 µs"));
+        for (int step = 0; step < 2; ++step)
+            QTest::keyClick(&driver.find<QComboBox>("Key of the start"), Qt::Key_Up);
+        QCOMPARE(driver.find<QComboBox>("Key of the end").currentText(), "the task");
+        QTRY_COMPARE(driver.find<QLabel>("Matches").text(), "No start finds an end. Try another key.");
+    }
+
+    void findsI2cTransfersByTheirBytes()
+    {
+        WindowDriver driver({dataFile("drivers/buses-a.dat")});
+        QVERIFY(driver.showTab("I²C"));
+        QTest::keyClicks(&driver.find<QLineEdit>("Find bytes"), "tx: \"TF-0042\"");
+        QTRY_COMPARE(driver.find<QTableView>("I²C").model()->rowCount(), 1);
     }
 
     void aWrongRuleCannotBeRun()
