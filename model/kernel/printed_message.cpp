@@ -9,6 +9,7 @@ namespace tracefin {
 namespace {
 
 constexpr size_t kMostPrintedFields = 64;
+constexpr size_t kLongestKey = 64;
 
 bool startsName(std::string_view word)
 {
@@ -35,8 +36,9 @@ PrintedField fieldOfWord(std::string_view word)
     const auto hex = word.starts_with("0x") ? std::nullopt : hexInWord(word);
     if (hex && isPrintedPointer(word))
         return {.value = unsignedValue(*hex)};
-    if (const size_t unit = word.find_first_not_of("+-0123456789.");
-        !numberIn(field.value) && unit != std::string_view::npos && isPrintedUnit(word.substr(unit)))
+    if (const size_t unit = word.find_first_not_of("+-0123456789."); !numberIn(field.value) && unit > 0 &&
+                                                                     unit != std::string_view::npos &&
+                                                                     isPrintedUnit(word.substr(unit)))
         field.value = numberInWord(word.substr(0, unit));
     field.asHex = hex;
     if (!hex) {
@@ -61,6 +63,7 @@ public:
     void run()
     {
         m_message.openingLength = std::string::npos;
+        m_message.fields.reserve(4);
         for (size_t at = 0; at < m_text.size() && m_message.fields.size() < kMostPrintedFields;) {
             size_t end = at;
             while (end < m_text.size() && !separates(at, end))
@@ -78,13 +81,20 @@ public:
     }
 
 private:
-    /// Times, addresses and paths keep their colons and slashes.
+    /// Times, addresses, paths and the names of tasks keep their colons and slashes.
     bool separates(size_t wordStart, size_t at) const
     {
+        if (isWordCharacter(m_text[at]))
+            return false;
         const char next = at + 1 < m_text.size() ? m_text[at + 1] : ' ';
-        if (m_text[at] == ':')
-            return next == ' ' || (startsName(m_text.substr(wordStart)) &&
-                                   !(at - wordStart == 2 && hexInWord(m_text.substr(wordStart, 2))));
+        if (m_text[at] == ':') {
+            const std::string_view word = m_text.substr(wordStart, at - wordStart);
+            const bool isKey = startsName(word) && word.size() <= kLongestKey &&
+                               std::ranges::all_of(word, isWordCharacter) &&
+                               !(word.size() == 2 && hexInWord(word)) &&
+                               !m_text.substr(0, wordStart).ends_with('=');
+            return next == ' ' || isKey;
+        }
         if (m_text[at] == '/')
             return isDigit(m_text[wordStart]) && isDigit(next);
         return std::string_view(" \t\r\n=,;()[]{}<>|\"'#@").find(m_text[at]) != std::string_view::npos;
@@ -100,8 +110,8 @@ private:
         const std::string_view rest = trimmed(m_text.substr(endOf(word)));
         const bool isKey = startsName(word) && (rest.starts_with('=') || rest.starts_with(':'));
         const bool isAssigned = trimmed(m_text.substr(0, startOf(word))).ends_with('=');
-        if (PrintedField field = fieldOfWord(word);
-            !isKey && (numberIn(field.value) || (isAssigned && field.asHex)))
+        if (PrintedField field = isKey ? PrintedField() : fieldOfWord(word);
+            numberIn(field.value) || (isAssigned && field.asHex))
             return addValue(std::move(field), startOf(word));
         if (isKey) {
             closeRun();

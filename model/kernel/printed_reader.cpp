@@ -19,6 +19,28 @@ std::string seriesOf(const PrintedMessage& message, const PrintedField& field)
     return fmt::format("{} {} {}", message.source, opening.substr(0, opening.find(' ')), field.name);
 }
 
+/// Of a word that starts with a digit, it counts only whether that is decimal, bare hexadecimal, or has 0x.
+size_t shapeOf(const PrintedMessage& message)
+{
+    const std::string_view text = message.text;
+    size_t digest = std::hash<std::string>()(message.source);
+    for (size_t at = 0; at < text.size();) {
+        size_t end = at + 1;
+        while (isWordCharacter(text[at]) && end < text.size() && isWordCharacter(text[end]))
+            ++end;
+        std::string_view word = text.substr(at, end - at);
+        if (isDigit(word[0]))
+            word = std::ranges::all_of(word, isDigit)                                     ? "0"
+                   : word.starts_with("0x")                                               ? "0x"
+                   : word.find_first_not_of("0123456789abcdef") == std::string_view::npos ? "0a"
+                                                                                          : word;
+        for (const char c : word)
+            digest = (digest ^ static_cast<uint8_t>(c)) * 0x100000001b3;
+        at = end;
+    }
+    return digest;
+}
+
 bool isAtraceMarker(std::string_view text)
 {
     return text == "E" || (text.size() >= 2 && text[1] == '|' && text[0] >= 'A' && text[0] <= 'Z');
@@ -95,14 +117,14 @@ std::string PrintedReader::sourceOf(const Event& event) const
     return name.empty() ? fmt::format("{:#x}", address) : std::string(name);
 }
 
-std::optional<PrintedMessage> PrintedReader::readAlone(const Event& event) const
+std::optional<PrintedMessage> PrintedReader::unparsed(const Event& event,
+                                                      std::vector<PrintedArgument>& arguments) const
 {
     const auto found = m_layouts.find(event.type);
     if (found == m_layouts.end())
         return std::nullopt;
     const Layout& layout = found->second;
     PrintedMessage message;
-    std::vector<PrintedArgument> arguments;
     if (layout.isFunction)
         m_trace.recording().print(event, message.text);
     else if (layout.isBinary)
@@ -113,8 +135,28 @@ std::optional<PrintedMessage> PrintedReader::readAlone(const Event& event) const
     if (message.text.empty() || isAtraceMarker(message.text) || message.text.starts_with("(NO FORMAT FOUND"))
         return std::nullopt;
     message.source = sourceOf(event);
-    message.parse(arguments);
     return message;
+}
+
+std::optional<PrintedMessage> PrintedReader::readAlone(const Event& event) const
+{
+    std::vector<PrintedArgument> arguments;
+    auto message = unparsed(event, arguments);
+    if (message)
+        message->parse(arguments);
+    return message;
+}
+
+void PrintedReader::addTo(PrintedSurvey& survey, const Event& event) const
+{
+    std::vector<PrintedArgument> arguments;
+    auto message = unparsed(event, arguments);
+    if (survey.shapes.size() == kMostNames)
+        survey.shapes.clear();
+    if (!message || !survey.shapes.insert(shapeOf(*message)).second)
+        return;
+    message->parse(arguments);
+    survey.add(*message);
 }
 
 bool PrintedReader::settleBase(const PrintedMessage& message, PrintedField& field) const
@@ -150,11 +192,6 @@ Value PrintedReader::value(const Event& event, std::string_view name) const
     return isHex || own.index() == 0 || (!numberIn(own) && numberIn(field.value)) ? field.value : own;
 }
 
-bool PrintedReader::supplies(const EventType& type, const std::string& name) const
-{
-    return prints(type.id()) && (isFunction(type.id()) || !type.find(name));
-}
-
 void PrintedReader::forEachEvent(TimeRange range, const std::function<void(const Event&)>& visit) const
 {
     Chunk chunk;
@@ -179,18 +216,27 @@ void PrintedReader::forEachEvent(TimeRange range, const std::function<void(const
 
 const PrintedSurvey& PrintedReader::survey() const
 {
-    std::call_once(m_surveyed, [this] {
-        forEachEvent({}, [this](const Event& event) {
-            if (const auto message = readAlone(event))
-                m_survey.add(*message);
-        });
+    std::call_once(m_surveying, [this] {
+        forEachEvent({}, [this](const Event& event) { addTo(m_survey, event); });
+        m_isSurveyed = true;
     });
     return m_survey;
 }
 
 void PrintedReader::adopt(PrintedSurvey survey) const
 {
-    std::call_once(m_surveyed, [&] { m_survey = std::move(survey); });
+    std::call_once(m_surveying, [&] {
+        m_survey = std::move(survey);
+        m_isSurveyed = true;
+    });
+}
+
+bool PrintedReader::namesSource(const std::string& pattern) const
+{
+    return std::ranges::none_of(
+               m_trace.typeCounts(),
+               [&](const auto& entry) { return m_trace.schema()[entry.first].matches(pattern); }) &&
+           std::ranges::any_of(survey().sources, std::bind_front(matchesGlob, pattern));
 }
 
 } // namespace tracefin

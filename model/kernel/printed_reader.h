@@ -11,8 +11,10 @@
 #include "model/kernel/printed_message.h"
 #include "model/store/trace.h"
 
+#include <atomic>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace tracefin {
 
@@ -27,6 +29,8 @@ struct PrintedSurvey {
     /// PrintedField::hints, by series.
     std::unordered_map<std::string, uint8_t> hints;
     bool hasNumbers = false;
+    /// Digests of recent messages without their numbers. One that recurs has nothing to add.
+    std::unordered_set<size_t> shapes;
 
     void add(const PrintedMessage& message);
     void merge(PrintedSurvey other);
@@ -51,14 +55,17 @@ public:
     std::optional<PrintedMessage> readAlone(const Event& event) const;
     /// One field of the message, or else the event's own of that name.
     Value value(const Event& event, std::string_view name) const;
-    /// Whether a field of this name, on events of this type, is to be read with `value`.
-    bool supplies(const EventType& type, const std::string& name) const;
+    /// False only if the survey has been made, and has not found the name.
+    bool mayHave(const std::string& name) const { return !m_isSurveyed || m_survey.names.contains(name); }
     /// Visits the events that start within `range`, stream by stream.
     void forEachEvent(TimeRange range, const std::function<void(const Event&)>& visit) const;
 
     /// The first call reads every message, unless `adopt` came before.
     const PrintedSurvey& survey() const;
     void adopt(PrintedSurvey survey) const;
+    void addTo(PrintedSurvey& survey, const Event& event) const;
+    /// Whether a glob names no event of the trace, but a function that has printed in it.
+    bool namesSource(const std::string& pattern) const;
 
 private:
     struct Layout {
@@ -68,13 +75,16 @@ private:
         const Field* text = nullptr;
     };
 
+    /// With its source and its text, but no fields yet.
+    std::optional<PrintedMessage> unparsed(const Event& event, std::vector<PrintedArgument>& arguments) const;
     /// True if it has changed the value.
     bool settleBase(const PrintedMessage& message, PrintedField& field) const;
 
     const Trace& m_trace;
     const KernelRecording* m_kernel;
     std::map<TypeId, Layout> m_layouts;
-    mutable std::once_flag m_surveyed;
+    mutable std::once_flag m_surveying;
+    mutable std::atomic<bool> m_isSurveyed = false;
     mutable PrintedSurvey m_survey;
 };
 

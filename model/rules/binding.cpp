@@ -36,11 +36,7 @@ void Binding::attach(const Document& document)
     // Shipped rules are about tracepoints, and must not cost a survey of all messages.
     m_printed = strictness == Strictness::Silent ? nullptr : document.shared<PrintedReader>();
     const auto isSource = [&](const std::string& pattern) {
-        return m_printed &&
-               std::ranges::none_of(
-                   document.trace().typeCounts(),
-                   [&](const auto& entry) { return recording.schema[entry.first].matches(pattern); }) &&
-               std::ranges::any_of(m_printed->survey().sources, std::bind_front(matchesGlob, pattern));
+        return m_printed && m_printed->namesSource(pattern);
     };
     for (const auto* triggers : {&rule.starts, &rule.ends}) {
         for (const Trigger& trigger : *triggers)

@@ -24,7 +24,7 @@ struct BoundTrigger {
     {
         uint64_t digest = key.size() << 56;
         for (const Term& each : key)
-            digest = mixed(digest, each.identity(event));
+            digest = mixed(digest, each.key(event));
         return digest;
     }
 };

@@ -14,27 +14,12 @@ public:
     SpanFinder(std::shared_ptr<const FoundSpans> found, const Document& document)
         : m_found(std::move(found)), m_document(document)
     {
-        std::map<Names, std::vector<Duration>> durations;
-        forEachWhole({}, [&](const Track& track, const Span& span) {
-            durations[namesOf(track, span)].push_back(span.duration);
-        });
-        std::map<uint32_t, std::vector<Duration>> byTrack;
-        for (auto& [names, own] : durations) {
-            if (own.size() >= kFewestForHabit)
-                m_usual[names] = percentile(own, 50);
-            else
-                std::ranges::copy(own, std::back_inserter(byTrack[names.first]));
-        }
-        // Where no label of a track recurs, the labels are serial numbers rather than kinds of work.
-        for (auto& [track, all] : byTrack) {
-            const auto other = m_usual.lower_bound({track, 0});
-            if (all.size() >= kFewestForHabit && (other == m_usual.end() || other->first.first != track))
-                m_usual[{track, kAnyLabel}] = percentile(all, 50);
-        }
     }
 
-    std::vector<Finding> operator()(const Scope& scope) const
+    std::vector<Finding> find(const Scope& scope)
     {
+        // The lanes of a new rule should not wait for this.
+        std::call_once(m_learned, &SpanFinder::learnHabits, this);
         constexpr size_t kMostFindings = 5;
         std::vector<std::pair<const Track*, Span>> spans;
         std::map<uint32_t, Outliers> byTrack;
@@ -64,6 +49,27 @@ private:
     /// Of a track and a label.
     using Names = std::pair<uint32_t, uint32_t>;
     static constexpr uint32_t kAnyLabel = UINT32_MAX;
+
+    void learnHabits()
+    {
+        std::map<Names, std::vector<Duration>> durations;
+        forEachWhole({}, [&](const Track& track, const Span& span) {
+            durations[namesOf(track, span)].push_back(span.duration);
+        });
+        std::map<uint32_t, std::vector<Duration>> byTrack;
+        for (auto& [names, own] : durations) {
+            if (own.size() >= kFewestForHabit)
+                m_usual[names] = percentile(own, 50);
+            else
+                std::ranges::copy(own, std::back_inserter(byTrack[names.first]));
+        }
+        // Where no label of a track recurs, the labels are serial numbers rather than kinds of work.
+        for (auto& [track, all] : byTrack) {
+            const auto other = m_usual.lower_bound({track, 0});
+            if (all.size() >= kFewestForHabit && (other == m_usual.end() || other->first.first != track))
+                m_usual[{track, kAnyLabel}] = percentile(all, 50);
+        }
+    }
 
     static Names namesOf(const Track& track, const Span& span)
     {
@@ -123,6 +129,7 @@ private:
 
     std::shared_ptr<const FoundSpans> m_found;
     const Document& m_document;
+    std::once_flag m_learned;
     std::map<Names, Duration> m_usual;
 };
 
@@ -131,7 +138,7 @@ private:
 std::function<std::vector<Finding>(const Scope&)> spanFindings(const std::shared_ptr<const FoundSpans>& found,
                                                                const Document& document)
 {
-    return SpanFinder(found, document);
+    return std::bind_front(&SpanFinder::find, std::make_shared<SpanFinder>(found, document));
 }
 
 } // namespace tracefin::rules

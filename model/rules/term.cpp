@@ -1,5 +1,7 @@
 #include "model/rules/term.h"
 
+#include "model/filter/printed_field.h"
+
 #include <fmt/core.h>
 #include <re2/re2.h>
 
@@ -84,18 +86,16 @@ Reader readerOf(const Vocabulary& vocabulary, const std::string& name, bool keep
     const PrintedReader* printed = vocabulary.printed;
     if (vocabulary.picksSources && name == "event")
         return [=](const Event& event) { return printed->sourceOf(event); };
-    if (!printed || !printed->supplies(vocabulary.type, name))
+    // A rule has to say if it names a field that no message has.
+    if (!printed || (!vocabulary.type.find(name) && !printed->survey().names.contains(name)))
         return {};
-    if (!vocabulary.type.find(name) &&
-        (Operand::find(vocabulary.context, vocabulary.type, name) || !printed->survey().names.contains(name)))
-        return {};
-    if (!keepsWords)
-        return [=](const Event& event) { return printed->value(event, name); };
+    Reader reader = printedField(*printed, vocabulary.context, vocabulary.type, name);
+    if (!reader || !keepsWords)
+        return reader;
     return [=](const Event& event) {
         const auto message = printed->readAlone(event);
         const PrintedField* field = message ? message->find(name) : nullptr;
-        return field && field->asHex ? Value(fmt::format("{:02x}", *field->asHex))
-                                     : printed->value(event, name);
+        return field && field->asHex ? Value(fmt::format("{:02x}", *field->asHex)) : reader(event);
     };
 }
 
@@ -126,8 +126,9 @@ Term::Term(const Vocabulary& vocabulary, const std::string& text) : m_reader(voc
     if (!formula || formula->kind != Formula::Kind::Element || !vocabulary.derived(formula->name))
         m_operand = Operand::find(vocabulary.context, vocabulary.type, text);
     if (m_operand) {
-        m_isPlainNumber =
-            m_operand->source() != Operand::Source::Other && m_operand->source() != Operand::Source::Comm;
+        const Operand::Source source = m_operand->source();
+        m_isPlainNumber = source == Operand::Source::Integer || source == Operand::Source::Cpu ||
+                          source == Operand::Source::Pid;
         return;
     }
     if (!formula)

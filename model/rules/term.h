@@ -54,8 +54,13 @@ public:
     /// Throws MissingField.
     Term(const Vocabulary& vocabulary, const std::string& text);
 
-    /// Equal for equal values, wherever they come from.
+    /// Equal for equal values of this term, and cheaper than they are.
     uint64_t identity(const Event& event) const
+    {
+        return m_operand ? m_operand->identity(event) : identityByValue(event);
+    }
+    /// The same between terms, so that a printed name pairs with a tracepoint's.
+    uint64_t key(const Event& event) const
     {
         return m_isPlainNumber ? m_operand->identity(event) : identityByValue(event);
     }

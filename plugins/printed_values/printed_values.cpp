@@ -55,10 +55,8 @@ public:
     void consume(std::span<const Event* const> events) override
     {
         PrintedSurvey part;
-        for (const Event* event : events) {
-            if (const auto message = m_reader ? m_reader->readAlone(*event) : std::nullopt)
-                part.add(*message);
-        }
+        for (const Event* event : m_reader ? events : std::span<const Event* const>())
+            m_reader->addTo(part, *event);
         const std::scoped_lock lock(m_mutex);
         m_survey.merge(std::move(part));
     }

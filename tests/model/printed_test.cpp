@@ -78,6 +78,7 @@ private slots:
                  {"temp: 40.5C vdd = 3300mV (retry #2).", "temp=40.5|vdd=3300|retry=2"},
                  {"len=3/4 xyz 1 2", "len=3|len_2=4|xyz=1|xyz_2=2"},
                  {"status=0x1f reg 9a", "status=31|reg=154"},
+                 {"comm=kworker/u12:3 cnt:4", "comm=kworker/u12:3|cnt=4"},
                  {"7 left", "value=7"},
                  {"dev=1-002e ip=10.0.0.1 at=12:30:45", "dev=1-002e|ip=10.0.0.1|at=12:30:45"},
                  {"mode=add cpu0", "mode=add"},
