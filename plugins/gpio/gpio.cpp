@@ -2,6 +2,7 @@
 
 #include "model/rules/devices.h"
 #include "plugins/gpio/lines.h"
+#include "plugins/shared/bus_analysis.h"
 
 namespace tracefin {
 namespace gpio {
@@ -28,42 +29,19 @@ std::string ruleFor(const Document& document, const char* table, int64_t line)
     return {};
 }
 
-class GpioAnalysis final : public Analysis {
+class GpioAnalysis final : public bus::EventFollower<Layout> {
 public:
+    using EventFollower::EventFollower;
+
     void attach(const Document& document) override
     {
-        m_trace = &document.trace();
-        const auto want = [&](const char* name, Role role) {
-            if (m_trace->has("gpio_value") && m_trace->has(name))
-                m_layouts.push_back({*m_trace->schema().find(name), role});
-        };
+        const Trace& trace = document.trace();
         want("gpio_value", Role::Level);
-        if (!m_trace->has("irq_handler_entry") || !m_trace->has("irq_handler_exit"))
+        if (!trace.has("gpio_value") || !trace.has("irq_handler_entry") || !trace.has("irq_handler_exit"))
             return;
         want("irq_handler_entry", Role::Entry);
         want("irq_handler_exit", Role::Exit);
-        want(m_trace->has("sched_waking") ? "sched_waking" : "sched_wakeup", Role::Wakeup);
-    }
-
-    Subscription subscription() const override
-    {
-        Subscription wanted;
-        for (const Layout& layout : m_layouts)
-            wanted.types.push_back(layout.type.id());
-        return wanted;
-    }
-
-    void consume(std::span<const Event* const> events) override
-    {
-        for (const Event* event : events) {
-            if (event->type == kGapType) {
-                m_lostUntil = std::max(m_lostUntil, gapOf(*event).range.end);
-                m_running.erase(m_trace->cpuOf(event->stream));
-            } else {
-                follow(*event, *std::ranges::find(m_layouts, event->type,
-                                                  [](const Layout& each) { return each.type.id(); }));
-            }
-        }
+        want(trace.has("sched_waking") ? "sched_waking" : "sched_wakeup", Role::Wakeup);
     }
 
     Results finish(const Document& document) override
@@ -88,15 +66,19 @@ private:
     void end(Pulse& pulse, Timestamp time) const
     {
         pulse.range.end = time;
-        pulse.crossesLoss = pulse.time() < m_lostUntil;
+        pulse.crossesLoss = pulse.time() < lostUntil();
     }
 
-    void follow(const Event& event, const Layout& layout)
+    void follow(const Event& event, const Layout& layout) override
     {
         const int64_t number = layout.number.integer(event, -1);
-        const auto cpu = m_trace->cpuOf(event.stream);
+        const auto cpu = cpuOf(event);
         // A GPIO controller's handler calls those of its lines.
         std::vector<Running>& running = m_running[cpu];
+        // A handler's exit may be among lost events.
+        std::erase_if(running, [&](const Running& each) {
+            return each.interrupt->handlings[each.index].time() < lostUntil();
+        });
         Handling* innermost =
             running.empty() ? nullptr : &running.back().interrupt->handlings[running.back().index];
         if (number < 0)
@@ -132,12 +114,9 @@ private:
         }
     }
 
-    const Trace* m_trace = nullptr;
-    std::vector<Layout> m_layouts;
     std::map<int64_t, std::vector<Pulse>> m_pulses;
     std::map<int64_t, Interrupt> m_interrupts;
     std::map<std::optional<Cpu>, std::vector<Running>> m_running;
-    Timestamp m_lostUntil = kMinTime;
 };
 
 } // namespace
@@ -145,11 +124,12 @@ private:
 
 Plugin gpioPlugin()
 {
-    return {.name = "gpio",
-            .description = "GPIO lines, their pulses, and the interrupts of their edges",
-            .needs = {"sched", kSpiProtocolsPlugin},
-            .tables = gpio::tableInfos(),
-            .start = [](const Recording&) { return std::make_unique<gpio::GpioAnalysis>(); }};
+    return {
+        .name = "gpio",
+        .description = "GPIO lines, their pulses, and the interrupts of their edges",
+        .needs = {"sched", kSpiProtocolsPlugin},
+        .tables = gpio::tableInfos(),
+        .start = [](const Recording& recording) { return std::make_unique<gpio::GpioAnalysis>(recording); }};
 }
 
 } // namespace tracefin

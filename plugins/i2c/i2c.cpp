@@ -5,6 +5,7 @@
 // its own, and on most adapters those of an I²C transfer lie between them.
 
 #include "plugins/i2c/traffic.h"
+#include "plugins/shared/bus_analysis.h"
 #include "plugins/shared/bus_text.h"
 
 namespace tracefin {
@@ -50,40 +51,12 @@ uint16_t replyLengthOf(Protocol protocol)
                                                                               : 0;
 }
 
-class I2cAnalysis final : public Analysis {
+class I2cAnalysis final : public bus::EventFollower<Layout> {
 public:
-    explicit I2cAnalysis(const Recording& recording) : m_recording(recording)
+    explicit I2cAnalysis(const Recording& recording) : EventFollower(recording)
     {
-        for (uint8_t role = 0; const char* name : kEventNames) {
-            if (const EventType* type = recording.schema.find(name))
-                m_layouts.push_back({*type, Role{role}});
-            ++role;
-        }
-    }
-
-    Subscription subscription() const override
-    {
-        Subscription wanted;
-        for (const Layout& layout : m_layouts)
-            wanted.types.push_back(layout.type.id());
-        return wanted;
-    }
-
-    void consume(std::span<const Event* const> events) override
-    {
-        for (const Event* event : events) {
-            if (event->type == kGapType) {
-                m_lostUntil = std::max(m_lostUntil, gapOf(*event).range.end);
-                continue;
-            }
-            const Layout& layout =
-                *std::ranges::find(m_layouts, event->type, [](const Layout& each) { return each.type.id(); });
-            if (const int64_t bus = layout.adapter.integer(*event, -1); bus >= 0) {
-                Adapter& adapter = m_adapters.try_emplace(bus, Adapter{bus}).first->second;
-                layout.role < Role::CallWrite ? followWire(adapter, *event, layout)
-                                              : followCall(adapter, *event, layout);
-            }
-        }
+        for (uint8_t role = 0; const char* name : kEventNames)
+            want(name, Role{role++});
     }
 
     Results finish(const Document& document) override
@@ -117,11 +90,20 @@ private:
         bool isEmulated = false;
     };
 
+    void follow(const Event& event, const Layout& layout) override
+    {
+        if (const int64_t bus = layout.adapter.integer(event, -1); bus >= 0) {
+            Adapter& adapter = m_adapters.try_emplace(bus, Adapter{bus}).first->second;
+            layout.role < Role::CallWrite ? followWire(adapter, event, layout)
+                                          : followCall(adapter, event, layout);
+        }
+    }
+
     Transfer opened(const Event& event, bool hasStart) const
     {
         return {.range = {event.time, event.time},
                 .pid = event.pid,
-                .cpu = m_recording.streams[slot(event.stream)].cpu,
+                .cpu = cpuOf(event),
                 .outcome = hasStart ? Transfer::Outcome::NoResult : Transfer::Outcome::NoStart};
     }
 
@@ -132,7 +114,7 @@ private:
         transfer.result = static_cast<int16_t>(layout.result.integer(event));
         if (transfer.outcome != Transfer::Outcome::NoStart)
             transfer.outcome =
-                transfer.time() < m_lostUntil ? Transfer::Outcome::CrossesLoss : Transfer::Outcome::Whole;
+                transfer.time() < lostUntil() ? Transfer::Outcome::CrossesLoss : Transfer::Outcome::Whole;
     }
 
     std::vector<Transfer>& listFor(const Adapter& adapter, const Transfer& transfer)
@@ -256,13 +238,10 @@ private:
         closeCall(adapter);
     }
 
-    const Recording& m_recording;
-    std::vector<Layout> m_layouts;
     std::shared_ptr<Traffic> m_traffic = std::make_shared<Traffic>();
     std::map<int64_t, Adapter> m_adapters;
     /// By bus and address.
     std::map<std::pair<int64_t, int64_t>, std::vector<Transfer>> m_transfers;
-    Timestamp m_lostUntil = kMinTime;
 };
 
 } // namespace

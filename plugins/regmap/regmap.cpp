@@ -2,6 +2,7 @@
 // bracket. A bulk access is logged as bytes, and only those events say how many registers they are.
 
 #include "plugins/regmap/registers.h"
+#include "plugins/shared/bus_analysis.h"
 #include "plugins/shared/bus_text.h"
 
 #include <numeric>
@@ -47,34 +48,12 @@ rules::DeviceMap mapOf(const Document& document, const std::string& device)
     return merged;
 }
 
-class RegmapAnalysis final : public Analysis {
+class RegmapAnalysis final : public bus::EventFollower<Layout> {
 public:
-    explicit RegmapAnalysis(const Recording& recording) : m_recording(recording)
+    explicit RegmapAnalysis(const Recording& recording) : EventFollower(recording)
     {
-        for (uint8_t role = 0; const char* name : kEventNames) {
-            if (const EventType* type = recording.schema.find(name))
-                m_layouts.push_back({*type, Role{role}});
-            ++role;
-        }
-    }
-
-    Subscription subscription() const override
-    {
-        Subscription wanted;
-        for (const Layout& layout : m_layouts)
-            wanted.types.push_back(layout.type.id());
-        return wanted;
-    }
-
-    void consume(std::span<const Event* const> events) override
-    {
-        for (const Event* event : events) {
-            if (event->type == kGapType)
-                m_lostUntil = std::max(m_lostUntil, gapOf(*event).range.end);
-            else
-                follow(*event, *std::ranges::find(m_layouts, event->type,
-                                                  [](const Layout& each) { return each.type.id(); }));
-        }
+        for (uint8_t role = 0; const char* name : kEventNames)
+            want(name, Role{role++});
     }
 
     Results finish(const Document& document) override
@@ -116,7 +95,7 @@ private:
         return false;
     }
 
-    void follow(const Event& event, const Layout& layout)
+    void follow(const Event& event, const Layout& layout) override
     {
         const bool isBulk = layout.role == Role::BulkRead || layout.role == Role::BulkWrite;
         const int64_t address = layout.address.integer(event, -1);
@@ -134,14 +113,14 @@ private:
                       .value = isBulk ? std::nullopt : std::optional(static_cast<uint32_t>(value)),
                       .bytes = bus::keep(m_registers->arena, layout.buffer.bytes(event)),
                       .pid = event.pid,
-                      .cpu = m_recording.streams[slot(event.stream)].cpu,
+                      .cpu = cpuOf(event),
                       .isWrite = layout.isWrite(),
                       .path = isBulk                            ? Access::Path::Bulk
                               : layout.role == Role::CachedRead ? Access::Path::Cache
                                                                 : Access::Path::Bus};
         const auto start = std::exchange(log.start, std::nullopt);
         if (start && start->address == access.address && start->pid == event.pid &&
-            start->isWrite == access.isWrite && start->time >= m_lostUntil &&
+            start->isWrite == access.isWrite && start->time >= lostUntil() &&
             access.path != Access::Path::Cache)
             access.started = start->time;
         if (isBulk && !access.started && isLoggedSingly(log, access))
@@ -180,11 +159,8 @@ private:
         log.accesses = {};
     }
 
-    const Recording& m_recording;
-    std::vector<Layout> m_layouts;
     std::shared_ptr<Registers> m_registers = std::make_shared<Registers>();
     std::map<std::string, Log> m_logs;
-    Timestamp m_lostUntil = kMinTime;
     bool m_isBigEndian = false;
 };
 

@@ -1,6 +1,7 @@
 // Decodes the events of the SPI core.
 
 #include "model/base/text.h"
+#include "plugins/shared/bus_analysis.h"
 #include "plugins/spi/device_tracker.h"
 #include "plugins/spi/findings.h"
 #include "plugins/spi/lanes.h"
@@ -50,33 +51,12 @@ std::string describeSetup(const EventType& type, const Event& event)
     return status == 0 ? text : fmt::format("{}; failed with {}", text, status);
 }
 
-class SpiAnalysis final : public Analysis {
+class SpiAnalysis final : public bus::EventFollower<Layout> {
 public:
-    explicit SpiAnalysis(const Recording& recording) : m_recording(recording)
+    explicit SpiAnalysis(const Recording& recording) : EventFollower(recording)
     {
-        for (const auto& [name, role] : kRoles) {
-            if (const EventType* type = recording.schema.find(name))
-                m_layouts.push_back({*type, role});
-        }
-    }
-
-    Subscription subscription() const override
-    {
-        Subscription wanted;
-        for (const Layout& layout : m_layouts)
-            wanted.types.push_back(layout.type.id());
-        return wanted;
-    }
-
-    void consume(std::span<const Event* const> events) override
-    {
-        for (const Event* event : events) {
-            if (event->type == kGapType)
-                m_lostUntil = std::max(m_lostUntil, gapOf(*event).range.end);
-            else
-                handle(*event, *std::ranges::find(m_layouts, event->type,
-                                                  [](const Layout& each) { return each.type.id(); }));
-        }
+        for (const auto& [name, role] : kRoles)
+            want(name, role);
     }
 
     Results finish(const Document& document) override
@@ -95,16 +75,13 @@ public:
     }
 
 private:
-    void handle(const Event& event, const Layout& layout)
+    void follow(const Event& event, const Layout& layout) override
     {
         const int64_t bus = layout.bus.integer(event);
         if (layout.role >= Role::Busy)
             return setBusy(bus, event.time, layout.role == Role::Busy);
         DeviceTracker& tracker = trackerOf(bus, layout.chipSelect.integer(event));
-        const Step step{event.time,
-                        {event.pid, m_recording.streams[slot(event.stream)].cpu},
-                        layout.pointer.integer(event),
-                        m_lostUntil};
+        const Step step{event.time, {event.pid, cpuOf(event)}, layout.pointer.integer(event), lostUntil()};
         const auto length = static_cast<uint32_t>(layout.length.integer(event));
         switch (layout.role) {
         case Role::Start: // Its rx is stale memory.
@@ -132,7 +109,7 @@ private:
             m_busySince[bus] = time;
         else if (const auto since = m_busySince.extract(bus))
             m_traffic->busy[bus].append(
-                m_traffic->arena, {since.mapped(), time - since.mapped(), since.mapped() < m_lostUntil});
+                m_traffic->arena, {since.mapped(), time - since.mapped(), since.mapped() < lostUntil()});
     }
 
     DeviceTracker& trackerOf(int64_t bus, int64_t chipSelect)
@@ -144,12 +121,9 @@ private:
         return m_trackers.try_emplace(id, device, m_traffic->arena).first->second;
     }
 
-    const Recording& m_recording;
-    std::vector<Layout> m_layouts;
     std::shared_ptr<Traffic> m_traffic = std::make_shared<Traffic>();
     std::map<std::pair<int64_t, int64_t>, DeviceTracker> m_trackers;
     std::map<int64_t, Timestamp> m_busySince;
-    Timestamp m_lostUntil = kMinTime;
 };
 
 } // namespace

@@ -106,6 +106,17 @@ private slots:
         QVERIFY(gauge.text("rx") == "fe2f" || (gauge.text("rx").empty() && gauge.number("truncated") == 1));
     }
 
+    void rawFieldsAreReadInTheirBase()
+    {
+        const auto raw = openDocument(
+            writeScratch("raw.txt", runProgram("trace-cmd", {"report", "-R", busRecordings()[0]}).out));
+        const auto binary = openDocument(busRecordings()[0]);
+        QCOMPARE(cellsOf(*raw, "i2c_transfers", {"device", "decoded", "result"}),
+                 cellsOf(*binary, "i2c_transfers", {"device", "decoded", "result"}));
+        QCOMPARE(cellsOf(*raw, "registers", {"device", "register", "value"}),
+                 cellsOf(*binary, "registers", {"device", "register", "value"}));
+    }
+
     void theSlowTransferIsFoundAndExplainedAtItsTime()
     {
         const QJsonValue slow = busTruth("i2c")["slow"];

@@ -173,33 +173,47 @@ std::vector<KnownEvent> deviceEvents()
     };
 }
 
+/// trace-cmd report -R writes each field in the base of the print format too. Older versions write decimals,
+/// but no address with a leading zero.
 std::vector<KnownEvent> driverEvents()
 {
     return {
         {"i2c",
          "i2c_write i2c_reply",
-         {"i2c-{adapter_nr} #{msg_nr} a={addr:x} f={flags:x} l={len} [{buf:bytes}]"}},
-        {"i2c", "i2c_read", {"i2c-{adapter_nr} #{msg_nr} a={addr:x} f={flags:x} l={len}"}},
+         {"i2c-{adapter_nr} #{msg_nr} a={addr:x} f={flags:x} l={len} [{buf:bytes}]",
+          "adapter_nr={adapter_nr} msg_nr={msg_nr} addr=0{addr:x} flags={flags:x} len={len}"}},
+        {"i2c",
+         "i2c_read",
+         {"i2c-{adapter_nr} #{msg_nr} a={addr:x} f={flags:x} l={len}",
+          "adapter_nr={adapter_nr} msg_nr={msg_nr} addr=0{addr:x} flags={flags:x} len={len}"}},
         {"i2c", "i2c_result", {"i2c-{adapter_nr} n={nr_msgs} ret={ret}"}},
-        {"smbus", "smbus_read", {"i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w}"}},
+        {"smbus",
+         "smbus_read",
+         {"i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w}",
+          "adapter_nr={adapter_nr} flags={flags:x} addr=0{addr:x} command={command:x}"}},
         // libtraceevent cannot print these bytes, and puts a complaint in their place.
         {"smbus",
          "smbus_write smbus_reply",
          {"i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w} l={len} [ARG TYPE{:s}]",
-          "i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w} l={len} [{buf:bytes}]"}},
+          "i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w} l={len} [{buf:bytes}]",
+          "adapter_nr={adapter_nr} addr=0{addr:x} flags={flags:x} command={command:x}"}},
         {"smbus",
          "smbus_result",
-         {"i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w} {read_write:wr|rd} res={res}"}},
+         {"i2c-{adapter_nr} a={addr:x} f={flags:x} c={command:x} {protocol:w} {read_write:wr|rd} res={res}",
+          "adapter_nr={adapter_nr} addr=0{addr:x} flags={flags:x} read_write={read_write} "
+          "command={command:x}"}},
         {"gpio", "gpio_value", {"{gpio} {get:set|get} {value}"}},
         {"gpio", "gpio_direction", {"{gpio} {in:out|in} ({err})"}},
         {"regmap",
          "regmap_reg_write regmap_reg_read regmap_reg_read_cache",
-         {"name={name:s} reg={reg} val={val}", "{name:s} reg={reg:x} val={val:x}"}},
+         {"name={name:s} reg={reg:x} val={val:x}", "{name:s} reg={reg:x} val={val:x}"}},
         {"regmap",
          "regmap_hw_read_start regmap_hw_read_done regmap_hw_write_start regmap_hw_write_done "
          "regmap_async_write_start",
-         {"name={name:s} reg={reg} count={count}", "{name:s} reg={reg:x} count={count}"}},
-        {"regmap", "regmap_bulk_read regmap_bulk_write", {"{name:s} reg={reg:x} val={buf:bytes}"}},
+         {"name={name:s} reg={reg:x} count={count}", "{name:s} reg={reg:x} count={count}"}},
+        {"regmap",
+         "regmap_bulk_read regmap_bulk_write",
+         {"{name:s} reg={reg:x} val={buf:bytes}", "name={name:s} reg={reg:x}"}},
         {"regmap",
          "regmap_cache_only regmap_cache_bypass",
          {"name={name:s} flag={flag}", "{name:s} flag={flag}"}},
