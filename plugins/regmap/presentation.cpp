@@ -214,7 +214,7 @@ std::vector<TableInfo> tableInfos()
                               address,
                               {"value", "Value", Column::Id},
                               {"via", "Via", Column::Text},
-                              {"bus_ns", "On the bus", Column::Length},
+                              {"bus_ns", "Duration", Column::Length},
                               {"bytes", "Bytes", Column::Text, Column::Role::Bytes}})},
             {"register_summary",
              "Register summary",
@@ -228,7 +228,7 @@ std::vector<TableInfo> tableInfos()
               {"last", "Last value", Column::Text},
               {"min", "Least", Column::Id},
               {"max", "Greatest", Column::Id},
-              {"median_ns", "Median on the bus", Column::Length},
+              {"median_ns", "Median", Column::Length},
               {"max_ns", "Longest", Column::Length}}}};
 }
 
