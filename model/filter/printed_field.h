@@ -2,6 +2,7 @@
 
 // Gives filters and rules the fields of printed messages, beside those that an Operand reads.
 
+#include "model/base/text.h"
 #include "model/filter/operand.h"
 #include "model/kernel/printed_reader.h"
 
@@ -24,6 +25,17 @@ inline std::function<Value(const Event&)> printedField(const PrintedReader& read
     return [=](const Event& event) {
         Value value = printed(event);
         return common && !numberIn(value) ? common->value(event) : value;
+    };
+}
+
+/// The test for `event:PATTERN`. Empty unless that names messages of the type as the other format does.
+inline std::function<bool(const Event&)> printedEventTest(const PrintedReader& reader, const EventType& type,
+                                                          const std::string& pattern)
+{
+    if (!reader.isOtherName(type.id(), pattern))
+        return {};
+    return [&reader, pattern](const Event& event) {
+        return reader.isFunction(event.type) || matchesGlob(pattern, reader.sourceOf(event));
     };
 }
 

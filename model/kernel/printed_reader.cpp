@@ -192,6 +192,20 @@ Value PrintedReader::value(const Event& event, std::string_view name) const
     return isHex || own.index() == 0 || (!numberIn(own) && numberIn(field.value)) ? field.value : own;
 }
 
+std::vector<std::pair<std::string, Value>> PrintedReader::numbers(const Event& event, bool waits) const
+{
+    std::vector<std::pair<std::string, Value>> all;
+    auto message = readAlone(event);
+    for (PrintedField& field : message ? std::span(message->fields) : std::span<PrintedField>()) {
+        const Field& own = m_trace.schema()[event.type].field(field.name);
+        const bool isHex = (waits || m_isSurveyed) && settleBase(*message, field);
+        if (numberIn(field.value) &&
+            (!own.isIn(event) || (isFunction(event.type) && (isHex || !numberIn(own.value(event))))))
+            all.emplace_back(field.name, field.value);
+    }
+    return all;
+}
+
 void PrintedReader::forEachEvent(TimeRange range, const std::function<void(const Event&)>& visit) const
 {
     Chunk chunk;
@@ -229,6 +243,12 @@ void PrintedReader::adopt(PrintedSurvey survey) const
         m_survey = std::move(survey);
         m_isSurveyed = true;
     });
+}
+
+bool PrintedReader::isOtherName(TypeId type, const std::string& pattern) const
+{
+    return prints(type) &&
+           (isFunction(type) ? pattern == "bprint" || pattern == "ftrace:bprint" : namesSource(pattern));
 }
 
 bool PrintedReader::namesSource(const std::string& pattern) const

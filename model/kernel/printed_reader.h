@@ -57,6 +57,9 @@ public:
     Value value(const Event& event, std::string_view name) const;
     /// False only if the survey has been made, and has not found the name.
     bool mayHave(const std::string& name) const { return !m_isSurveyed || m_survey.names.contains(name); }
+    /// The numbers of a message that the event's own fields lack or have wrong. Before the survey, without
+    /// `waits`, each goes by its own looks.
+    std::vector<std::pair<std::string, Value>> numbers(const Event& event, bool waits) const;
     /// Visits the events that start within `range`, stream by stream.
     void forEachEvent(TimeRange range, const std::function<void(const Event&)>& visit) const;
 
@@ -66,6 +69,9 @@ public:
     void addTo(PrintedSurvey& survey, const Event& event) const;
     /// Whether a glob names no event of the trace, but a function that has printed in it.
     bool namesSource(const std::string& pattern) const;
+    /// Whether the pattern picks events of the type by the name that they have in the other format: a
+    /// trace.dat names a trace_printk bprint, and the kernel's text after its function.
+    bool isOtherName(TypeId type, const std::string& pattern) const;
 
 private:
     struct Layout {

@@ -1,6 +1,7 @@
 #include "model/query/event_details.h"
 
 #include "model/base/text.h"
+#include "model/kernel/printed_reader.h"
 #include "model/kernel/syscall_words.h"
 #include "model/kernel/task_state.h"
 
@@ -23,6 +24,12 @@ std::string stateLetters(const Document& document, const Event& event, const Fie
     return code && field.isIn(event) ? code->letters(field.integer(event)) : "";
 }
 
+/// When a transfer starts, its receive buffer still holds whatever was there before.
+bool isStale(const EventType& type, const Field& field, const Event& event)
+{
+    return type.name() == "spi_transfer_start" && field.name == "rx_buf" && !field.bytes(event).empty();
+}
+
 } // namespace
 
 std::string infoText(const Document& document, const Event& event)
@@ -38,6 +45,10 @@ std::string infoText(const Document& document, const Event& event)
         const std::string letters = stateLetters(document, event, *state);
         if (const size_t at = text.find(number); at != std::string::npos && !letters.empty())
             text.replace(at, number.size(), "prev_state=" + letters + ' ');
+    }
+    if (const EventType& type = recording.schema[event.type]; isStale(type, type.field("rx_buf"), event)) {
+        if (const size_t at = text.rfind(" rx="); at != std::string::npos)
+            text.insert(at, " stale");
     }
     return std::string(trimmed(text));
 }
@@ -102,9 +113,21 @@ Details detailsOf(const Document& document, const Event& event)
         const Value value = field.value(event);
         if (const auto* list = std::get_if<NumberList>(&value);
             list && field.elementSize == 1 && !list->numbers.empty())
-            details.dumps.push_back({field.name, {field.bytes(event).begin(), field.bytes(event).end()}});
+            details.dumps.push_back(
+                {field.name,
+                 {field.bytes(event).begin(), field.bytes(event).end()},
+                 {},
+                 isStale(type, field, event)
+                     ? "Stale: what the buffer held before. spi_transfer_stop has what was received."
+                     : ""});
         else if (field.isIn(event))
             details.facts.push_back({field.name, fieldText(document, event, field)});
+    }
+    if (const auto printed = document.shared<PrintedReader>()) {
+        for (const auto& [name, value] : printed->numbers(event, false)) {
+            std::erase_if(details.facts, [&own = name](const Fact& fact) { return fact.name == own; });
+            details.facts.push_back({name, toText(value)});
+        }
     }
     return details;
 }

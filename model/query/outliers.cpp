@@ -70,6 +70,8 @@ Finding Outliers::finding(std::string kind, std::string title, std::string summa
                     m_places};
     std::ranges::stable_sort(finding.incidents, std::greater(),
                              [](const Place& each) { return each.range.length(); });
+    // Failures have no excess to tell them apart, and then the first of them leads.
+    std::ranges::stable_partition(finding.incidents, [&](const Place& each) { return each == m_worstPlace; });
     return finding;
 }
 

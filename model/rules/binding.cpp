@@ -35,14 +35,6 @@ void Binding::attach(const Document& document)
     m_context.taskName = std::bind_front(&Document::taskName, &document);
     // Shipped rules are about tracepoints, and must not cost a survey of all messages.
     m_printed = strictness == Strictness::Silent ? nullptr : document.shared<PrintedReader>();
-    const auto isSource = [&](const std::string& pattern) {
-        return m_printed && m_printed->namesSource(pattern);
-    };
-    for (const auto* triggers : {&rule.starts, &rule.ends}) {
-        for (const Trigger& trigger : *triggers)
-            std::ranges::copy_if(trigger.events, std::inserter(m_sourcePatterns, m_sourcePatterns.end()),
-                                 isSource);
-    }
     for (const EventType* type : recording.schema.types()) {
         const auto names = [&](const Trigger& trigger) { return patternFor(trigger, *type) != nullptr; };
         if (std::ranges::any_of(rule.starts, names) || std::ranges::any_of(rule.ends, names))
@@ -54,12 +46,8 @@ void Binding::attach(const Document& document)
 
 const std::string* Binding::patternFor(const Trigger& trigger, const EventType& type) const
 {
-    // A trace.dat names a trace_printk bprint, and the kernel's text after its function. Both names fit both.
-    const bool prints = m_printed && m_printed->prints(type.id());
     const auto found = std::ranges::find_if(trigger.events, [&](const std::string& each) {
-        return type.matches(each) ||
-               (prints && (m_printed->isFunction(type.id()) ? each == "bprint" || each == "ftrace:bprint"
-                                                            : m_sourcePatterns.contains(each)));
+        return type.matches(each) || (m_printed && m_printed->isOtherName(type.id(), each));
     });
     return found == trigger.events.end() ? nullptr : &*found;
 }
@@ -70,7 +58,7 @@ Vocabulary Binding::vocabularyOf(const Trigger& trigger, const EventType& type,
     return {m_context,
             type,
             m_printed && m_printed->prints(type.id()) ? m_printed.get() : nullptr,
-            m_sourcePatterns.contains(pattern),
+            !type.matches(pattern) && !m_printed->isFunction(type.id()),
             trigger.match.empty() ? std::nullopt : std::optional(Matcher::compile(trigger.match).value()),
             rule.fields};
 }

@@ -88,8 +88,6 @@ private:
 
     FieldContext m_context{recording};
     std::shared_ptr<const PrintedReader> m_printed;
-    /// The patterns that name no event of the trace, but a function that has printed in it.
-    std::set<std::string> m_sourcePatterns;
     std::vector<TypeId> m_wanted;
     mutable std::vector<std::atomic<const BoundType*>> m_byType;
     mutable std::mutex m_mutex;

@@ -1,6 +1,7 @@
 #include "model/rules/condition.h"
 
 #include "model/filter/field_binder.h"
+#include "model/filter/printed_field.h"
 
 #include <fmt/core.h>
 
@@ -51,6 +52,10 @@ Condition bindCondition(const Expression& expression, const Vocabulary& vocabula
     case Kind::Not:
         return std::not_fn(operands.front());
     case Kind::Event:
+        if (Condition test = vocabulary.printed
+                                 ? printedEventTest(*vocabulary.printed, type, expression.literal)
+                                 : nullptr)
+            return test;
         return [holds = type.matches(expression.literal)](const Event&) { return holds; };
     case Kind::Cpus:
         return [&recording = context.recording, cpus = expression.cpus](const Event& event) {

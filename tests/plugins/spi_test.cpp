@@ -1,3 +1,4 @@
+#include "model/query/event_details.h"
 #include "tests/support/logs.h"
 
 #include <QJsonArray>
@@ -166,6 +167,19 @@ private slots:
         VERIFY_CONTAINS(
             detailsOf(*openDocument(dataFile("spi/sabrelite-spidev.dat")), "spi0.0", 2, 2).dumps.at(1).note,
             "first 64 of 104 bytes");
+    }
+
+    void theRxOfAStartIsMarkedAsStale()
+    {
+        Log log;
+        addTransfer(log, "b0-00", "00-11");
+        const auto document = openDocument(log.path());
+        const EventList events = eventsOf(document);
+        for (const int64_t row : {0, 1}) {
+            const EventHandle event = events.read(*events.row(Row{row}));
+            QCOMPARE(contains(infoText(*document, *event), "stale rx=[00-11]"), row == 0);
+            QCOMPARE(contains(tracefin::detailsOf(*document, *event).dumps.at(1).note, "Stale"), row == 0);
+        }
     }
 
     void incompleteTransfersSaySo()

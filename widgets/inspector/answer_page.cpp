@@ -46,7 +46,7 @@ void addCard(Page& page, const Explanation& explanation, const Answer& answer, s
         escaped(answer.cause) + "</b> &nbsp;" + certainty;
     if (!answer.rarity.empty())
         card += "<br>" + small(faint(unbroken(answer.rarity)));
-    else if (!answer.certainty.empty() && explanation.place.thread)
+    else if (!answer.certainty.empty() && explanation.place.thread && explanation.place.lane.empty())
         card += "<br>" + small(faint(Page::tr("too few cycles to know its usual")));
     if (page.session.traces().size() > 1)
         card += "<br>" + small(faint(Page::tr("in %1").arg(unbroken(page.session.traces()[trace].name()))));
