@@ -1,6 +1,7 @@
 #include "model/rules/condition.h"
 
 #include "model/filter/field_binder.h"
+#include "model/filter/printed_field.h"
 
 #include <fmt/core.h>
 
@@ -29,15 +30,21 @@ Result<Expression> parseCondition(const std::string& text)
     return filter->expression();
 }
 
-Condition bindCondition(const Expression& expression, const FieldContext& context, const EventType& type,
-                        std::string& missing)
+Condition bindCondition(const Expression& expression, const Vocabulary& vocabulary, std::string& missing)
 {
+    const FieldContext& context = vocabulary.context;
+    const EventType& type = vocabulary.type;
     std::vector<Condition> operands;
     operands.reserve(expression.operands.size());
     for (const Expression& operand : expression.operands)
-        operands.push_back(bindCondition(operand, context, type, missing));
+        operands.push_back(bindCondition(operand, vocabulary, missing));
     switch (expression.kind) {
     case Kind::Compare:
+        if (const Reader derived = vocabulary.derived(expression.field);
+            derived && (expression.isQuoted || !type.find(expression.literal)))
+            return [=, test = Comparison(expression)](const Event& event) {
+                return test.holdsOf(derived(event));
+            };
         if (!Operand::find(context, type, expression.field))
             missing = expression.field;
         return bindComparison(expression, context, type,
@@ -45,6 +52,10 @@ Condition bindCondition(const Expression& expression, const FieldContext& contex
     case Kind::Not:
         return std::not_fn(operands.front());
     case Kind::Event:
+        if (Condition test = vocabulary.printed
+                                 ? printedEventTest(*vocabulary.printed, type, expression.literal)
+                                 : nullptr)
+            return test;
         return [holds = type.matches(expression.literal)](const Event&) { return holds; };
     case Kind::Cpus:
         return [&recording = context.recording, cpus = expression.cpus](const Event& event) {
