@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/filter/field_binder.h"
+#include "model/filter/printed_field.h"
 #include "model/query/row_text.h"
 
 namespace tracefin {
@@ -184,6 +185,9 @@ public:
                 return candidate.cpu && cpus.contains(*candidate.cpu);
             });
         case Kind::Event:
+            if (const auto test =
+                    m_printed ? printedEventTest(*m_printed, type, expression.literal) : nullptr)
+                return predicateOf(Reads::Payload, test);
             return constant(type.matches(expression.literal));
         case Kind::Text:
             return containing(m_document, expression.literal);
@@ -192,6 +196,12 @@ public:
         case Kind::Compare:
             break;
         }
+        if (const auto field =
+                m_printed ? printedField(*m_printed, m_context, type, expression.field) : nullptr;
+            field && (expression.isQuoted || !type.find(expression.literal)))
+            return predicateOf(Reads::Payload, [field, test = Comparison(expression)](const Event& event) {
+                return test.holdsOf(field(event));
+            });
         return bindComparison(expression, m_context, type,
                               [](Reads reads, const auto& test) { return predicateOf(reads, test); });
     }
@@ -199,6 +209,7 @@ public:
 private:
     const Document& m_document;
     FieldContext m_context{m_document.trace().recording(), std::bind_front(&Document::taskName, &m_document)};
+    std::shared_ptr<const PrintedReader> m_printed = m_document.shared<PrintedReader>();
     std::map<std::string, std::shared_ptr<const TaskSet>> m_tasks;
 };
 

@@ -1,6 +1,7 @@
 #include "model/query/row_text.h"
 
 #include "model/base/text.h"
+#include "model/kernel/printed_reader.h"
 #include "model/kernel/syscall_words.h"
 
 #include <fmt/compile.h>
@@ -14,24 +15,34 @@ void appendDecimal(std::string& out, int64_t number)
     out.append(digits.data(), digits.size());
 }
 
-void appendFields(const EventType& type, const Event& event, std::string& out)
+void appendFields(const EventType& type, const Event& event, const PrintedReader* printed, std::string& out)
 {
+    using Number = std::pair<std::string, Value>;
+    const std::vector<Number> numbers =
+        printed && printed->prints(event.type) ? printed->numbers(event, true) : std::vector<Number>();
+    const auto append = [&](const std::string& name, const Value& value) {
+        out += out.back() == '{' ? "" : ",";
+        appendJsonString(out, name);
+        out += ':';
+        appendJson(out, value);
+    };
     out += '{';
     for (const Field& field : type.fields()) {
-        if (!field.isIn(event))
-            continue;
-        out += out.back() == '{' ? "" : ",";
-        appendJsonString(out, field.name);
-        out += ':';
-        appendJson(out, field.value(event));
+        if (field.isIn(event) && std::ranges::count(numbers, field.name, &Number::first) == 0)
+            append(field.name, field.value(event));
     }
+    for (const auto& [name, value] : numbers)
+        append(name, value);
     out += '}';
 }
 
 } // namespace
 
 RowWriter::RowWriter(const Document& document, TextFormat format, bool nanoseconds)
-    : m_document(document), m_format(format), m_nanoseconds(nanoseconds)
+    : m_document(document),
+      m_printed(document.shared<PrintedReader>()),
+      m_format(format),
+      m_nanoseconds(nanoseconds)
 {
     for (const StreamInfo& stream : document.trace().recording().streams)
         m_instanceWidth = std::max(m_instanceWidth, stream.instance.size());
@@ -108,12 +119,12 @@ void RowWriter::appendRecord(const Event& event, std::string& out) const
     appendString(out, type.name());
     if (!json) {
         std::string fields;
-        appendFields(type, event, fields);
+        appendFields(type, event, m_printed.get(), fields);
         return appendCsvText(out += ',', fields);
     }
     if (!stream.instance.empty())
         appendJsonString(out += ",\"instance\":", stream.instance);
-    appendFields(type, event, out += ",\"fields\":");
+    appendFields(type, event, m_printed.get(), out += ",\"fields\":");
     out += '}';
 }
 

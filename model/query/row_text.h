@@ -4,6 +4,8 @@
 
 namespace tracefin {
 
+class PrintedReader;
+
 enum class TextFormat : uint8_t { Text, Csv, JsonLines };
 
 /// Writes events as lines. Thread-safe.
@@ -20,6 +22,7 @@ private:
     void appendRecord(const Event& event, std::string& out) const;
 
     const Document& m_document;
+    std::shared_ptr<const PrintedReader> m_printed;
     TextFormat m_format;
     bool m_nanoseconds;
     size_t m_instanceWidth = 0;

@@ -3,6 +3,7 @@
 #include "model/base/text.h"
 #include "model/filter/comparison.h"
 #include "model/filter/operand.h"
+#include "model/kernel/printed_reader.h"
 
 #include <fmt/core.h>
 
@@ -65,6 +66,12 @@ FilterResult<void> checkFields(const Expression& expression, const std::vector<c
                                     [&](const EventType* type) { return type->find(leaf.field); }))
                 return;
         }
+        for (const Document* document : documents) {
+            if (const auto printed = document->shared<PrintedReader>())
+                std::ranges::copy(printed->survey().names, std::back_inserter(known));
+        }
+        if (std::ranges::count(known, leaf.field) > 0)
+            return;
         result = tl::unexpected(unknownField(leaf, known, "No event has a field"));
     });
     return result;
@@ -80,10 +87,12 @@ std::vector<FilterError> unmatchedNames(const Expression& expression,
         std::vector<std::string> known;
         for (const Document* document : documents) {
             const Trace& trace = document->trace();
+            const auto printed = document->shared<PrintedReader>();
             const bool found = leaf.kind == Kind::Task
                                    ? !document->threads().matching(leaf.literal).empty()
                                    : std::ranges::any_of(trace.typeCounts(), [&](const auto& entry) {
-                                         return trace.schema()[entry.first].matches(leaf.literal);
+                                         return trace.schema()[entry.first].matches(leaf.literal) ||
+                                                (printed && printed->isOtherName(entry.first, leaf.literal));
                                      });
             if (found)
                 return;

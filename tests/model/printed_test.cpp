@@ -142,6 +142,30 @@ private slots:
         }
     }
 
+    void printedNumbersFilter()
+    {
+        const auto countOf = [](const std::string& values, const std::function<bool(int)>& holds) {
+            return std::ranges::count_if(QString::fromStdString(values).split(' ', Qt::SkipEmptyParts),
+                                         [&](const QString& each) { return holds(each.toInt()); });
+        };
+        for (const std::string& path : busRecordings()) {
+            const auto document = openDocument(path);
+            QCOMPARE(eventsOf(document, "rpm > 2000").size(),
+                     countOf(printedTruth("level=%d rpm=%u", 1), [](int rpm) { return rpm > 2000; }));
+            QCOMPARE(eventsOf(document, "err < 0").size(),
+                     countOf(printedTruth("pos %d, err %d us", 1), [](int err) { return err < 0; }));
+            QCOMPARE(eventsOf(document, "status == 0x99").size(), 2);
+            QCOMPARE(eventsOf(document, "event:fan_update level < 100").size(), 40);
+            QCOMPARE(eventsOf(document, "event:bprint zone == \"board inlet\"").size(), 13);
+            const Outcome listed = runTracefin(
+                {"report", path, "--filter", "event:fan_update status == 0x99", "--format", "jsonl"});
+            VERIFY_CONTAINS(listed.out, "\"status\":153}");
+            QCOMPARE(listed.err, "");
+            VERIFY_CONTAINS(runTracefin({"report", path, "--filter", "statsu > 1"}).err,
+                            "Did you mean \"status\"");
+        }
+    }
+
     void formulasCompute()
     {
         for (const auto& [formula, result] :

@@ -82,7 +82,7 @@ QStringList linesOf(const Finding& finding, const Session& session, size_t trace
     const auto& why = finding.explanation;
     const bool isInferred = why && !why->isProved && why->cause != "unknown";
     QString who = shown(finding.title);
-    if (why && why->blame && finding.place.thread)
+    if (why && why->blame && finding.place.thread && finding.place.lane.empty())
         who = shown(threads[*finding.place.thread].nameAt(finding.place.range.end)) + " ← " +
               shown(why->blame->name);
     QStringList lines{shown(kindInWords(finding)) + (isInferred ? FindingsList::tr(", inferred") : ""), who,
