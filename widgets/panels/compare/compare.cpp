@@ -184,7 +184,9 @@ private:
         const std::string path = QFile::encodeName(chosen).toStdString();
         if (path.empty() || m_later.expired())
             return;
-        m_comparing.run([request = DocumentRequest{path, m_later.lock()->plugins()}](
+        m_comparing.run([request = DocumentRequest{.path = path,
+                                                   .plugins = m_later.lock()->plugins(),
+                                                   .symbols = m_session.traces().back().symbols}](
                             Progress& progress) { return openDocument(request, progress); },
                         [this](std::shared_ptr<Document> earlier) { adopt(std::move(earlier)); });
     }
