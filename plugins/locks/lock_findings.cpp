@@ -90,8 +90,13 @@ Explanation explain(const LockHistory& history, const Lock& lock, const Wait& wa
     const Acquisition& holder = *longest.holder;
     const std::string name = threads[holder.thread->thread].label(longest.range.end);
     const std::string doing = history.doing(longest);
-    why.summary += fmt::format(" {} held it for {} of that{}.", name, formatDuration(longest.range.length()),
-                               doing.empty() ? "" : ", " + doing);
+    const Duration held = wait.held(holder.thread);
+    why.summary += fmt::format(" {} held it for {} of that", name, formatDuration(held));
+    if (longest.range.length() < scaled(held, 0.9))
+        why.summary += fmt::format(", at most {} at a time", formatDuration(longest.range.length()));
+    why.summary += doing.empty() ? "." : ", " + doing + '.';
+    if (wait.held() - held > wait.length() / 10)
+        why.summary += fmt::format(" Other threads held it for {}.", formatDuration(wait.held() - held));
     why.isProved = holder.isReleased;
     why.summary += why.isProved ? "" : " Its unlock is not in the recording, so it may have let go earlier.";
     why.blame = {holder.thread->thread, name};

@@ -157,17 +157,22 @@ void findWaits(Lock& lock, bool knowsOffCpuTime)
 
 } // namespace
 
-Duration Wait::held() const
+Duration Wait::held(const ThreadCalls* by) const
 {
     Duration total{};
     for (const Holding& each : holdings)
-        total += each.range.length();
+        total += !by || each.holder->thread == by ? each.range.length() : 0ns;
     return total;
 }
 
 const Holding& Wait::longest() const
 {
-    return *std::ranges::max_element(holdings, {}, [](const Holding& each) { return each.range.length(); });
+    std::map<const ThreadCalls*, Duration> totals;
+    for (const Holding& each : holdings)
+        totals[each.holder->thread] += each.range.length();
+    return *std::ranges::max_element(holdings, {}, [&](const Holding& each) {
+        return std::pair(totals[each.holder->thread], each.range.length());
+    });
 }
 
 LockHistory::LockHistory(std::shared_ptr<const Calls> recorded, const Document& document)

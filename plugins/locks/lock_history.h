@@ -37,7 +37,9 @@ struct Wait {
     std::vector<Holding> holdings;
 
     Duration length() const { return own->call.length(); }
-    Duration held() const;
+    /// By one thread, or by any.
+    Duration held(const ThreadCalls* by = nullptr) const;
+    /// Of the thread that held the lock longest in all.
     const Holding& longest() const;
 };
 

@@ -69,7 +69,7 @@ public:
             const Holding& longest = wait.longest();
             const ThreadId holder = longest.holder->thread->thread;
             details.facts.push_back({"Held by", m_threads[holder].label(longest.range.end) + ", for " +
-                                                    formatDuration(longest.range.length())});
+                                                    formatDuration(wait.held(longest.holder->thread))});
             details.facts.push_back({"Which was", m_history->doing(longest)});
             details.links = {handoverOf(wait)};
             details.cause = {longest.holder->hold, holder};

@@ -145,8 +145,9 @@ private Q_SLOTS:
         VERIFY_CONTAINS(spikes.out, "of it was in countRepeats, and usually");
         VERIFY_CONTAINS(spikes.out, "Its argument count was 3000, and 100 in the 127 calls around it.");
         const auto slow = findingsOf(*openDocument(uftraceSample("ingest-plain.data")), "slow_call");
-        QVERIFY(std::ranges::count_if(
-                    slow, [](const Finding& each) { return contains(each.title, "preempted"); }) <= 1);
+        // Its 657 µs are 579 µs of preemption.
+        QCOMPARE(slow.size(), 2);
+        QCOMPARE(slow[1].title, "preempted call of std::construct_at");
     }
 
     void offersArgumentsAsColumns()

@@ -42,6 +42,10 @@ QVariant RowModel::data(const QModelIndex& index, int role) const
     const Column& column = m_columns[static_cast<size_t>(index.column())];
     const TableRow& row = m_entries[static_cast<size_t>(index.row())].row;
     const Value& cell = row.cells[static_cast<size_t>(index.column())];
+    // Equally many decimals line the shares up.
+    if (const auto* share = std::get_if<double>(&cell);
+        share && role == Qt::DisplayRole && column.name.ends_with("_percent"))
+        return QString::number(*share, 'f', 2);
     if (role == Qt::DisplayRole)
         return QString::fromStdString(displayText(cell, column));
     if (role == Qt::FontRole && column.role == Column::Role::Bytes)

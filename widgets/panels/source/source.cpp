@@ -86,6 +86,7 @@ public:
 
         auto* bar = new QHBoxLayout;
         bar->setContentsMargins(6, 4, 4, 4);
+        bar->setSpacing(6);
         bar->addWidget(m_note, 1);
         const auto addButton = [&](const QString& text, const std::function<void()>& action) {
             auto* button = new QToolButton;
