@@ -29,6 +29,7 @@ private:
 };
 
 Problems problems;
+std::shared_ptr<Document> sharedDocument;
 
 /// Says which flags would make the trace fit.
 std::string adviceFor(const TraceTooLarge& failure, bool canLoadPart)
@@ -66,25 +67,39 @@ std::vector<Plugin> PluginArguments::plugins() const
                           [](const std::string& problem) { problems.say(problem); });
 }
 
+std::shared_ptr<Document> PluginArguments::load(const std::string& path, const SelectionArguments* selection,
+                                                const std::optional<SymbolSources>& sources) const
+{
+    DocumentRequest request{.path = path, .plugins = plugins(), .symbols = sources.value_or(symbols())};
+    if (selection)
+        request.limits = std::bind_front(&SelectionArguments::limits, selection);
+    std::shared_ptr<Document> document;
+    try {
+        Progress progress;
+        document = openDocument(request, progress);
+    } catch (const TraceTooLarge& failure) {
+        throw DoesNotFit(fmt::format("{} {}", failure.what(), adviceFor(failure, selection != nullptr)));
+    }
+    for (const std::string& warning : document->warnings()) {
+        if (!problems.wasSaid(warning))
+            warn(nameOfInput(path), warning);
+    }
+    return document;
+}
+
 std::shared_ptr<Document> PluginArguments::open(const std::string& path, const SelectionArguments* selection,
                                                 const std::optional<SymbolSources>& sources) const
 {
     // A command ends when it is done with its traces, and freeing them piece by piece would only delay that.
     static auto& kept = *new std::vector<std::shared_ptr<Document>>;
-    DocumentRequest request{.path = path, .plugins = plugins(), .symbols = sources.value_or(symbols())};
-    if (selection)
-        request.limits = std::bind_front(&SelectionArguments::limits, selection);
-    try {
-        Progress progress;
-        kept.push_back(openDocument(request, progress));
-    } catch (const TraceTooLarge& failure) {
-        throw Failure(fmt::format("{} {}", failure.what(), adviceFor(failure, selection != nullptr)));
-    }
-    for (const std::string& warning : kept.back()->warnings()) {
-        if (!problems.wasSaid(warning))
-            warn(nameOfInput(path), warning);
-    }
-    return kept.back();
+    if (sharedDocument)
+        return sharedDocument->path() == path ? sharedDocument : load(path, selection, sources);
+    return kept.emplace_back(load(path, selection, sources));
+}
+
+void PluginArguments::share(std::shared_ptr<Document> document)
+{
+    sharedDocument = std::move(document);
 }
 
 } // namespace tracefin

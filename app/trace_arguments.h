@@ -12,6 +12,12 @@ namespace tracefin {
 class SelectionArguments;
 struct LoadLimits;
 
+/// The trace needs more memory than is free.
+class DoesNotFit : public Failure {
+public:
+    using Failure::Failure;
+};
+
 /// What every command that reads a trace takes, besides the trace.
 class PluginArguments {
 public:
@@ -23,8 +29,13 @@ public:
 
     /// Loads a trace, and writes its warnings to standard error. If it does not fit in memory, it loads the
     /// selection's times and CPUs only. `sources` stand in for the flags. Throws Failure.
+    std::shared_ptr<Document> load(const std::string& path, const SelectionArguments* selection = nullptr,
+                                   const std::optional<SymbolSources>& sources = {}) const;
+    /// The same, but the trace stays until the program ends.
     std::shared_ptr<Document> open(const std::string& path, const SelectionArguments* selection = nullptr,
                                    const std::optional<SymbolSources>& sources = {}) const;
+    /// From now on, `open` gives this trace for its path instead of loading it again.
+    static void share(std::shared_ptr<Document> document);
 
 private:
     ExtensionFiles m_files;

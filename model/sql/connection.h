@@ -23,8 +23,8 @@ struct Session {
     std::exception_ptr failure;
 };
 
-/// Makes each relation a virtual table. Both it and the session must outlive the connection.
-void addVirtualTables(sqlite3* connection, const std::vector<Relation>& relations, Session& session);
+/// The relation and the session must outlive the connection.
+void addVirtualTable(sqlite3* connection, const Relation& relation, Session& session);
 void addFunctions(sqlite3* connection, Session& session);
 
 } // namespace tracefin::sql

@@ -12,14 +12,37 @@ struct QueryError {
 };
 
 struct ResultSink {
-    /// Called once, before any row. The kinds are guessed from the names and the first row.
+    /// Called before the rows of a result. The kinds are guessed from the names and the first row.
     std::function<void(const std::vector<Column>&)> columns;
     /// Returns whether it wants more.
     std::function<bool(TableRow&&)> row;
+    /// Otherwise it gets only that of a script's last SELECT.
+    bool wantsEveryResult = false;
 };
 
-/// Runs one statement, which cannot change anything. It runs the plugins whose tables it reads. Throws
-/// Cancelled, and whatever the sink throws. It is an error to take more than `mostSteps` of SQLite's machine.
+/// Some tables, and the views that scripts have made of them. Nothing else can be changed.
+class Database {
+public:
+    /// With the tables of the trace.
+    explicit Database(const Source& source);
+    Database(const Source& source, std::vector<Relation> relations);
+    ~Database();
+
+    /// Runs statements that select, or that create or drop a view. All are checked before the first one runs.
+    /// It runs the plugins whose tables it reads. Throws Cancelled, and whatever the sink throws. It is an
+    /// error to take more than `mostSteps` of SQLite's machine.
+    tl::expected<void, QueryError> run(const std::string& script, const ResultSink& sink,
+                                       int64_t mostSteps = INT64_MAX);
+    /// The names of the tables that the last script has read, through views too.
+    std::vector<std::string> tablesRead() const;
+
+private:
+    struct Engine;
+
+    std::unique_ptr<Engine> m_engine;
+};
+
+/// Runs a script in a database of its own, so it is an error to select nothing.
 tl::expected<void, QueryError> runQuery(Document& document, const std::string& query, const ResultSink& sink,
                                         Progress& progress, int64_t mostSteps = INT64_MAX);
 /// The same, over only the events and the scope that `source` has.

@@ -209,11 +209,10 @@ const sqlite3_module kModule{
 
 } // namespace
 
-void addVirtualTables(sqlite3* connection, const std::vector<Relation>& relations, Session& session)
+void addVirtualTable(sqlite3* connection, const Relation& relation, Session& session)
 {
-    for (const Relation& relation : relations)
-        sqlite3_create_module_v2(connection, relation.name.c_str(), &kModule, new Offer{relation, session},
-                                 [](void* offer) { delete static_cast<Offer*>(offer); });
+    sqlite3_create_module_v2(connection, relation.name.c_str(), &kModule, new Offer{relation, session},
+                             [](void* offer) { delete static_cast<Offer*>(offer); });
 }
 
 } // namespace tracefin::sql

@@ -164,7 +164,8 @@ private Q_SLOTS:
         const std::string target = scratchFile("written.db");
         for (const std::string& query :
              {"create table t(a)"s, "delete from events"s, "attach '" + target + "' as a",
-              "vacuum into '" + target + "'", "pragma temp_store = 1"s, "select 1; select 2"s, "selct"s, ""s})
+              "vacuum into '" + target + "'", "pragma temp_store = 1"s, "select 1; create table t(a)"s,
+              "selct"s, ""s})
             QCOMPARE(runTracefin({"sql", kDat, query}).status, 2);
         QVERIFY(!QFile::exists(QString::fromStdString(target)));
         VERIFY_CONTAINS(ask(kDat, "select * from sched_swich"), "Did you mean sched_switch?");
