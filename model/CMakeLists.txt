@@ -22,5 +22,5 @@ foreach(extra IN LISTS extras)
     include(${extra})
 endforeach()
 
-set(cold "compare|open|rules/(devices|draft|rule_file|section)|view/(kernelshark|report|saved_view|view_file)|query/answer|sql/pivot")
+set(cold "budgets|compare|open|rules/(devices|draft|rule_file|section)|view/(kernelshark|report|saved_view|view_file)|query/answer|sql/pivot")
 tracefin_batch(model COLD "^model/(${cold})")
