@@ -63,5 +63,7 @@ struct CommandType {
 };
 
 std::vector<CommandType> knownCommands();
+/// Does all that the program does for these arguments, its error message included. Returns the exit status.
+int runCommandLine(int argc, char** argv);
 
 } // namespace tracefin

@@ -103,14 +103,9 @@ int run(int argc, char** argv)
 }
 
 } // namespace
-} // namespace tracefin
 
-int main(int argc, char** argv)
+int runCommandLine(int argc, char** argv)
 {
-    using namespace tracefin;
-    std::signal(SIGPIPE, SIG_IGN);
-    std::signal(SIGXFSZ, SIG_IGN);
-    ScratchFile::removeAllOnSignals();
     try {
         return run(argc, argv);
     } catch (const ReaderLeft&) {
@@ -124,4 +119,14 @@ int main(int argc, char** argv)
         complain(error.what());
     }
     return Unusable;
+}
+
+} // namespace tracefin
+
+int main(int argc, char** argv)
+{
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    tracefin::ScratchFile::removeAllOnSignals();
+    return tracefin::runCommandLine(argc, argv);
 }

@@ -36,6 +36,19 @@ QSize sizeIn(std::string_view text)
     return {static_cast<int>(*width), static_cast<int>(*height)};
 }
 
+/// It stays until the program ends: `serve` draws many times, and cached text keeps to the first
+/// application's fonts.
+void startQt()
+{
+    static int count = 1;
+    static std::string name = "tracefin";
+    static std::array<char*, 2> words{name.data()};
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    qputenv("QT_LOGGING_RULES", "*=false");
+    qunsetenv("QT_QPA_PLATFORMTHEME");
+    [[maybe_unused]] static const auto* const application = new QApplication(count, words.data());
+}
+
 void settle()
 {
     do {
@@ -102,13 +115,7 @@ public:
         m_selection.filter();
         m_calls.filter();
 
-        qputenv("QT_QPA_PLATFORM", "offscreen");
-        qputenv("QT_LOGGING_RULES", "*=false");
-        qunsetenv("QT_QPA_PLATFORMTHEME");
-        int count = 1;
-        std::string name = "tracefin";
-        std::array<char*, 2> words{name.data()};
-        const QApplication application(count, words.data());
+        startQt();
         // Finding the fonts takes as long as loading half a million events.
         auto fonts = std::async(std::launch::async, [] { QFontDatabase::families(); });
         Workspace workspace = openWorkspace(m_files, m_plugins, m_selection);
