@@ -2,7 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/budgets/measurement.h"
-#include "model/calls/call_cursor.h"
+#include "model/calls/nesting_cursor.h"
 #include "model/query/table_query.h"
 
 #include <fmt/format.h>
@@ -101,12 +101,11 @@ Measurement measureCalls(const Budget& budget, Document& document)
         throw Failure(
             "the trace has no timed calls. Record with uftrace, with -p function_graph, or with markers.");
     const std::vector<bool> isWanted = functionsMatching(budget.subject, calls->functions);
-    const CallRules everything(calls->functions, {});
     Measurement found{.noun = "call"};
     Duration total{};
     for (const ThreadCalls& thread : calls->threads) {
         Timestamp outerEnd = kMinTime;
-        CallCursor cursor(thread, {}, everything, false);
+        NestingCursor cursor(thread, {}, false);
         for (Call call; cursor.next(call);) {
             if (!isWanted[call.span.label])
                 continue;

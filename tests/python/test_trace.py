@@ -95,6 +95,13 @@ def test_a_filter_does_not_outlast_its_picture() -> None:
         assert trace.table("functions").equals(functions)
 
 
+def test_a_functions_table_serves_later_questions() -> None:
+    with tracefin.open(DATA / "text/funcgraph.txt.zst") as trace:
+        name, calls = trace.sql("select name, calls from functions order by calls desc").iloc[0]
+        trace.sql(f'create temp view mine as select * from "{name}()"')
+        assert len(trace.table("mine")) == len(trace.table(name + "()")) == calls
+
+
 def test_errors_carry_the_message(trace: tracefin.Trace, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     with pytest.raises(tracefin.UsageError, match="Did you mean sched_switch"):
         trace.sql("create view half as select 1; select * from sched_swich")
