@@ -226,6 +226,17 @@ Survey surveyOfTask(const CauseInputs& inputs, const Scope& scope, ThreadId thre
     // Most sleeps turn out to be rests, and must not crowd out real delays.
     std::erase_if(survey.longest, [](const Suspect& each) { return each.kind == Suspect::Sleep; });
     keepLargest(survey.longest, kLongestPerTask);
+    // If the longest of all is such a rest, the task's worst delay is its longest wait for a CPU.
+    if (longest && !inputs.schedule.phaseAt(thread, longest->delay.end - 1ns).isRunnable()) {
+        TimeRange queued{kMinTime, kMinTime};
+        inputs.schedule.forEachDelay(thread, scope, [&](const Phase& phase) {
+            if (!phase.isOpen && !phase.crossesLoss && phase.range.length() > queued.length())
+                queued = phase.range;
+        });
+        if (!queued.empty())
+            survey.longest.emplace_back(judge.judge(judge.waitAt(queued.start))).importance =
+                share(queued.length(), 1ms);
+    }
     keepLargest(survey.suspects, kMostPerTask);
     return survey;
 }

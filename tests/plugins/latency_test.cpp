@@ -171,6 +171,13 @@ private Q_SLOTS:
         QCOMPARE(rowWhere(rowsOf(*document, "tasks"), "pid", "123").number("max_latency_ns"), 19'195'376);
     }
 
+    void aTaskThatMostlyAwaitsAnswersStillHasAWorstDelay()
+    {
+        const auto document = openDocument(dataFile("causes/healthy-busy.dat.zst"));
+        const int64_t queued = rowWhere(rowsOf(*document, "latency"), "comm", "ctl").number("max_ns");
+        QVERIFY(nanos(worstOf(*document, "ctl").place.range.length()) >= queued);
+    }
+
     void namesTheHogsOfTheCorpus()
     {
         NEEDS_CORPUS();
