@@ -203,11 +203,11 @@ private Q_SLOTS:
                                  "sys_futex -> 0xfffffffffffffe00", "sys_kill(pid: 7, sig: f)"})
             log += std::string("  sh-7 [000] ..... 1.000000: ") + call + '\n';
         const std::vector<std::string> expected{
-            "openat(dfd: AT_FDCWD, filename: 0x1ebc1c10, flags: O_WRONLY|O_CREAT|O_TRUNC|O_CLOEXEC, mode: "
-            "438)",
+            ("openat(dfd: AT_FDCWD, filename: 0x1ebc1c10, flags: O_WRONLY|O_CREAT|O_TRUNC|O_CLOEXEC, mode: "
+             "438)"),
             "openat = -2 ENOENT",
-            "mmap(addr: 0, len: 8192, prot: PROT_READ|PROT_WRITE, flags: MAP_PRIVATE|MAP_ANONYMOUS, fd: "
-            "0xffffffff, off: 0)",
+            ("mmap(addr: 0, len: 8192, prot: PROT_READ|PROT_WRITE, flags: MAP_PRIVATE|MAP_ANONYMOUS, fd: "
+             "0xffffffff, off: 0)"),
             "mmap = 0x7f5c580e2000",
             "futex(uaddr: 16, op: FUTEX_WAIT_BITSET|FUTEX_PRIVATE_FLAG, val: 0)",
             "futex = -512 ERESTARTSYS",

@@ -52,8 +52,9 @@ void paintCheckBox(QPainter& painter, const QStyleOption& option)
     painter.setPen(QPen(theme.base, 1.7, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
     painter.translate(box.topLeft());
     if (!isOff)
-        painter.drawPolyline(option.state & QStyle::State_On ? QPolygonF({{3.3, 6.8}, {5.6, 9}, {9.7, 4.2}})
-                                                             : QPolygonF({{3.5, 6.5}, {9.5, 6.5}}));
+        painter.drawPolyline(option.state & QStyle::State_On
+                                 ? QPolygonF({{3.3, 6.8}, {5.6, 9}, {9.7, 4.2}})
+                                 : QPolygonF({QPointF(3.5, 6.5), QPointF(9.5, 6.5)}));
     painter.restore();
 }
 
