@@ -181,7 +181,7 @@ public:
     /// The same for tables and findings, with the goals.
     Scope scope(size_t trace) const;
 
-    // The rest is about lanes, and is in workspace_lanes.cpp.
+    // The rest is about lanes, and is in workspace_lanes.cpp and workspace_arranging.cpp.
 
     /// All but the threads' lanes.
     const std::vector<Lane>& lanesOf(size_t trace) const { return m_lanes[trace]; }
