@@ -104,10 +104,10 @@ Explanation explain(const LockHistory& history, const Lock& lock, const Wait& wa
     const std::string taker = in(history.functionAt(*holder.thread, holder.call));
     why.advice = fmt::format(
         "{} took the lock{}. {}", name, taker,
-        doing.starts_with("preempted")
+        longest.isMostly(FunctionId::Preemption)
             ? "It lost its CPU meanwhile: run fewer threads, or give the lock priority inheritance."
-        : doing.starts_with("asleep") ? "Release it before anything that blocks."
-                                      : "Do less while it is held, or split the lock.");
+        : longest.isMostly(FunctionId::Sleep) ? "Release it before anything that blocks."
+                                              : "Do less while it is held, or split the lock.");
     return why;
 }
 

@@ -214,14 +214,10 @@ std::string LockHistory::functionAt(const ThreadCalls& thread, TimeRange range) 
 
 std::string LockHistory::doing(const Holding& holding) const
 {
-    const ThreadCalls& thread = *holding.holder->thread;
-    const auto isMostly = [&](FunctionId state) {
-        return thread.timeIn(state, holding.range) > holding.range.length() / 2;
-    };
-    const std::string state = isMostly(FunctionId::Sleep)        ? "asleep"
-                              : isMostly(FunctionId::Preemption) ? "preempted"
-                                                                 : "";
-    const std::string function = functionAt(thread, holding.range);
+    const std::string state = holding.isMostly(FunctionId::Sleep)        ? "asleep"
+                              : holding.isMostly(FunctionId::Preemption) ? "preempted"
+                                                                         : "";
+    const std::string function = functionAt(*holding.holder->thread, holding.range);
     return function.empty() ? state : state + (state.empty() ? "in " : " in ") + function;
 }
 

@@ -28,6 +28,12 @@ struct Acquisition {
 struct Holding {
     TimeRange range;
     const Acquisition* holder = nullptr;
+
+    /// Whether the holder spent most of it in FunctionId::Sleep or FunctionId::Preemption.
+    bool isMostly(FunctionId state) const
+    {
+        return holder->thread->timeIn(state, range) > range.length() / 2;
+    }
 };
 
 /// An acquisition that found the lock taken.

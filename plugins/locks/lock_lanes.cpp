@@ -1,9 +1,8 @@
 #include "plugins/locks/lock_lanes.h"
 
 #include "model/base/text.h"
+#include "model/results/span_stack.h"
 #include "plugins/locks/lock_findings.h"
-
-#include <deque>
 
 namespace tracefin::locks {
 namespace {
@@ -25,21 +24,12 @@ public:
         : m_history(std::move(history)), m_threads(threads), m_bars(std::move(bars))
     {
         std::ranges::stable_sort(m_bars, {}, [](const Bar& bar) { return bar.range().start; });
-        std::vector<Timestamp> ends;
-        for (uint32_t index = 0; const Bar& bar : m_bars) {
-            const TimeRange range = bar.range();
-            const auto row = static_cast<size_t>(
-                std::ranges::find_if(ends, [&](Timestamp end) { return end <= range.start; }) - ends.begin());
-            ends.resize(std::max(ends.size(), row + 1));
-            rows.resize(ends.size());
-            ends[row] = range.end;
-            rows[row].append(m_arena, {range.start, range.length(), bar.isHold, index++});
-        }
-        for (SpanList& row : rows)
-            row.seal(m_arena);
+        for (uint32_t index = 0; const Bar& bar : m_bars)
+            m_rows.add(m_arena, {bar.range().start, bar.range().length(), bar.isHold, index++});
+        m_rows.seal(m_arena);
     }
 
-    std::deque<SpanList> rows;
+    const SpanStack& rows() const { return m_rows; }
 
     Look look(uint32_t label) const override { return {label != 0 ? Ink::Runnable : Ink::Blocked}; }
 
@@ -83,6 +73,7 @@ private:
     const ThreadTable& m_threads;
     std::vector<Bar> m_bars;
     Arena m_arena;
+    SpanStack m_rows{SIZE_MAX};
 };
 
 } // namespace
@@ -105,9 +96,9 @@ std::map<ThreadId, Lane> lockLanes(const std::shared_ptr<const LockHistory>& his
     for (auto& [thread, own] : bars) {
         const auto made = std::make_shared<const LockLane>(history, threads, std::move(own));
         Lane& lane = lanes[thread] = {.id = "locks", .title = "locks"};
-        for (const SpanList& row : made->rows)
-            lane.layers.push_back(
-                {{made, &row}, made, static_cast<int>(lane.layers.size()), SpanLayer::Kind::State});
+        made->rows().addTo(lane, made, made);
+        for (SpanLayer& layer : lane.layers)
+            layer.kind = SpanLayer::Kind::State;
     }
     return lanes;
 }
