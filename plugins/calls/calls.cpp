@@ -114,10 +114,11 @@ private:
                                                           const TableSource::RowSink& sink) {
                 writeLines(*calls, scope, sink);
             };
-        if (document.trace().cpus().empty())
-            results.threadsShownAtFirst = mostSampledThreads(document);
-        if (calls->threads.empty())
+        if (calls->threads.empty()) {
+            if (document.trace().cpus().empty())
+                results.threadsShownAtFirst = mostSampledThreads(document);
             return;
+        }
         results.tables["functions"].samples = std::bind_front(&FunctionTable::samples, table);
         results.tables["functions"].sampleNoun = "calls";
         results.threadLanes =

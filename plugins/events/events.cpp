@@ -2,6 +2,7 @@
 
 #include "model/document/document.h"
 #include "model/kernel/task_state.h"
+#include "plugins/shared/index_walk.h"
 
 namespace tracefin {
 namespace {
@@ -14,21 +15,12 @@ void writeCounts(const Document& document, const Scope& scope, const TableSource
         const auto thread = document.threads().find(pid, time, cpu);
         return thread && scope.has(*thread);
     };
-    for (size_t index = 0; index < trace.streams().size() && scope != Scope{}; ++index) {
-        const Stream& stream = trace.streams()[index];
-        const auto cpu = trace.cpuOf(static_cast<StreamId>(index));
-        if (scope.cpus && (!cpu || !scope.has(*cpu)))
-            continue;
-        for (size_t at = stream.blockFrom(scope.range.start);
-             at < stream.blocks.size() && stream.blocks[at].first < scope.range.end; ++at) {
-            const Block& block = stream.blocks[at];
-            for (size_t event = block.countBefore(scope.range.start),
-                        end = block.countBefore(scope.range.end);
-                 event < end; ++event)
-                counts[slot(block.type(event))] += !scope.threads ||
-                                                   isOwn(block.pid(event), block.time(event), cpu) ||
-                                                   isOwn(block.namedPid(event), block.time(event), cpu);
-        }
+    if (scope != Scope{}) {
+        forEachIndexed(trace, scope, [&](const Block& block, size_t event, std::optional<Cpu> cpu) {
+            counts[slot(block.type(event))] += !scope.threads ||
+                                               isOwn(block.pid(event), block.time(event), cpu) ||
+                                               isOwn(block.namedPid(event), block.time(event), cpu);
+        });
     }
     std::vector<std::pair<int64_t, TypeId>> rows;
     for (const auto& [type, total] : trace.typeCounts())
