@@ -19,6 +19,10 @@ struct FoundFiles {
     std::unique_ptr<ElfFile> debug;
     /// A file that the user pointed to, but which is of another build.
     std::string rejected;
+
+    /// The file that knows where its code lies, and the one that knows most about it.
+    ElfFile* layout() const { return image ? image.get() : debug.get(); }
+    ElfFile* fullest() const { return debug ? debug.get() : image.get(); }
 };
 
 class FileFinder {

@@ -66,7 +66,7 @@ const std::string& Symbolizer::kallsyms()
 {
     if (m_kallsyms)
         return *m_kallsyms;
-    ElfFile* const vmlinux = kernel().fullest();
+    ElfFile* const vmlinux = kernel().files.fullest();
     if (vmlinux && m_system.anchorAddress == 0)
         m_kernelShift = 0;
     else if (const auto anchor = vmlinux ? vmlinux->addressOf(m_system.anchorName) : std::nullopt)
@@ -82,9 +82,9 @@ std::vector<StackFrame> Symbolizer::framesIn(Object& object, std::optional<uint6
     if (!address)
         return {};
     if (!object.debugInfo)
-        object.debugInfo.emplace(object.fullest()->dwarf());
+        object.debugInfo.emplace(object.files.fullest()->dwarf());
     std::vector<StackFrame> frames = object.debugInfo->framesAt(*address);
-    if (const Symbol* symbol = object.fullest()->functions().find(*address)) {
+    if (const Symbol* symbol = object.files.fullest()->functions().find(*address)) {
         frames.resize(std::max<size_t>(frames.size(), 1));
         frames.back().function = demangled(symbol->name);
     }
@@ -105,8 +105,8 @@ std::vector<StackFrame> Symbolizer::kernelFrames(const Mapping& mapping, uint64_
     std::vector<StackFrame> frames;
     if (recorded.kind == Kind::Kernel && m_kernelShift)
         frames = framesIn(kernel(), place - *m_kernelShift);
-    else if (Object& module = objectOf(recorded); recorded.kind == Kind::Module && module.fullest())
-        frames = framesIn(module, module.fullest()->addressOf(mapping, place));
+    else if (Object& module = objectOf(recorded); recorded.kind == Kind::Module && module.files.fullest())
+        frames = framesIn(module, module.files.fullest()->addressOf(mapping, place));
     // kallsyms has no sizes, so its last name would stand for all that follows.
     const bool isPastCode = recorded.kind == Kind::Kernel && mapping.start != 0 && m_kernelCodeEnd != 0 &&
                             address >= m_kernelCodeEnd;
@@ -125,8 +125,8 @@ std::vector<StackFrame> Symbolizer::framesAt(const Mapping& mapping, uint64_t ad
     std::vector<StackFrame> frames;
     if (recorded.isInKernel())
         frames = kernelFrames(mapping, address, isReturn);
-    else if (object.layout())
-        frames = framesIn(object, object.layout()->addressOf(mapping, place));
+    else if (object.files.layout())
+        frames = framesIn(object, object.files.layout()->addressOf(mapping, place));
     else if (const Symbol* symbol = object.generated.find(place))
         frames.push_back({std::string(symbol->name)});
 
@@ -144,11 +144,12 @@ std::vector<StackFrame> Symbolizer::framesAt(const Mapping& mapping, uint64_t ad
 std::optional<UnwindRule> Symbolizer::unwindRuleAt(const Mapping& mapping, uint64_t address)
 {
     const Object& object = objectOf(m_system.objects[mapping.object]);
-    const auto place = object.layout() ? object.layout()->addressOf(mapping, address) : std::nullopt;
+    const auto place =
+        object.files.layout() ? object.files.layout()->addressOf(mapping, address) : std::nullopt;
     if (!place)
         return std::nullopt;
-    auto rule = UnwindRule::at(object.layout()->exceptionFrames(), *place);
-    return rule ? rule : UnwindRule::at(object.fullest()->debugFrames(), *place);
+    auto rule = UnwindRule::at(object.files.layout()->exceptionFrames(), *place);
+    return rule ? rule : UnwindRule::at(object.files.fullest()->debugFrames(), *place);
 }
 
 /// A kallsyms has no build id. But perf ends the kernel's mapping at one of two symbols, unless it is so old
@@ -169,7 +170,7 @@ std::vector<MissingSymbols> Symbolizer::missing() const
     std::multimap<size_t, MissingSymbols, std::greater<>> ranked;
     for (const auto& [recorded, object] : m_objects) {
         // Even with all symbols, some addresses lie between functions, as those of the PLT do.
-        const bool hasSymbols = (object.fullest() && !object.fullest()->isStripped()) ||
+        const bool hasSymbols = (object.files.fullest() && !object.files.fullest()->isStripped()) ||
                                 !object.generated.all().empty() ||
                                 (recorded.kind == Kind::Kernel && m_kallsyms && !m_kallsyms->empty());
         if (object.unnamedCount == 0 || hasSymbols)
@@ -180,10 +181,10 @@ std::vector<MissingSymbols> Symbolizer::missing() const
                                           ? fmt::format("/tmp/perf-{}.map", raw(recorded.process))
                                           : recorded.path,
                                       recorded.buildId,
-                                      object.fullest()   ? Reason::Stripped
-                                      : rejected.empty() ? Reason::NotFound
-                                                         : Reason::OtherBuild,
-                                      object.fullest() ? object.fullest()->path() : rejected,
+                                      object.files.fullest() ? Reason::Stripped
+                                      : rejected.empty()     ? Reason::NotFound
+                                                             : Reason::OtherBuild,
+                                      object.files.fullest() ? object.files.fullest()->path() : rejected,
                                       recorded.isInKernel()});
     }
     std::vector<MissingSymbols> list;

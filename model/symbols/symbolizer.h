@@ -38,10 +38,6 @@ private:
         std::string generatedText;
         SymbolList generated;
         size_t unnamedCount = 0;
-
-        /// The file that knows where its code lies, and the one that knows most about it.
-        ElfFile* layout() const { return files.image ? files.image.get() : files.debug.get(); }
-        ElfFile* fullest() const { return files.debug ? files.debug.get() : files.image.get(); }
     };
 
     Object& objectOf(const RecordedObject& recorded);

@@ -7,8 +7,7 @@ namespace tracefin::uftrace {
 
 struct Signatures::Program {
     symbols::FoundFiles files;
-    symbols::ElfFile* described = files.debug ? files.debug.get() : files.image.get();
-    symbols::DebugInfo debugInfo{described ? described->dwarf() : nullptr};
+    symbols::DebugInfo debugInfo{files.fullest() ? files.fullest()->dwarf() : nullptr};
 };
 
 Signatures::Signatures(SymbolSources sources) : m_sources(std::move(sources)) {}
@@ -27,10 +26,10 @@ Signature Signatures::of(const Callee& callee) const
             symbols::FileFinder(m_sources, unknown)
                 .filesOf({.path = callee.module->path(), .buildId = callee.module->buildId()}));
     }
-    if (!program->described)
+    if (!program->files.fullest())
         return {};
     // uftrace counts from the first segment, which in a program of fixed address is not at 0.
-    const auto address = program->described->addressOf(symbols::Mapping{.end = UINT64_MAX}, 0);
+    const auto address = program->files.fullest()->addressOf(symbols::Mapping{.end = UINT64_MAX}, 0);
     Signature signature = program->debugInfo.signatureAt(address.value_or(0) + callee.symbol->start);
 
     // uftrace has made one spec for each parameter, in their order. Any other count would shift the names.
