@@ -114,6 +114,16 @@ std::optional<uint64_t> ElfFile::addressOf(const Mapping& mapping, uint64_t addr
     return std::nullopt;
 }
 
+uint64_t ElfFile::loadAddress() const
+{
+    GElf_Phdr segment;
+    for (int index = 0; gelf_getphdr(m_elf, index, &segment); ++index) {
+        if (segment.p_type == PT_LOAD)
+            return segment.p_vaddr;
+    }
+    return 0;
+}
+
 const SymbolList& ElfFile::functions()
 {
     if (m_functions)

@@ -29,6 +29,8 @@ public:
 
     /// Translates an address of the recorded machine. Empty if the mapping does not fit this file.
     std::optional<uint64_t> addressOf(const Mapping& mapping, uint64_t address) const;
+    /// Of its first segment, which need not hold code.
+    uint64_t loadAddress() const;
     const SymbolList& functions();
     /// Of a symbol of any type.
     std::optional<uint64_t> addressOf(std::string_view name) const;

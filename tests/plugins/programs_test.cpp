@@ -160,6 +160,19 @@ private Q_SLOTS:
                  "most\n3000\n");
     }
 
+    void namesTheArgumentsOfAProgramAtAFixedAddress()
+    {
+        const std::string source = writeScratch("fixed.cpp", "int scale(int factor) { return 2 * factor; }\n"
+                                                             "int main() { return scale(21) - 42; }\n");
+        const std::string program = scratchFile("fixed");
+        QCOMPARE(runProgram("g++", {"-pg", "-g", "-fno-pie", "-no-pie", source, "-o", program}).status, 0);
+        QCOMPARE(runProgram("env", {"-C", scratchFile(""), "uftrace", "record", "--no-event", "-a", "-d",
+                                    "fixed.data", program})
+                     .status,
+                 0);
+        QCOMPARE(query(scratchFile("fixed.data"), R"sql(select factor from "scale()")sql"), "factor\n21\n");
+    }
+
     void splitsTheTimeOnAndOffTheCpu()
     {
         const auto calls = openDocument(slowRun())->shared<Calls>();

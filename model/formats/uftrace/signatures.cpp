@@ -29,8 +29,8 @@ Signature Signatures::of(const Callee& callee) const
     if (!program->files.fullest())
         return {};
     // uftrace counts from the first segment, which in a program of fixed address is not at 0.
-    const auto address = program->files.fullest()->addressOf(symbols::Mapping{.end = UINT64_MAX}, 0);
-    Signature signature = program->debugInfo.signatureAt(address.value_or(0) + callee.symbol->start);
+    Signature signature =
+        program->debugInfo.signatureAt(program->files.fullest()->loadAddress() + callee.symbol->start);
 
     // uftrace has made one spec for each parameter, in their order. Any other count would shift the names.
     const ValueSpecs& slots = callee.parameters;
