@@ -1,6 +1,7 @@
 #include "model/kernel/task_state.h"
 
 #include "model/base/text.h"
+#include "model/kernel/version.h"
 
 #include <fmt/core.h>
 
@@ -19,18 +20,6 @@ constexpr int64_t kRawLockWait = 0x1000;
 constexpr int64_t kRawFreezable = 0x2000;
 constexpr int64_t kRawFrozen = 0x8000;
 
-using Version = std::array<int64_t, 3>;
-
-std::optional<Version> versionOf(std::string_view release)
-{
-    if (!leadingInteger(release))
-        return std::nullopt;
-    Version version{};
-    for (int64_t& part : version)
-        part = leadingInteger(takeUntil(release, '.')).value_or(0);
-    return version;
-}
-
 /// Reads the table `{ 1, "S" }, { 2, "D" }` of a print format.
 std::string lettersInFormat(std::string_view format)
 {
@@ -47,15 +36,15 @@ std::string lettersInFormat(std::string_view format)
     return letters;
 }
 
-std::string_view lettersOfVersion(Version version)
+std::string_view lettersOfVersion(KernelVersion version)
 {
-    if (version >= Version{4, 14, 0})
+    if (version >= KernelVersion{4, 14, 0})
         return kCurrentLetters;
-    if (version >= Version{4, 8, 0})
+    if (version >= KernelVersion{4, 8, 0})
         return "SDTtXZxKWPNn";
-    if (version >= Version{4, 2, 0})
+    if (version >= KernelVersion{4, 2, 0})
         return "SDTtXZxKWPN";
-    return version >= Version{3, 9, 0} ? "SDTtZXxKWP" : "SDTtZXxKW";
+    return version >= KernelVersion{3, 9, 0} ? "SDTtZXxKWP" : "SDTtZXxKW";
 }
 
 bool isKernelWorker(std::string_view comm)
@@ -138,21 +127,21 @@ TaskStateCode::TaskStateCode(const Recording& recording)
 {
     const auto version = versionOf(recording.kernel);
     const Evidence evidence = firstSwitches(recording);
-    const bool mayBeRaw = version ? *version >= Version{4, 14, 0} : !evidence.hasOldState;
+    const bool mayBeRaw = version ? *version >= KernelVersion{4, 14, 0} : !evidence.hasOldState;
     if (m_letters.empty() && evidence.hasRawState && mayBeRaw) {
         m_letters = kCurrentLetters;
         m_fault = Fault::RawState;
     } else if (m_letters.empty()) {
         // Without a format or a release, only older kernels set the bits above "preempted".
         const bool looksOld = evidence.bits >= 2 * kCurrentPreempted && !evidence.workerLeavesWithEight;
-        const Version guess = !looksOld                ? Version{6}
-                              : evidence.bits & 0x1000 ? Version{4, 8}
-                              : evidence.bits & 0x800  ? Version{4, 2}
-                                                       : Version{3, 9};
+        const KernelVersion guess = !looksOld                ? KernelVersion{6}
+                                    : evidence.bits & 0x1000 ? KernelVersion{4, 8}
+                                    : evidence.bits & 0x800  ? KernelVersion{4, 2}
+                                                             : KernelVersion{3, 9};
         m_letters = lettersOfVersion(version.value_or(guess));
     }
     if (m_letters == kCurrentLetters && m_fault == Fault::None) {
-        const auto within = [&](Version from, Version to) {
+        const auto within = [&](KernelVersion from, KernelVersion to) {
             return version && *version >= from && *version <= to;
         };
         // LTTng works out the state itself.

@@ -1,6 +1,6 @@
 #include "model/formats/ctf/lttng_names.h"
 
-#include "model/base/text.h"
+#include "model/kernel/version.h"
 
 #include <array>
 
@@ -78,10 +78,7 @@ uint64_t currentState(uint64_t state, std::string_view release)
 {
     constexpr uint64_t kOldPreempted = 0x1000;
     constexpr uint64_t kPreempted = 0x100;
-    if (state != kOldPreempted)
-        return state;
-    const int64_t major = leadingInteger(takeUntil(release, '.')).value_or(0);
-    return major > 4 || (major == 4 && leadingInteger(release) >= 14) ? kPreempted : state;
+    return state == kOldPreempted && versionOf(release) >= KernelVersion{4, 14, 0} ? kPreempted : state;
 }
 
 } // namespace

@@ -10,6 +10,7 @@
 #include "model/formats/common/transcoder.h"
 #include "model/formats/perfdata/piece_reader.h"
 #include "model/formats/perfdata/user_registers.h"
+#include "model/kernel/version.h"
 
 #include <fmt/core.h>
 
@@ -119,9 +120,8 @@ void add(PieceTotals& all, const PieceTotals& piece)
 /// Before Linux 4.17, a switch record did not say whether the task was preempted.
 bool marksPreemption(std::string_view release)
 {
-    const auto major = leadingInteger(takeUntil(release, '.'));
-    return !major ||
-           std::pair(*major, leadingInteger(release).value_or(0)) >= std::pair<int64_t, int64_t>(4, 17);
+    const auto version = versionOf(release);
+    return !version || *version >= KernelVersion{4, 17, 0};
 }
 
 void warnOfRecords(const Survey& survey, const PieceTotals& totals, std::vector<std::string>& warnings)
