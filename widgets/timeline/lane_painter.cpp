@@ -259,7 +259,7 @@ private:
     {
         const Trace& trace = m_trace.document->trace();
         const TimeRange view = m_layout.viewport.range.shifted(-m_trace.offset);
-        for (size_t index = 0; index < trace.streams().size() && m_lane.hasTicks && m_lane.cpu; ++index) {
+        for (size_t index = 0; index < trace.streams().size(); ++index) {
             const auto& gaps = trace.streams()[index].gaps;
             if (trace.cpuOf(static_cast<StreamId>(index)) != m_lane.cpu)
                 continue;

@@ -18,9 +18,10 @@ void drawName(QPainter& painter, const QRect& rect, const QString& text, Qt::Tex
 /// A counter's scale, in one unit: "0.3 to 1.8 GHz".
 QString remarkOn(const ShownLane& shown)
 {
-    if (shown.lane.counters.empty() || scaleOf(shown.lane).empty())
+    const CounterSeries::Extent scale = scaleOf(shown.lane);
+    if (shown.lane.counters.empty() || scale.empty())
         return tracefin::shown(shown.remark);
-    const auto [low, high] = scaleOf(shown.lane);
+    const auto [low, high] = scale;
     const CounterSeries& series = *shown.lane.counters.front();
     const QString most = tracefin::shown(series.format(high));
     const double figure = most.section(' ', 0, 0).toDouble();

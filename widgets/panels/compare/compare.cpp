@@ -241,8 +241,7 @@ private:
             if (!m_comparison.findings.empty())
                 m_page->insertItem(m_comparison.latencies.empty() ? 1 : m_page->count() - 1, tr("Findings"),
                                    kFindings);
-            for (const TableInfo& table :
-                 comparedTables(m_later.expired() ? std::vector<Plugin>() : m_later.lock()->plugins())) {
+            for (const TableInfo& table : laterTables()) {
                 if (std::ranges::count(m_comparison.changes, table.name, &Change::table) > 0)
                     m_page->addItem(shown(table.title.empty() ? table.name : table.title),
                                     QString::fromStdString(table.name));
@@ -253,6 +252,11 @@ private:
         }
         m_page->setVisible(!m_comparison.runs.isEmpty());
         listChanges();
+    }
+
+    std::vector<TableInfo> laterTables() const
+    {
+        return comparedTables(m_later.expired() ? std::vector<Plugin>() : m_later.lock()->plugins());
     }
 
     QString noteOn(bool isOfSums) const
@@ -292,8 +296,7 @@ private:
             return chart(0);
         }
         const std::vector<Change>& all = m_comparison.changes;
-        const std::vector<TableInfo> tables =
-            comparedTables(m_later.expired() ? std::vector<Plugin>() : m_later.lock()->plugins());
+        const std::vector<TableInfo> tables = laterTables();
         if (const auto table = std::ranges::find(tables, page, &TableInfo::name); table != tables.end()) {
             auto [columns, rows] = changesByName(*table, all);
             for (TableRow& row : rows)
