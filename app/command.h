@@ -38,6 +38,8 @@ public:
     /// `into` keeps its value by default.
     void choice(const std::string& name, const std::vector<std::string>& choices, std::string& into,
                 const std::string& help);
+    /// Takes every argument that nothing else does, in order.
+    void rest(std::vector<std::string>& into);
 
 private:
     CLI::App& m_app;

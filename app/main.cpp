@@ -53,6 +53,11 @@ void Arguments::choice(const std::string& name, const std::vector<std::string>& 
     m_app.add_option(name, into, help)->type_name("")->check(CLI::IsMember(choices));
 }
 
+void Arguments::rest(std::vector<std::string>& into)
+{
+    m_app.allow_extras()->callback([&app = m_app, &into] { into = app.remaining(); });
+}
+
 namespace {
 
 /// Anything else on the command line is a file for the window, so a misspelt command would open one.

@@ -18,6 +18,8 @@ constexpr uint64_t kChunkBytes = uint64_t{64} * 1024;
 constexpr int kRoundMs = 200;
 // The most that a kill or a broken link can cost.
 constexpr Duration kFlushInterval = 500ms;
+// A viewer sees an event two of these after it happened.
+constexpr auto kLiveRound = 50ms;
 // Ahead of the ordinary tasks whose events fill the buffer, and behind every real-time task.
 constexpr int kNice = -20;
 
@@ -91,14 +93,18 @@ Result<> Collector::collect(const Readers& readers)
     for (Clock::time_point lastFlush = Clock::now();;) {
         for (size_t i = 0; i < readers.size(); ++i)
             sources[i].fd = readers[i]->descriptor();
-        const bool woken = poll(sources.data(), sources.size(), kRoundMs) > 0;
+        const bool woken =
+            poll(sources.data(), sources.size(), m_setup.isLive ? int{kLiveRound.count()} : kRoundMs) > 0;
         if (sources.back().revents)
             break;
 
-        const bool flush = Clock::now() - lastFlush >= kFlushInterval;
+        const bool flush = Clock::now() - lastFlush >= (m_setup.isLive ? kLiveRound : kFlushInterval);
         if (flush)
             lastFlush = Clock::now();
+        const uint32_t round = m_liveRound;
         const uint64_t pages = TRY(drain(readers, packer, flush));
+        if (flush && m_setup.isLive)
+            TRY(finishLiveRound(readers, round));
         // Before Linux 6.1, poll() wakes for any event at all, the ones that waking up causes included.
         if (woken && pages < m_readerSetup.bufferPages / 8)
             std::this_thread::sleep_for(10ms);
@@ -124,6 +130,20 @@ Result<uint64_t> Collector::drain(const Readers& readers, Packer& packer, bool f
             raiseAlarm();
     }
     return mostPages;
+}
+
+// A round ends once each CPU has been emptied by a pass that began within it. All events that are older than
+// the newest of the round before have then been sent.
+Result<> Collector::finishLiveRound(const Readers& readers, uint32_t round)
+{
+    const std::scoped_lock lock(m_mutex);
+    if (round == m_liveRound)
+        m_emptied.insert(readers.begin(), readers.end());
+    if (m_emptied.size() < m_readers.size() || !m_outcome)
+        return {};
+    m_emptied.clear();
+    ++m_liveRound;
+    return m_setup.sink->endRound();
 }
 
 Result<> Collector::deliver(Chunk chunk)

@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <set>
 #include <thread>
 
 namespace tracefin::record {
@@ -21,6 +22,7 @@ public:
         std::optional<uint64_t> cpuLimit;
         Sink* sink = nullptr;
         FlightRecorder* flight = nullptr; // may be null
+        bool isLive = false;              // someone is watching, so the rounds are short
     };
 
     static Result<std::unique_ptr<Collector>> open(const Setup& setup);
@@ -46,6 +48,7 @@ private:
     void work(const Readers& readers);
     Result<> collect(const Readers& readers);
     Result<uint64_t> drain(const Readers& readers, Packer& packer, bool flush);
+    Result<> finishLiveRound(const Readers& readers, uint32_t round);
     Result<> deliver(Chunk chunk);
     void raiseAlarm() const;
 
@@ -58,6 +61,8 @@ private:
     std::atomic<uint64_t> m_bytes = 0;
     std::mutex m_mutex; // for the sink and the outcome
     Result<> m_outcome;
+    std::atomic<uint32_t> m_liveRound = 0;
+    std::set<const CpuReader*> m_emptied; // in that round
     std::vector<std::jthread> m_threads;
 };
 

@@ -39,7 +39,7 @@ public:
         if (m_options.list)
             return isRemote() ? listThere() : listHere();
         if (!m_options.serve)
-            return recordToFile();
+            return m_options.stream ? recordToViewer() : recordToFile();
         StreamWriter stream(STDOUT_FILENO);
         return recordHere(stream);
     }
@@ -73,6 +73,15 @@ private:
         return status;
     }
 
+    Result<int> recordToViewer()
+    {
+        if (isatty(STDOUT_FILENO))
+            return fail(
+                "--stream writes binary data. Pipe it into `tracefin --follow -` or `tracefin watch -`.");
+        LiveWriter stream(STDOUT_FILENO);
+        return isRemote() ? recordThere(stream) : recordHere(stream);
+    }
+
     Result<int> recordHere(Sink& sink)
     {
         TRY(record::recordHere(m_options, m_signals, sink, m_reporter));
@@ -89,7 +98,9 @@ private:
         if (status != kDone && status != SshLink::kLinkFailed)
             return status;
         return fail("the link to {} broke{}", m_options.host,
-                    stream.begun() ? fmt::format(". {} holds what had arrived.", m_options.output) : "");
+                    stream.begun() && !m_options.stream
+                        ? fmt::format(". {} holds what had arrived.", m_options.output)
+                        : "");
     }
 
     const Options& m_options;

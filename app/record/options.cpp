@@ -136,6 +136,8 @@ void Parser::declareOutput()
     m_app.option_defaults()->group("Output");
     m_app.add_option("-o,--output", m_options.output, "The file to write (trace.dat)")->type_name("FILE");
     addKilobytes("-m", m_limitKb, "Keep at most this much of each CPU: the newest");
+    m_app.add_flag("--stream", m_options.stream, "Write no file, but a stream for tracefin --follow -")
+        ->excludes("-o", "-m", "--stop-on-latency");
     m_app.add_option("--progress", m_progress, "live, text, json or none")
         ->type_name("STYLE")
         ->check(CLI::IsMember(kProgressStyles).description(""));

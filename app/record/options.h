@@ -44,6 +44,7 @@ struct Options {
 
     std::string output = "trace.dat";
     std::optional<uint64_t> cpuLimit; // bytes
+    bool stream = false;              // to standard output, for a live view
     ProgressStyle progress = ProgressStyle::Text;
     bool list = false;
     bool json = false;

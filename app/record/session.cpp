@@ -94,8 +94,8 @@ Result<> Session::prepare()
         m_sink = &m_flight->ring();
     }
     TRY(configure());
-    m_collector = TRY(Collector::open(
-        {m_buffer->files(), machine.page, m_bufferKb, m_options.cpuLimit, m_sink, m_flight.get()}));
+    m_collector = TRY(Collector::open({m_buffer->files(), machine.page, m_bufferKb, m_options.cpuLimit,
+                                       m_sink, m_flight.get(), m_options.stream}));
     return m_sink->begin(std::move(machine));
 }
 
@@ -107,7 +107,7 @@ Result<> Session::spawnCommand()
     m_command = TRY(Child::spawn(m_options.command, [this] {
         if (m_options.stopOnEndOfInput)
             dup2(openFile("/dev/null", O_RDONLY).value_or(Fd()).get(), STDIN_FILENO);
-        if (m_options.serve)
+        if (m_options.serve || m_options.stream)
             dup2(STDERR_FILENO, STDOUT_FILENO);
     }));
     return {};

@@ -1,10 +1,12 @@
 #include "model/base/file.h"
 
 #include "model/base/failure.h"
+#include "model/base/temporaries_in_memory.h"
 #include "model/base/text.h"
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -78,6 +80,12 @@ std::shared_ptr<File> File::open(const std::string& path)
 
 std::shared_ptr<File> File::temporary()
 {
+    if (TemporariesInMemory::areWanted()) {
+        const int descriptor = memfd_create("tracefin", MFD_CLOEXEC);
+        if (descriptor < 0)
+            failWithErrno("cannot keep a file in memory");
+        return std::make_shared<File>(descriptor);
+    }
     std::string path = temporaryFolder() + "/tracefin-XXXXXX";
     const int descriptor = mkostemp(path.data(), O_CLOEXEC);
     if (descriptor < 0)

@@ -22,18 +22,8 @@ Explanation explanationIn(const Finding& finding)
 
 void writeSpikes(const Document& document, const Scope& scope, const TableSource::RowSink& sink)
 {
-    const ThreadTable& threads = document.threads();
-    for (const Finding& finding : document.findings(scope)) {
-        const Place& place = finding.place;
-        const Explanation why = explanationIn(finding);
-        sink({{nanos(place.range.start), nanos(place.range.length()), finding.kind,
-               pidOf(threads, place.thread), commOf(threads, place),
-               place.cpu ? Value(int64_t{raw(*place.cpu)}) : Value(), finding.count, finding.summary,
-               nanos(why.episodeOrPlace().start), nanos(why.episodeOrPlace().length()), why.cause,
-               std::string(why.confidence()), why.blame ? pidOf(threads, why.blame->thread) : Value(),
-               why.blame ? Value(why.blame->name) : Value(), finding.count},
-              place});
-    }
+    for (const Finding& finding : document.findings(scope))
+        sink(spikeRow(document.threads(), finding));
 }
 
 void writeIncidents(const Document& document, const Scope& scope, const TableSource::RowSink& sink)
@@ -51,6 +41,19 @@ void writeIncidents(const Document& document, const Scope& scope, const TableSou
 }
 
 } // namespace
+
+TableRow spikeRow(const ThreadTable& threads, const Finding& finding)
+{
+    const Place& place = finding.place;
+    const Explanation why = explanationIn(finding);
+    return {{nanos(place.range.start), nanos(place.range.length()), finding.kind,
+             pidOf(threads, place.thread), commOf(threads, place),
+             place.cpu ? Value(int64_t{raw(*place.cpu)}) : Value(), finding.count, finding.summary,
+             nanos(why.episodeOrPlace().start), nanos(why.episodeOrPlace().length()), why.cause,
+             std::string(why.confidence()), why.blame ? pidOf(threads, why.blame->thread) : Value(),
+             why.blame ? Value(why.blame->name) : Value(), finding.count},
+            place};
+}
 
 std::vector<TableInfo> findingTableInfos()
 {

@@ -7,6 +7,8 @@
 namespace tracefin {
 
 std::vector<TableInfo> findingTableInfos();
+/// As the table `spikes` has it.
+TableRow spikeRow(const ThreadTable& threads, const Finding& finding);
 /// Empty unless `name` is one of those.
 std::optional<TableSource> findingTable(const Document& document, std::string_view name);
 

@@ -19,6 +19,9 @@ struct ChunkSelection {
     Timestamp start;
     /// What to tell the user, if anything.
     std::string warning;
+    /// Stretches that the recording itself leaves out, and marks as losses. They are no fault of the
+    /// kernel's.
+    std::vector<TimeRange> holes;
 };
 
 /// What a user asks for of a trace that is too large.

@@ -117,6 +117,9 @@ private:
         const auto gapOver = [&](TimeRange range, size_t event) {
             return Gap{decoded.stream, range, std::nullopt, decoded.chunkIndex, event, true};
         };
+        for (Gap& gap : decoded.gaps)
+            gap.isUnloaded =
+                std::ranges::any_of(m_part->holes, std::bind_front(&TimeRange::overlaps, gap.range));
         const bool isEmpty = decoded.eventCount == 0;
         if (first > 0 && reached == kMinTime && !isEmpty) {
             std::erase_if(decoded.gaps, [](const Gap& gap) { return gap.event == 0; });

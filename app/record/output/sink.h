@@ -44,7 +44,7 @@ struct Chunk {
 };
 
 // Where a recording goes: a file, the link to a desktop, or a ring in front of either.
-// The calls come one at a time: begin(), any number of the next two, and end().
+// The calls come one at a time: begin(), any number of the next three, and end().
 class Sink {
 public:
     virtual ~Sink() = default;
@@ -53,6 +53,8 @@ public:
     virtual Result<> add(Chunk chunk) = 0;
     // Lines of "pid name", which replace the earlier ones.
     virtual Result<> setTaskNames(const std::string& names) = 0;
+    // Only with --stream: every CPU's buffer has been emptied since the last such call.
+    virtual Result<> endRound() { return {}; }
     // The kernel's statistics, a text for each CPU.
     virtual Result<> end(const Strings& statistics) = 0;
 };

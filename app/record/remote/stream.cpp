@@ -2,11 +2,14 @@
 
 #include "base/files.h"
 #include "output/bytes.h"
+#include "output/dat_head.h"
 
 namespace tracefin::record {
 namespace {
 
-enum FrameKind : uint32_t { kBegin = 1, kChunk, kTaskNames, kEnd };
+enum FrameKind : uint32_t { kBegin = 1, kChunk, kTaskNames, kEnd, kRound };
+
+constexpr std::string_view kLiveGreeting = "tracefin-live 1\n";
 
 constexpr size_t kFrameHeaderSize = 8;
 constexpr uint32_t kLargestFrame = 64 << 20;
@@ -36,7 +39,25 @@ Result<> StreamWriter::begin(Machine machine)
         frame.u32(static_cast<uint32_t>(section.id))
             .u32(section.content.unpackedSize)
             .sized32(section.content.bytes);
-    return send(m_fd, kBegin, frame.take());
+    return sendBegin(frame.take());
+}
+
+Result<> StreamWriter::sendBegin(std::string_view payload) const
+{
+    return send(m_fd, kBegin, payload);
+}
+
+Result<> LiveWriter::begin(Machine machine)
+{
+    if (auto sent = writeAll(descriptor(), kLiveGreeting); !sent)
+        return fail("cannot send the recording: {}", sent.error());
+    DatHead head(machine, "", 0);
+    return sendBegin(head.takeMetadata() + head.table({}, 0));
+}
+
+Result<> StreamWriter::endRound()
+{
+    return send(m_fd, kRound, {});
 }
 
 Result<> StreamWriter::add(Chunk chunk)
@@ -67,7 +88,7 @@ Result<> StreamReader::feed(std::string_view bytes)
         ByteReader header(rest);
         const uint32_t kind = header.u32();
         const uint32_t size = header.u32();
-        if (size > kLargestFrame || kind < kBegin || kind > kEnd || (kind == kBegin) == begun())
+        if (size > kLargestFrame || kind < kBegin || kind > kRound || (kind == kBegin) == begun())
             return damaged();
         if (rest.size() < kFrameHeaderSize + size)
             break;
@@ -87,6 +108,8 @@ Result<> StreamReader::replay(uint32_t kind, std::string_view payload)
         return replayChunk(payload);
     case kTaskNames:
         return m_sink.setTaskNames(std::string(payload));
+    case kRound:
+        return m_sink.endRound();
     default:
         return replayEnd(payload);
     }

@@ -15,10 +15,24 @@ public:
     Result<> begin(Machine machine) override;
     Result<> add(Chunk chunk) override;
     Result<> setTaskNames(const std::string& names) override;
+    Result<> endRound() override;
     Result<> end(const Strings& statistics) override;
+
+protected:
+    Result<> sendBegin(std::string_view payload) const;
+    int descriptor() const { return m_fd; }
 
 private:
     int m_fd;
+};
+
+// What --stream writes for a viewer, as docs/live.md describes it. Its first frame is a trace.dat without
+// events, so that the viewer needs no second reader of formats and symbols.
+class LiveWriter : public StreamWriter {
+public:
+    using StreamWriter::StreamWriter;
+
+    Result<> begin(Machine machine) override;
 };
 
 // Replays the frames into a sink.

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "model/query/timing_goals.h"
+
+namespace tracefin {
+
+/// What the viewer of a live trace asks of its snapshots.
+struct SnapshotSettings {
+    std::vector<Plugin> plugins;
+    std::set<std::string> disabledPlugins;
+    TimingGoals goals;
+    /// These get an id even if they do nothing, so that their lanes stay.
+    std::vector<Thread> threads;
+    /// What a paused view shows. It stays held.
+    std::optional<TimeRange> viewed;
+};
+
+/// A live trace at one moment, analysed. It never changes.
+struct Snapshot {
+    std::shared_ptr<Document> document;
+    /// Of the whole document, by these goals.
+    std::vector<Finding> findings;
+    TimingGoals goals;
+    /// What earlier snapshots found at times that this one cannot judge.
+    std::vector<Finding> earlierFindings;
+    /// The document has all that was held.
+    bool isWhole = false;
+    /// The newest stretch that was held without a hole.
+    TimeRange held;
+};
+
+} // namespace tracefin
