@@ -1,4 +1,6 @@
+#include "app/live_arguments.h"
 #include "app/timing_arguments.h"
+#include "app/window/live_view.h"
 #include "app/window/main_window.h"
 #include "app/workspace_arguments.h"
 #include "model/base/memory.h"
@@ -16,6 +18,9 @@ public:
                            "Traces to show on one timeline, or a saved view; - is standard input");
         arguments.repeated("-i,-s", "FILE", m_inputs, "The same, as KernelShark takes a trace or a session");
         arguments.repeated("-a", "FILE", m_appended, "A further trace");
+        arguments.optional("--follow", "FILE", m_followed,
+                           "Show text that grows, or a pipe, live; - is standard input");
+        m_live.declare(arguments);
         m_selection.declare(arguments);
         m_timing.declare(arguments);
         m_plugins.declare(arguments);
@@ -33,6 +38,10 @@ public:
                 m_timing.addTo(workspace.goals, workspace.documents());
             };
         }
+        if (m_followed && (!request.paths.empty() || m_selection.hasTimes()))
+            throw UsageError("--follow takes one file, and goes with no other, nor with --from or --to.");
+        const live::Request followed{
+            .path = m_followed.value_or(""), .memory = m_live.memory(), .symbols = request.symbols};
         request.limits = [selection = m_selection](Timestamp start) { return selection.limits(start); };
         if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
                                 qEnvironmentVariableIsEmpty)) {
@@ -40,7 +49,8 @@ public:
             if (!request.paths.empty())
                 openWorkspace(request.paths, m_plugins, m_selection);
             throw Failure("there is no display for the window. Use ssh -X, or a command such as tracefin "
-                          "explain or tracefin render.");
+                          "explain or tracefin " +
+                          std::string(m_followed ? "watch." : "render."));
         }
 
         exemptThreadFromClaims();
@@ -54,6 +64,8 @@ public:
         window.restoreLayout();
         if (!request.paths.empty())
             QMetaObject::invokeMethod(&window, [&] { window.opener().open(request); }, Qt::QueuedConnection);
+        if (m_followed)
+            window.liveView().follow(followed, request.adjust);
         window.show();
         QApplication::exec();
         Background::drain();
@@ -64,6 +76,8 @@ private:
     std::vector<std::string> m_files;
     std::vector<std::string> m_inputs;
     std::vector<std::string> m_appended;
+    std::optional<std::string> m_followed;
+    LiveArguments m_live;
     SelectionArguments m_selection;
     TimingArguments m_timing;
     PluginArguments m_plugins;

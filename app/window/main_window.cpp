@@ -1,5 +1,6 @@
 #include "app/window/main_window.h"
 
+#include "app/window/live_view.h"
 #include "app/window/panes.h"
 #include "app/window/welcome_page.h"
 #include "widgets/bars/bars.h"
@@ -38,20 +39,22 @@ void MainWindow::prepareApplication()
     Theme::choose(static_cast<Theme::Choice>(Settings().value("theme").toUInt() % 3));
 }
 
-MainWindow::MainWindow(std::vector<Plugin> plugins) : m_opener(m_session, std::move(plugins), *this)
+MainWindow::MainWindow(std::vector<Plugin> plugins) : m_opener(m_session, plugins, *this)
 {
     setAcceptDrops(true);
     showFocusIn(*this);
     buildCentre();
+    m_live = std::make_unique<LiveView>(m_session, std::move(plugins), *m_panes);
     buildFileMenu();
     buildViewMenu();
     buildGoMenu();
-    addMenu("record", tr("&Record"));
+    QMenu* record = addMenu("record", tr("&Record"));
     buildHelpMenu();
     for (const PanelType& panel : knownPanels()) {
         if (panel.install)
             panel.install(*m_menus, m_session);
     }
+    addLiveControls(record);
     connect(&m_session, &Session::tracesChanged, this, &MainWindow::followTraces);
     buildToolBar();
     connect(&m_session, &Session::noticed, this, [this](const QString& message) { m_notice->post(message); });
@@ -77,6 +80,7 @@ MainWindow::~MainWindow()
 {
     // The widgets refer to the session, which would otherwise go first.
     m_session.disconnect();
+    m_live.reset();
     while (auto* child = findChild<QWidget*>({}, Qt::FindDirectChildrenOnly))
         delete child;
 }

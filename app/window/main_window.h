@@ -10,6 +10,7 @@ class QStackedWidget;
 namespace tracefin {
 
 class FilterBar;
+class LiveView;
 class NoticeBar;
 class Panes;
 class StatusBar;
@@ -24,6 +25,7 @@ public:
 
     Session& session() { return m_session; }
     Opener& opener() { return m_opener; }
+    LiveView& liveView() { return *m_live; }
     /// Brings back the user's size and docks, and keeps them at the end.
     void restoreLayout();
 
@@ -47,6 +49,8 @@ private:
     void buildFileMenu();
     void buildViewMenu();
     void buildGoMenu();
+    /// The end of the Record menu, and the bar that has the same actions.
+    void addLiveControls(QMenu* menu);
     void buildHelpMenu();
     void addLanesMenu(QMenu* parent);
     void addFilterMenu(QMenu* parent);
@@ -55,6 +59,7 @@ private:
     void browse(bool appends);
     void paste();
     void saveView(bool asksForName);
+    void saveLiveTrace();
     void applyView();
     void exportPicture();
     void exportReport();
@@ -75,6 +80,7 @@ private:
     QStackedWidget* m_pages = nullptr;
     NoticeBar* m_notice = nullptr;
     Panes* m_panes = nullptr;
+    std::unique_ptr<LiveView> m_live;
     FilterBar* m_filter = nullptr;
     StatusBar* m_status = nullptr;
     /// It shares its row with the tools, so it is not QMainWindow's own.

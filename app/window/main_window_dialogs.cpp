@@ -2,6 +2,7 @@
 
 #include "app/window/main_window.h"
 
+#include "app/window/live_view.h"
 #include "app/window/panes.h"
 #include "model/base/file.h"
 #include "model/query/vocabulary.h"
@@ -78,6 +79,8 @@ void MainWindow::paste()
 
 void MainWindow::saveView(bool asksForName)
 {
+    if (m_live->isOpen())
+        return saveLiveTrace();
     if (std::ranges::any_of(m_session.traces(),
                             [](const OpenTrace& trace) { return trace.fingerprint.empty(); }))
         return m_notice->post(tr("A view refers to its traces, so they must be files, and fully loaded. "

@@ -40,6 +40,11 @@ public:
     void remember() const;
     /// For tests, which must not depend on what the user did last.
     void forgetViews() { m_remembers = false; }
+    void cancel()
+    {
+        m_loading.cancel();
+        endPreview();
+    }
     bool isBusy() const { return m_loading.isBusy(); }
 
     /// The view file that was opened or last saved.

@@ -10,6 +10,8 @@ namespace {
 
 /// After this long without it, a cause is news again.
 constexpr Duration kQuietTime = 10s;
+/// A wait that has lasted this long is told of before it ends, and again when it does.
+constexpr Duration kLongWait = 1s;
 constexpr size_t kMostEntries = 200;
 /// The narrow surroundings of every finding come before the wide ones of any.
 constexpr std::array<Duration, 2> kMargins{20ms, 500ms};
@@ -99,11 +101,28 @@ FindingLog::Entry& FindingLog::entryFor(const Finding& finding, const std::vecto
     return found != m_entries.end() ? *found : m_entries.emplace_back(Entry{.cause = causeOf(finding)});
 }
 
+bool FindingLog::addOngoing(const Document& document, const Finding& finding)
+{
+    const TimeRange range = finding.place.range;
+    if (range.end < document.trace().range().end || range.length() < kLongWait)
+        return false;
+    const bool isNews = m_ongoing.insert(range.start).second;
+    Entry& entry = entryFor(finding, {finding.place});
+    if (entry.count == 0 || range.length() > entry.worst.place.range.length())
+        keep(entry, finding, document.threads());
+    entry.count += isNews ? 1 : 0;
+    entry.latest = range.end;
+    entry.longestTold = {};
+    return isNews;
+}
+
 std::vector<Finding> FindingLog::add(const Document& document, const Scope& scope,
                                      const std::vector<Finding>& findings, TimeRange settled)
 {
     std::vector<Finding> news;
     for (const Finding& folded : findings) {
+        if (!settled.contains(folded.place.range.end) && addOngoing(document, folded))
+            news.push_back(folded);
         const std::vector<Place> fresh = takeNewIncidents(document, folded, settled);
         if (fresh.empty())
             continue;
@@ -115,8 +134,10 @@ std::vector<Finding> FindingLog::add(const Document& document, const Scope& scop
         const bool isFirst = entry.count == 0;
         entry.count += count;
         entry.untoldCount += count;
-        for (const Place& place : fresh)
+        for (const Place& place : fresh) {
             entry.latest = std::max(entry.latest, place.range.end);
+            entry.count -= static_cast<int64_t>(m_ongoing.erase(place.range.start));
+        }
         if (!isFirst && longest.range.length() <= entry.worst.place.range.length())
             continue;
 
@@ -163,6 +184,7 @@ void FindingLog::forgetIncidentsBefore(Timestamp time)
         while (!incidents.empty() && incidents.begin()->second < time)
             incidents.erase(incidents.begin());
     }
+    m_ongoing.erase(m_ongoing.begin(), m_ongoing.lower_bound(time));
     std::erase_if(m_known, [](const auto& each) { return each.second.empty(); });
 }
 

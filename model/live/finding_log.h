@@ -45,11 +45,15 @@ public:
 private:
     /// Marks them as known.
     std::vector<Place> takeNewIncidents(const Document& document, const Finding& finding, TimeRange settled);
+    /// Returns whether it is news. A wait that does not end must be told of all the same.
+    bool addOngoing(const Document& document, const Finding& finding);
     Entry& entryFor(const Finding& finding, const std::vector<Place>& incidents);
 
     std::vector<Entry> m_entries;
     /// By a task or a cause: the ends of its incidents, by their starts.
     std::map<std::string, std::map<Timestamp, Timestamp>> m_known;
+    /// The starts of the incidents that were told of before they had ended.
+    std::set<Timestamp> m_ongoing;
 };
 
 } // namespace tracefin::live

@@ -201,7 +201,9 @@ void LiveTrace::judge(const Snapshot& snapshot, bool isQuiet, Step& step)
     // Near a start that was cut off, a snapshot knows less than the one before did.
     const TimeRange settled{isCut ? std::max(seen.start, std::min(m_settled, seen.start + kContext))
                                   : kMinTime,
-                            isQuiet ? kMaxTime : seen.end - std::min(kAftermath, seen.length() / 4)};
+                            step.isLast ? kMaxTime
+                            : isQuiet   ? seen.end
+                                        : seen.end - std::min(kAftermath, seen.length() / 4)};
     m_settled = std::max(m_settled, std::min(settled.end, seen.end));
     // It may ask for findings again, so the lock is not held meanwhile.
     FindingLog log = m_log;

@@ -42,6 +42,19 @@ std::optional<Span> baselineAt(const Lane& lane, Timestamp time, Timestamp trace
                                                        : std::nullopt;
 }
 
+std::optional<PickedSpan> spanAt(const Lane& lane, TimeRange range, Timestamp traceEnd)
+{
+    for (const SpanLayer& layer : lane.layers) {
+        if (const auto span = layer.spans->from(range.start); span && span->range() == range)
+            return PickedSpan{*span, layer.legend, layer.depth};
+    }
+    if (const auto picked = pickSpan(lane, 0, INT32_MAX, range.start, 0ns); picked && range.empty())
+        return picked;
+    const auto rest = baselineAt(lane, range.start, traceEnd);
+    return rest && rest->range() == range ? std::optional(PickedSpan{*rest, lane.baselineLegend})
+                                          : std::nullopt;
+}
+
 std::optional<EventRef> pickEvent(const EventList& events, size_t part, std::optional<Cpu> cpu,
                                   std::optional<ThreadId> thread, Timestamp time, Duration slack)
 {

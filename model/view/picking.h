@@ -20,6 +20,9 @@ std::optional<PickedSpan> pickSpan(const Lane& lane, int shallowest, int deepest
 /// The stretch of baseline around `time`, between two spans.
 std::optional<Span> baselineAt(const Lane& lane, Timestamp time, Timestamp traceEnd);
 
+/// The span that is `range`, or for a point in time the one that it lies in.
+std::optional<PickedSpan> spanAt(const Lane& lane, TimeRange range, Timestamp traceEnd);
+
 /// The selected event that is nearest to `time`, within `slack`, on a CPU or involving a thread.
 /// Times are the trace's own.
 std::optional<EventRef> pickEvent(const EventList& events, size_t part, std::optional<Cpu> cpu,

@@ -13,6 +13,7 @@
 #include "model/calls/call_filter.h"
 #include "model/query/event_list.h"
 #include "model/query/thread_groups.h"
+#include "model/query/thread_map.h"
 #include "model/query/timing_goals.h"
 #include "model/sql/table_lane.h"
 #include "model/symbols/symbol_sources.h"
@@ -43,6 +44,8 @@ struct OpenTrace {
     std::optional<CallView> callView;
     /// What it was opened with.
     SymbolSources symbols;
+    /// Of a live trace: what earlier snapshots found.
+    std::vector<Finding> earlierFindings;
 
     std::string name() const;
     /// Runs the plugins and the lanes' queries that have not run yet. It may take long, so the window calls
@@ -169,6 +172,12 @@ public:
     /// failures.
     std::vector<std::string> adoptAnalysed(const std::vector<OpenTrace>& traces);
 
+    /// Puts a later snapshot in the place of a live trace, which must be the only one, and keeps what the
+    /// user has arranged. It and the next are in workspace_live.cpp.
+    void advance(OpenTrace next, const ThreadMap& map);
+    /// The threads whose lanes the user has chosen or changed.
+    std::set<ThreadId> chosenThreads() const;
+
     /// Of all traces, and at least 1 ns long.
     TimeRange range() const;
     /// The same with a margin, so that the first and the last event can be seen.
@@ -245,5 +254,9 @@ private:
     std::set<LaneKey> m_offered;
     std::map<LaneKey, std::vector<SpanLayer>> m_summaries;
 };
+
+// These drop the lanes of threads that have no id in the other snapshot.
+void carry(std::vector<LaneKey>& keys, const ThreadMap& map);
+void carry(Arrangement& arrangement, const ThreadMap& map);
 
 } // namespace tracefin

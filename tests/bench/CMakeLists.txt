@@ -1,4 +1,4 @@
-add_executable(tracefin-bench main.cpp serial_share.cpp skewed_traces.cpp window_bench.cpp)
+add_executable(tracefin-bench main.cpp live_bench.cpp serial_share.cpp skewed_traces.cpp window_bench.cpp)
 target_link_libraries(tracefin-bench PRIVATE window test-support)
 
 # serial_share.cpp times the calls of this function, without a hook in the product.

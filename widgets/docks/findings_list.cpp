@@ -7,6 +7,7 @@
 
 #include <QMouseEvent>
 #include <QPainter>
+#include <QScrollBar>
 #include <QStyledItemDelegate>
 
 namespace tracefin {
@@ -113,6 +114,7 @@ FindingsList::FindingsList(Session& session, QWidget* parent) : QTreeWidget(pare
 
 void FindingsList::refill()
 {
+    const int scrolled = m_session.carrying() ? verticalScrollBar()->value() : 0;
     clear();
     if (!m_session.findings())
         return;
@@ -130,6 +132,8 @@ void FindingsList::refill()
     // Qt would wait a tenth of a second, and a picture of the window would show an empty list.
     doItemsLayout();
     follow();
+    if (m_session.carrying())
+        verticalScrollBar()->setValue(scrolled);
 }
 
 void FindingsList::addOccurrences(QTreeWidgetItem* item)

@@ -10,6 +10,7 @@
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QMenu>
+#include <QScrollBar>
 #include <QToolButton>
 #include <QTreeWidget>
 
@@ -36,6 +37,38 @@ std::pair<size_t, size_t> countShown(const TrackNode& node, const Workspace& wor
             break;
     }
     return sum;
+}
+
+void carryKeys(std::vector<TrackNode>& nodes, const ThreadMap& map)
+{
+    for (TrackNode& node : nodes) {
+        if (node.key && node.key->thread && !(node.key->thread = map(*node.key->thread)))
+            node.key.reset();
+        carryKeys(node.children, map);
+    }
+}
+
+bool areAlike(const std::vector<TrackNode>& some, const std::vector<TrackNode>& others)
+{
+    return std::ranges::equal(some, others, [](const TrackNode& one, const TrackNode& other) {
+        return one.title == other.title && one.key == other.key && one.running == other.running &&
+               areAlike(one.children, other.children);
+    });
+}
+
+/// Visits each item that has children, with the titles that lead to it.
+void forEachParent(QTreeWidgetItem& parent, const QString& path,
+                   const std::function<void(QTreeWidgetItem&, const QString&)>& visit)
+{
+    for (int index = 0; index < parent.childCount(); ++index) {
+        if (QTreeWidgetItem& item = *parent.child(index);
+            item.childIndicatorPolicy() == QTreeWidgetItem::ShowIndicator) {
+            // A group's title ends in its number of members, which changes.
+            const QString own = path + '\n' + item.text(0).section(" (", 0, 0);
+            visit(item, own);
+            forEachParent(item, own, visit);
+        }
+    }
 }
 
 } // namespace
@@ -88,9 +121,13 @@ TrackList::TrackList(Session& session, QWidget* parent)
     });
     connect(m_tree, &QWidget::customContextMenuRequested, this, &TrackList::showMenu);
     connect(&session, &Session::tracesChanged, this, [this] {
-        m_items.clear();
-        m_tree->clear();
-        m_nodes.clear();
+        if (const ThreadMap* map = m_session.carrying()) {
+            carryKeys(m_nodes, *map);
+        } else {
+            m_items.clear();
+            m_tree->clear();
+            m_nodes.clear();
+        }
         rebuild();
     });
     connect(&session, &Session::scopeChanged, this, [this] { m_sortsByTime ? rebuild() : void(); });
@@ -145,17 +182,40 @@ void TrackList::rebuild()
             }
             return nodes;
         },
-        [this](std::vector<TrackNode> nodes) {
+        [this, isNewer = m_session.carrying() != nullptr](std::vector<TrackNode> nodes) {
             m_listing.cancel();
-            m_items.clear();
-            m_tree->clear();
-            m_nodes = std::move(nodes);
-            m_tree->setColumnHidden(1, !m_sortsByTime);
-            addItems(m_tree->invisibleRootItem(), m_nodes);
+            if (!isNewer)
+                fill(std::move(nodes));
+            else if (!areAlike(nodes, m_nodes))
+                refill(std::move(nodes));
             syncChecks();
             if (std::exchange(m_showsMatches, false))
                 showMatches();
         });
+}
+
+void TrackList::fill(std::vector<TrackNode> nodes)
+{
+    m_items.clear();
+    m_tree->clear();
+    m_nodes = std::move(nodes);
+    m_tree->setColumnHidden(1, !m_sortsByTime);
+    addItems(m_tree->invisibleRootItem(), m_nodes);
+}
+
+void TrackList::refill(std::vector<TrackNode> nodes)
+{
+    std::map<QString, bool> areUnfolded;
+    forEachParent(*m_tree->invisibleRootItem(), {},
+                  [&](QTreeWidgetItem& item, const QString& path) { areUnfolded[path] = item.isExpanded(); });
+    const int scrolled = m_tree->verticalScrollBar()->value();
+    fill(std::move(nodes));
+    forEachParent(*m_tree->invisibleRootItem(), {}, [&](QTreeWidgetItem& item, const QString& path) {
+        if (areUnfolded.contains(path))
+            item.setExpanded(areUnfolded[path]);
+    });
+    m_tree->doItemsLayout();
+    m_tree->verticalScrollBar()->setValue(scrolled);
 }
 
 void TrackList::addItems(QTreeWidgetItem* parent, const std::vector<TrackNode>& nodes)

@@ -24,6 +24,9 @@ public:
 private:
     QMenu* makeMenu();
     void rebuild();
+    void fill(std::vector<TrackNode> nodes);
+    /// The same, but what is unfolded and the scrolling stay.
+    void refill(std::vector<TrackNode> nodes);
     void addItems(QTreeWidgetItem* parent, const std::vector<TrackNode>& nodes);
     void syncChecks();
     /// Those of the selected items if `item` is one of them, or else its own.

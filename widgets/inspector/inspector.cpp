@@ -10,6 +10,7 @@
 #include <QLabel>
 #include <QMenu>
 #include <QMimeData>
+#include <QScrollBar>
 #include <QTextBrowser>
 #include <QTextDocumentFragment>
 #include <QToolButton>
@@ -94,7 +95,11 @@ Inspector::Inspector(Session& session, QWidget* parent)
     });
     connect(&session, &Session::tracesChanged, this, [this] {
         m_overview = {};
-        refresh();
+        // The page of a live trace stays until the next is ready, but its links are about the last snapshot.
+        if (m_session.carrying())
+            std::ranges::fill(m_actions, [] {});
+        else
+            refresh();
     });
     connect(&session, &Session::findingsChanged, this, &Inspector::sumUp);
     for (const auto signal : {&Session::focusChanged, &Session::explanationChanged})
@@ -147,10 +152,13 @@ void Inspector::sumUp()
                 overview.digests.push_back(digestOf(*traces[trace].document, scopes[trace], progress));
             return overview;
         },
-        [this](Overview overview) {
+        [this, isNewer = m_session.carrying() != nullptr](Overview overview) {
             m_overview = std::move(overview);
-            if (const Focus& focus = m_session.focus(); !focus.span && !focus.event)
+            const int scrolled = m_browser->verticalScrollBar()->value();
+            if (const Focus& focus = m_session.focus(); isNewer || (!focus.span && !focus.event))
                 refresh();
+            if (isNewer)
+                m_browser->verticalScrollBar()->setValue(scrolled);
         });
 }
 

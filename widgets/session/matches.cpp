@@ -62,8 +62,13 @@ void Matches::find(const std::vector<OpenTrace>& traces, const std::vector<Expre
 
 void Matches::clear()
 {
+    set({});
+}
+
+void Matches::set(EventList events)
+{
     m_background.cancel();
-    adopt({}, true);
+    adopt(std::move(events), true);
 }
 
 void Matches::adopt(EventList events, bool isComplete)

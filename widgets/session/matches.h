@@ -17,6 +17,8 @@ public:
     void find(const std::vector<OpenTrace>& traces, const std::vector<Expression>& expressions,
               Timestamp focus);
     void clear();
+    /// Takes a list that was filtered elsewhere.
+    void set(EventList events);
 
     const EventList& events() const { return m_events; }
     /// False while the scan runs, and for good if the user has stopped it or it has failed.

@@ -1,4 +1,5 @@
-// The workspace, its history, and what follows from it. session_focus.cpp has selecting and going places.
+// The workspace, its history, and what follows from it. session_focus.cpp has selecting and going places,
+// and session_live.cpp the step from one snapshot to the next.
 
 #include "widgets/session/session.h"
 
@@ -14,29 +15,29 @@ namespace {
 constexpr size_t kLongestHistory = 200;
 constexpr int kGesturePauseMs = 600;
 
-struct Findings {
-    std::vector<TraceFinding> all;
-    std::string otherwise;
-};
+} // namespace
 
-Findings findIn(const std::vector<OpenTrace>& traces, const std::vector<Scope>& scopes, Progress& progress)
+Session::Findings Session::findIn(const std::vector<OpenTrace>& traces, const std::vector<Scope>& scopes,
+                                  const std::vector<Finding>* known, Progress& progress)
 {
     Findings found;
     for (size_t trace = 0; trace < traces.size() && !traces[trace].isPreview; ++trace) {
         const Document& document = *traces[trace].document;
         if (const auto explainer = document.explainer())
             explainer->prepare(progress);
-        for (Finding& finding : document.findings(scopes[trace]))
+        for (Finding& finding : known&& trace == 0 ? std::vector(*known) : document.findings(scopes[trace]))
             found.all.push_back({trace, std::move(finding)});
+        for (const Finding& finding : traces[trace].earlierFindings) {
+            if (scopes[trace].has(finding.place))
+                found.all.push_back({trace, finding});
+        }
         if (found.all.empty() && trace == 0)
-            found.otherwise = nothingFound(document);
+            found.otherwise = tracefin::nothingFound(document);
     }
     std::ranges::stable_sort(found.all, std::greater(),
                              [](const TraceFinding& each) { return each.finding.importance; });
     return found;
 }
-
-} // namespace
 
 Session::Session()
     : m_rows(tr("Filtering"), errorHandler(tr("Filtering"))),
@@ -107,6 +108,7 @@ void Session::reset(Workspace workspace)
 
 void Session::reanalyse()
 {
+    m_advancing.cancel();
     m_analysing.run(
         [open = traces()](Progress& progress) {
             std::vector<OpenTrace> traces = open;
@@ -152,6 +154,7 @@ void Session::refreshAll()
 
 void Session::refreshScope()
 {
+    m_advancing.cancel();
     const std::vector<Scope> before = m_scopes;
     std::vector<Expression> expressions;
     for (size_t trace = 0; trace < traces().size(); ++trace) {
@@ -165,7 +168,7 @@ void Session::refreshScope()
 
     m_findings.reset();
     Q_EMIT findingsChanged();
-    m_finding.run(std::bind_front(findIn, traces(), m_scopes), [this](Findings found) {
+    m_finding.run(std::bind_front(findIn, traces(), m_scopes, nullptr), [this](Findings found) {
         if (!isEmpty() && !traces().front().isPreview)
             m_findings = std::move(found.all);
         m_nothingFound = std::move(found.otherwise);

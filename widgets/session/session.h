@@ -11,6 +11,7 @@
 // and their results arrive by signal, so a widget must be able to draw without them.
 
 #include "model/view/picking.h"
+#include "model/view/snapshot.h"
 #include "widgets/session/matches.h"
 
 #include <QElapsedTimer>
@@ -78,8 +79,18 @@ public:
     std::vector<const Document*> documents() const { return m_workspace.documents(); }
     /// Takes over other traces, with their arrangement, and forgets the history.
     void reset(Workspace workspace);
+    /// Gets a later snapshot of a live trace ready in the background, then shows it in place of the open one,
+    /// with the same lanes, filter, selection and history. `shown` is called within that change, and gives
+    /// the zoom.
+    void advance(Snapshot snapshot, std::function<TimeRange(const Workspace&)> shown);
+    void cancelAdvance() { m_advancing.cancel(); }
+    /// Set while the signals of such a change are sent. A widget may then keep what it shows until it has
+    /// something newer, if it carries its ThreadIds over.
+    const ThreadMap* carrying() const { return m_carrying; }
     /// Runs the plugins that were added or enabled and the queries of new lanes, then shows what they found.
     void reanalyse();
+    /// Whether that, or an advance, is under way.
+    bool isChangingTraces() const { return m_analysing.isBusy() || m_advancing.isBusy(); }
     /// Says above the timeline that `activity` has failed, and why.
     Background::ErrorHandler errorHandler(const QString& activity);
     /// A Background with that handler. It must not outlive the session.
@@ -193,6 +204,8 @@ Q_SIGNALS:
     void eventMenuOpening(QMenu* menu, const tracefin::EventRef& event, const std::string& field);
     /// Asks the window to open a file, such as a fresh recording.
     void fileWanted(const QString& path);
+    /// Asks it to run the recorder with this command line, and to show that live under this name.
+    void watchWanted(const QString& name, const QStringList& command);
     /// Asks it to open a trace again, with the symbols in this folder.
     void sysrootChosen(size_t trace, const std::string& folder);
     /// Something for the user to read, above the timeline.
@@ -213,6 +226,18 @@ private:
         Selected selected;
     };
 
+    struct Findings {
+        std::vector<TraceFinding> all;
+        std::string otherwise;
+    };
+    struct Prepared;
+
+    /// `known` stands for the findings of the first trace's document.
+    static Findings findIn(const std::vector<OpenTrace>& traces, const std::vector<Scope>& scopes,
+                           const std::vector<Finding>* known, Progress& progress);
+    static Prepared prepare(Workspace workspace, const Snapshot& snapshot, Progress& progress);
+    void adopt(Prepared prepared, const std::function<TimeRange(const Workspace&)>& shown);
+    void carrySelection(const EventList& before, const ThreadMap& map);
     Step currentStep() const;
     void refreshLanes();
     void restoreFocus();
@@ -242,6 +267,8 @@ private:
     std::optional<std::vector<TraceFinding>> m_findings;
     std::string m_nothingFound;
     bool m_isAnalysed = false;
+    const ThreadMap* m_carrying = nullptr;
+    Background m_advancing{{}, errorHandler(tr("Updating the view"))};
     Background m_analysing;
     Background m_summarising;
     Background m_finding;

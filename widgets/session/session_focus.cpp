@@ -16,20 +16,6 @@ TimeRange centred(Timestamp middle, Duration length)
     return {middle - length / 2, middle - length / 2 + length};
 }
 
-/// The span that is the place, or else the one in which it starts.
-std::optional<PickedSpan> spanAt(const Lane& lane, TimeRange range, Timestamp traceEnd)
-{
-    for (const SpanLayer& layer : lane.layers) {
-        if (const auto span = layer.spans->from(range.start); span && span->range() == range)
-            return PickedSpan{*span, layer.legend, layer.depth};
-    }
-    if (const auto picked = pickSpan(lane, 0, INT32_MAX, range.start, 0ns); picked && range.empty())
-        return picked;
-    const auto rest = baselineAt(lane, range.start, traceEnd);
-    return rest && rest->range() == range ? std::optional(PickedSpan{*rest, lane.baselineLegend})
-                                          : std::nullopt;
-}
-
 /// A recording of calls does not say who else ran, but a trace of the same run beside it may. Its threads
 /// mean nothing in the first, so the answer keeps only their names.
 std::optional<Explanation> accountFor(const std::vector<OpenTrace>& traces, size_t trace, const Place& place)

@@ -6,10 +6,16 @@
 #include <QHeaderView>
 #include <QKeyEvent>
 #include <QLineEdit>
+#include <QScrollBar>
 
 #include <cstring>
 
 namespace tracefin {
+namespace {
+
+constexpr int kWidestColumn = 300;
+
+} // namespace
 
 ResultView::ResultView(const QString& name, const GoTo& goTo) : m_search(new QLineEdit(this))
 {
@@ -49,7 +55,6 @@ ResultView::ResultView(const QString& name, const GoTo& goTo) : m_search(new QLi
 
 void ResultView::present(std::vector<Column> columns, std::vector<RowModel::Entry> entries)
 {
-    constexpr int kWidestColumn = 300;
     m_rows->reset(std::move(columns), std::move(entries));
     for (int column = 0; column < m_rows->columnCount(); ++column) {
         setColumnHidden(column, false);
@@ -59,6 +64,36 @@ void ResultView::present(std::vector<Column> columns, std::vector<RowModel::Entr
     hideMisses();
     if (hasFocus())
         selectFirst();
+}
+
+void ResultView::presentNewer(std::vector<RowModel::Entry> entries, bool areSummaries)
+{
+    const std::vector<Column> columns = m_rows->columns();
+    const auto nameOf = [&](const RowModel::Entry& entry) {
+        std::vector<Value> cells;
+        for (size_t index = 0; index < columns.size(); ++index) {
+            const Column::Role role = columns[index].role;
+            if (role == Column::Role::Key || role == Column::Role::Pid || (role == Column::Role::Cpu) ||
+                (role == Column::Role::Time && !areSummaries))
+                cells.push_back(entry.row.cells[index]);
+        }
+        return cells;
+    };
+    const QModelIndex current = selectionModel()->hasSelection() ? currentIndex() : QModelIndex();
+    const auto same =
+        current.isValid() ? std::ranges::find(entries, nameOf(entryAt(current)), nameOf) : entries.end();
+    const int row = same == entries.end() ? -1 : static_cast<int>(same - entries.begin());
+    const QPoint scrolled(horizontalScrollBar()->value(), verticalScrollBar()->value());
+    m_rows->reset(columns, std::move(entries));
+    // Measuring every column at every step would take a frame, and numbers only outgrow one now and then.
+    const int column = m_nextMeasured++ % std::max(m_rows->columnCount(), 1);
+    setColumnWidth(column, std::clamp(sizeHintForColumn(column) + 4,
+                                      std::min(columnWidth(column), kWidestColumn), kWidestColumn));
+    hideMisses();
+    if (row >= 0)
+        setCurrentIndex(m_rows->index(row, current.column()));
+    horizontalScrollBar()->setValue(scrolled.x());
+    verticalScrollBar()->setValue(scrolled.y());
 }
 
 void ResultView::hideBlankColumns()

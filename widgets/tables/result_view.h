@@ -25,6 +25,9 @@ public:
         return entries()[static_cast<size_t>(index.row())];
     }
     void present(std::vector<Column> columns, std::vector<RowModel::Entry> entries);
+    /// The same rows, as a later snapshot has them. The current row, the scrolling and the columns stay.
+    void presentNewer(std::vector<RowModel::Entry> entries, bool areSummaries);
+    void carry(const ThreadMap& map) { m_rows->carry(map); }
     /// Those in which no row has anything to say.
     void hideBlankColumns();
 
@@ -51,6 +54,7 @@ private:
     /// It floats over the rows.
     QLineEdit* m_search;
     bool m_hasHiddenRows = false;
+    int m_nextMeasured = 0;
 };
 
 } // namespace tracefin

@@ -24,6 +24,12 @@ void RowModel::reset(std::vector<Column> columns, std::vector<Entry> entries)
     endResetModel();
 }
 
+void RowModel::carry(const ThreadMap& map)
+{
+    for (Entry& entry : m_entries)
+        tracefin::carry(entry.row.place, map);
+}
+
 bool RowModel::isBlank(int column) const
 {
     return !m_entries.empty() && std::ranges::all_of(m_entries, [&](const Entry& entry) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/query/thread_map.h"
 #include "model/results/table.h"
 
 #include <QAbstractTableModel>
@@ -17,6 +18,7 @@ public:
     using QAbstractTableModel::QAbstractTableModel;
 
     void reset(std::vector<Column> columns, std::vector<Entry> entries);
+    void carry(const ThreadMap& map);
     const std::vector<Entry>& entries() const { return m_entries; }
     const std::vector<Column>& columns() const { return m_columns; }
     /// Whether no row has anything to say in it.

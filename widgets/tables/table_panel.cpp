@@ -114,9 +114,13 @@ TablePanel::TablePanel(Session& session, TableInfo table, QWidget* parent)
     connect(&session, &Session::scopeChanged, this, &TablePanel::invalidate);
     connect(&session, &Session::tracesChanged, this, [this] {
         m_sources.clear();
-        m_view->present(m_table.columns, {});
-        for (DistributionChart* chart : m_charts)
-            chart->setDistribution({}, {});
+        if (const ThreadMap* map = m_session.carrying()) {
+            m_view->carry(*map);
+        } else {
+            m_view->present(m_table.columns, {});
+            for (DistributionChart* chart : m_charts)
+                chart->setDistribution({}, {});
+        }
         invalidate();
     });
 }
@@ -161,7 +165,9 @@ std::vector<TableQuery> TablePanel::queries(size_t limit) const
 void TablePanel::refresh()
 {
     m_isStale = false;
-    m_note->hide();
+    const bool isNewer = m_session.carrying() && !m_view->entries().empty();
+    if (!m_session.carrying())
+        m_note->hide();
     m_querying.run(
         [traces = m_session.traces(), names = m_names,
          queries = queries(kMostRowsShown)](Progress& progress) {
@@ -175,10 +181,14 @@ void TablePanel::refresh()
             }
             return found;
         },
-        [this](QueriedRows found) {
+        [this, isNewer](QueriedRows found) {
             const int64_t count = std::ssize(found.entries);
             m_sources = std::move(found.sources);
-            m_view->present(m_table.columns, std::move(found.entries));
+            if (isNewer)
+                m_view->presentNewer(std::move(found.entries),
+                                     m_table.rowKind == TableInfo::RowKind::Summary);
+            else
+                m_view->present(m_table.columns, std::move(found.entries));
             m_view->hideBlankColumns();
             gatherMaxima(*m_view->horizontalHeader(), m_table.columns);
             gatherShares(*m_view->horizontalHeader(), m_table.columns);

@@ -145,6 +145,9 @@ void OverviewStrip::paintMarks(QPainter& painter) const
         painter.setBrush(index == stressed ? theme.alarm : mixed(theme.alarm, theme.base, 0.55F));
         for (const Place& place :
              finding.incidents.empty() ? std::span(&finding.place, 1) : finding.incidents) {
+            // A live trace keeps findings from before its start.
+            if (place.range.end < m_session.traces()[trace].document->trace().range().start)
+                continue;
             const double middle = std::round(
                 x(place.range.start + place.range.length() / 2 + m_session.traces()[trace].offset));
             if (auto taken = isTaken[std::min(static_cast<size_t>(middle), isTaken.size() - 1)]; !taken) {

@@ -73,6 +73,8 @@ EventTable::EventTable(Session& session, QWidget* parent)
     connect(m_header, &QHeaderView::sectionResized, this, &EventTable::placeHeader);
     connect(m_header, &QWidget::customContextMenuRequested, this, &EventTable::showColumnMenu);
     connect(&session, &Session::tracesChanged, this, [this] {
+        if (m_session.carrying())
+            return;
         m_columns.clear();
         if (m_session.zoom() != m_session.workspace().paddedRange() || !m_session.zoom().contains(m_anchor))
             m_anchor = m_session.zoom().start;

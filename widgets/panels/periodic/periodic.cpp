@@ -71,6 +71,12 @@ public:
         connect(m_table->view().selectionModel(), &QItemSelectionModel::selectionChanged, this,
                 &PeriodicTab::refresh);
         connect(m_table->view().model(), &QAbstractItemModel::modelReset, this, &PeriodicTab::refresh);
+        connect(&session, &Session::tracesChanged, this, [this] {
+            if (const ThreadMap* map = m_session.carrying()) {
+                m_charting.cancel();
+                carry(m_thread, *map);
+            }
+        });
     }
 
 private:
@@ -129,7 +135,7 @@ private:
         m_charting.cancel();
         m_marker->setText(QString::fromStdString(m_session.workspace().goals.cycleEvents));
         m_limit->setEnabled(entry != nullptr);
-        if (!entry || entry->trace >= m_session.traces().size()) {
+        if (!entry || !entry->row.place->thread || entry->trace >= m_session.traces().size()) {
             m_cycles = {};
             m_task.clear();
             return showCycles();
@@ -157,7 +163,7 @@ private:
     void showCycles()
     {
         std::optional<Duration> limit;
-        if (!m_task.empty() && m_session.scope(m_trace).limits.contains(*m_thread))
+        if (!m_task.empty() && m_thread && m_session.scope(m_trace).limits.contains(*m_thread))
             limit = m_session.scope(m_trace).limits.at(*m_thread);
         m_limitLabel->setText(
             "<p>" +
@@ -172,7 +178,7 @@ private:
         m_overlay->setCycles(m_cycles.latencies, m_cycles.responses, m_period, limit);
     }
 
-    void goTo(const Sample& cycle) { m_session.goTo(m_trace, {cycle.range, cycle.thread}); }
+    void goTo(const Sample& cycle) { m_session.goTo(m_trace, {cycle.range, m_thread}); }
 
     Session& m_session;
     TableInfo m_info;

@@ -22,6 +22,11 @@ public:
     {
         connect(&session, &Session::eventMenuOpening, this, &RuleMaker::extendMenu);
         connect(&session, &Session::tracesChanged, this, &RuleMaker::showOutcome);
+        connect(&session, &Session::tracesChanged, this, [this] {
+            // A snapshot has the plugins of the one before it.
+            if (m_session.carrying())
+                m_known = {m_session.traces().front().document};
+        });
         connect(&session, &Session::tracesChanged, this, &RuleMaker::applySaved, Qt::QueuedConnection);
     }
 
