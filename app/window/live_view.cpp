@@ -136,6 +136,7 @@ void LiveView::close()
     m_loadingWhole.cancel();
     m_pending.reset();
     m_shown.reset();
+    m_sinceShown.invalidate();
     m_status = {};
     Q_EMIT statusChanged();
 }
@@ -247,7 +248,7 @@ void LiveView::followSession()
             ++m_generation;
             m_pending.reset();
         }
-    } else {
+    } else if (!traces.empty() || m_sinceShown.isValid()) {
         return close();
     }
     sendSettings();

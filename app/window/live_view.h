@@ -81,6 +81,7 @@ private:
     std::vector<std::string> m_rules;
     Duration m_width{};
     bool m_isSteering = false;
+    /// Invalid until the first snapshot is shown.
     QElapsedTimer m_sinceShown;
     QTimer m_retry;
     Background m_loadingWhole;

@@ -74,7 +74,7 @@ EventTable::EventTable(Session& session, QWidget* parent)
     connect(m_header, &QWidget::customContextMenuRequested, this, &EventTable::showColumnMenu);
     connect(&session, &Session::tracesChanged, this, [this] {
         if (m_session.carrying())
-            return;
+            return fitColumns(true);
         m_columns.clear();
         if (m_session.zoom() != m_session.workspace().paddedRange() || !m_session.zoom().contains(m_anchor))
             m_anchor = m_session.zoom().start;
@@ -106,19 +106,25 @@ void EventTable::syncColumns()
     m_titles->setColumnCount(static_cast<int>(titles.size()));
     m_titles->setHorizontalHeaderLabels(titles);
     if (std::exchange(m_columns, workspace.columns) != workspace.columns) {
-        for (int index = 0; index < std::ssize(m_columns); ++index) {
-            const std::string& column = m_columns[static_cast<size_t>(index)];
-            m_header->resizeSection(
-                index, fontMetrics().horizontalAdvance(QString(widthOf(column, m_session), '0')) +
-                           2 * kCellPadding + 1);
+        for (int index = 0; const std::string& column : m_columns)
             m_titles->setHeaderData(
-                index, Qt::Horizontal,
+                index++, Qt::Horizontal,
                 static_cast<int>(Qt::AlignVCenter | (isNumeric(column) ? Qt::AlignRight : Qt::AlignLeft)),
                 Qt::TextAlignmentRole);
-        }
+        fitColumns(false);
         followRows();
     }
     fetch();
+}
+
+void EventTable::fitColumns(bool onlyWidensNumbers)
+{
+    for (int index = 0; index < std::ssize(m_columns); ++index) {
+        const std::string& column = m_columns[static_cast<size_t>(index)];
+        const int width = fontMetrics().horizontalAdvance(QString(widthOf(column, m_session), '0')) + 2 * kCellPadding + 1;
+        if (!onlyWidensNumbers || (isNumeric(column) && width > m_header->sectionSize(index)))
+            m_header->resizeSection(index, width);
+    }
 }
 
 void EventTable::placeHeader()

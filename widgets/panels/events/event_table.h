@@ -43,6 +43,7 @@ private:
 
     static QString titleOf(const std::string& column, TimeMode mode);
     void syncColumns();
+    void fitColumns(bool onlyWidensNumbers);
     void placeHeader();
     void followRows();
     void followFocus();
