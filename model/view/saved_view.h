@@ -4,7 +4,7 @@
 
 namespace tracefin {
 
-/// A workspace without its traces: what a view file holds. docs/window.md describes the format.
+/// A workspace without its traces: what a view file holds. docs/view-file.md describes the format.
 struct SavedView {
     static constexpr int kVersion = 1;
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // Goes through every task's episodes, and picks those that are worth following to their cause. It looks at
-// lengths alone, because it sees millions of them. docs/latency.md states its rules for users.
+// lengths alone, because it sees millions of them. docs/findings.md states its rules for users.
 
 #include "plugins/latency/episodes.h"
 

@@ -33,6 +33,7 @@ std::string folderFor(const fs::path& page)
     for (const auto& [link, file] : std::map<std::string, std::string>{
              {"trace.dat", subjects.contains(page.stem()) ? subjects.at(page.stem()) : example},
              {"resources", sourceFile("resources")},
+             {"tests", sourceFile("tests")},
              {"perf.data", dataFile("perf/switch-pipe.data.zst")},
              {"rootfs", dataFile("perf/sysroot")},
              {"kallsyms", dataFile("perf/kallsyms.zst")},

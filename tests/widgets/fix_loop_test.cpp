@@ -1,4 +1,4 @@
-// The walk-through of docs/calls.md, with the mouse and the keys.
+// The walk-through of docs/profiling.md, with the mouse and the keys.
 
 #include "model/calls/calls.h"
 #include "tests/support/uftrace_files.h"

@@ -1,5 +1,5 @@
 // Four threads parse orders and add them to one book. It has two faults, for the walk-through in
-// docs/calls.md: the book is saved while its lock is held, and a long order is checked in quadratic time.
+// docs/profiling.md: the book is saved while its lock is held, and a long order takes quadratic time.
 // -DFIXED mends both.
 //
 //     g++ -std=c++20 -pg -g -pthread ingest.cpp -o ingest && uftrace record -a --srcline ./ingest
