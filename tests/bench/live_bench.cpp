@@ -146,8 +146,8 @@ int timeLiveWindow()
         };
         return percentile({at(which), at(which + 1)}, 50);
     };
-    std::printf("delay %.0f\ndelay_worst %.0f\nframe_usual %.1f\nframe %.1f\n", percentile(meter.delays, 50),
-                percentile(meter.delays, 100), percentile(meter.frames, 50), percentile(meter.frames, 99));
+    std::printf("delay %.0f\ndelay_worst %.0f\nframe %.1f\n", percentile(meter.delays, 50),
+                percentile(meter.delays, 100), percentile(meter.frames, 99));
     std::printf("memory_early %.0f\nmemory_middle %.0f\nmemory_late %.0f\ncores %.2f\n", tenth(1), tenth(5),
                 tenth(9),
                 share(std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec), now() - start));

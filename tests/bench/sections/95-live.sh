@@ -7,6 +7,6 @@ while read -r name value; do
 done < <("$bench" replay "$base" 500000 "${BENCH_LIVE_SECONDS:-600}" |
     XDG_CONFIG_HOME=$work XDG_DATA_HOME=$work "$bench" live 2>/dev/null)
 row "Live: from event to screen, median; worst" "${live[delay]} ms; ${live[delay_worst]} ms" "" "" "1,000 ms"
-row "Live: a frame, median; 99th percentile" "${live[frame_usual]} ms; ${live[frame]} ms" "" "" "16 ms"
+row "Live: a frame, 99th percentile" "${live[frame]} ms" "" "" "16 ms"
 row "Live: memory in the second tenth of the run, the sixth and the last" \
     "${live[memory_early]}, ${live[memory_middle]}, ${live[memory_late]} MB" "" "${live[cores]} cores" "flat"
