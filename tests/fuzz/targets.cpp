@@ -6,6 +6,7 @@
 #include "model/formats/perfetto/perfetto.h"
 #include "model/formats/text/text.h"
 #include "model/kernel/kernel_recording.h"
+#include "model/live/decoder.h"
 #include "model/open/extensions.h"
 #include "model/query/table_query.h"
 #include "model/query/vocabulary.h"
@@ -148,6 +149,26 @@ bool tryFolder(std::string_view content)
                     [&](Progress& progress) { return openRecording(folder.path(), progress); });
 }
 
+/// The recorder's stream or text, in pieces. Every third segment is left out, as if it had been dropped.
+bool tryLive(std::string_view content)
+{
+    const size_t size = content.size();
+    const auto decoder =
+        content.starts_with(live::kStreamMagic) ? live::streamDecoder({}) : live::textDecoder();
+    Progress progress;
+    unlessRefused([&] {
+        for (const size_t piece = size / 7 + 1; !content.empty();
+             content.remove_prefix(std::min(piece, content.size())))
+            decoder->feed(content.substr(0, piece), progress);
+        decoder->finish(progress);
+        return true;
+    });
+    size_t index = 0;
+    std::erase_if(decoder->segments, [&](const auto&) { return ++index % 3 == 0; });
+    return !decoder->segments.empty() &&
+           tryTrace(size, [&](Progress& own) { return decoder->opener()(decoder->segments, own); });
+}
+
 /// An event's format file, a zero byte, and a payload. A whole trace.dat would get far fewer tries.
 bool tryEventFormat(std::string_view content)
 {
@@ -253,6 +274,7 @@ const std::map<std::string, Target>& targets()
         {"perfdata", tryPerfData},
         {"protobuf", tryTranscoded<openPerfetto>},
         {"json", tryTranscoded<openChrome>},
+        {"live", tryLive},
         {"filter", tryFilter},
         {"rules", tryRules},
         {"view", tryView},

@@ -144,6 +144,7 @@ private slots:
             {"tracedat", readFile(dataFile("fuzz/sample.dat"))},
             {"eventformat", "name: a\nID: 1\nformat:\n\nprint fmt: \"\"\n"},
             {"text", readFile(dataFile("fuzz/sample.txt"))},
+            {"live", readFile(dataFile("fuzz/sample.txt"))},
             {"uftrace", packed},
             {"protobuf", readFile(copyOf("perfetto"))},
             {"json", readFile(dataFile("perfetto/sample.json"))},

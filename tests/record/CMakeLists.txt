@@ -26,4 +26,9 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT TRACEFIN_SANITIZE)
             ${CMAKE_BINARY_DIR}/tracefin)
         set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 RESOURCE_LOCK guest)
     endforeach()
+    list(GET kernels 0 kernel)
+    add_test(NAME live_guest COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guest/live-test ${kernel}
+        $<TARGET_FILE:tracefin-record> $<TARGET_FILE:record_hog> ${CMAKE_CURRENT_BINARY_DIR}/live_guest
+        ${CMAKE_BINARY_DIR}/tracefin)
+    set_tests_properties(live_guest PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 RESOURCE_LOCK guest)
 endif()
