@@ -95,7 +95,7 @@ void Parser::declareSources()
     Options& o = m_options;
     m_app.option_defaults()->group("What to record");
     addList("--preset", m_presets, "NAME",
-            "latency (the default), why, timerlat, osnoise, irq, spi, power or calls");
+            "latency (the default), why, timerlat, osnoise, irq, spi, i2c, power or calls");
     addList("-e,--event", m_patterns, "EVENT", "An event, a system, system:event, a glob of these, or all");
     addList("-f,--filter", m_filters, "FILTER", "A kernel filter for the -e before it");
     m_app.add_option("-p,--tracer", o.tracer, "A tracer, such as function or function_graph")

@@ -162,6 +162,19 @@ private slots:
         QVERIFY(!firstDelay(timer(1ms, 20ms, 50ms), {}, 5ms));
     }
 
+    void theI2cPresetTakesTheBusAndWhatSurroundsIt()
+    {
+        const Strings wanted = {"gpio:gpio_value",        "i2c:i2c_write",      "irq:irq_handler_entry",
+                                "regmap:regmap_reg_read", "sched:sched_switch", "smbus:smbus_read"};
+        Strings kernel = wanted;
+        kernel.push_back("spi:spi_setup");
+        const auto requests = parseOptions({"--preset", "i2c"})->events;
+        const EventSelection events = selectEvents(requests, kernel).value();
+        QVERIFY(std::ranges::equal(events, wanted, {}, &EventSelection::value_type::first));
+        QVERIFY(selectEvents(requests, {"i2c:i2c_write"}));
+        QVERIFY(!selectEvents(requests, kEvents));
+    }
+
     void keepsATracersPresetToItself()
     {
         QVERIFY(parseOptions({"--preset", "timerlat", "--stop-on-latency", "1ms"})->stopsOnSample);

@@ -1,5 +1,9 @@
 #include "widgets/panels/record/event_tree.h"
 
+#include "widgets/common/theme.h"
+
+#include <QPainter>
+
 namespace tracefin {
 namespace {
 
@@ -39,16 +43,13 @@ EventTree::EventTree()
 
 void EventTree::offer(const QStringList& events)
 {
-    const QStringList ticked = chosen();
-    const QSignalBlocker quiet(this);
     clear();
     std::map<QString, System*> systems;
     for (const QString& event : events) {
         const QString name = event.section(':', 0, 0);
         System*& system = systems[name];
         system = system ? system : new System(this, name);
-        (new QTreeWidgetItem(system, {event.section(':', 1)}))
-            ->setCheckState(0, ticked.contains(name) || ticked.contains(event) ? Qt::Checked : Qt::Unchecked);
+        (new QTreeWidgetItem(system, {event.section(':', 1)}))->setCheckState(0, Qt::Unchecked);
     }
     sortItems(0, Qt::AscendingOrder);
     search(m_search);
@@ -70,19 +71,45 @@ void EventTree::search(const QString& text)
     }
 }
 
-QStringList EventTree::chosen() const
+QSet<QString> EventTree::ticked() const
 {
-    QStringList names;
+    QSet<QString> events;
     for (int index = 0; index < topLevelItemCount(); ++index) {
         const QTreeWidgetItem* system = topLevelItem(index);
-        QStringList events;
         for (int row = 0; row < system->childCount(); ++row) {
             if (system->child(row)->checkState(0) == Qt::Checked)
                 events << fullName(*system->child(row));
         }
-        names += events.size() == system->childCount() ? QStringList{system->text(0)} : events;
     }
-    return names;
+    return events;
+}
+
+void EventTree::setTicked(const QSet<QString>& events)
+{
+    for (QTreeWidgetItemIterator item(this, QTreeWidgetItemIterator::NoChildren); *item; ++item)
+        (*item)->setCheckState(0, events.contains(fullName(**item)) ? Qt::Checked : Qt::Unchecked);
+}
+
+bool EventTree::edit(const QModelIndex& index, EditTrigger trigger, QEvent* event)
+{
+    const QSet<QString> before = ticked();
+    const bool isTaken = QTreeWidget::edit(index, trigger, event);
+    if (isTaken && ticked() != before)
+        Q_EMIT ticksChanged();
+    return isTaken;
+}
+
+void EventTree::paintEvent(QPaintEvent* event)
+{
+    QTreeWidget::paintEvent(event);
+    if (itemAt(1, 1))
+        return;
+    QPainter painter(viewport());
+    painter.setPen(Theme::current().faintText);
+    painter.drawText(viewport()->rect().adjusted(20, 0, -20, 0), Qt::AlignCenter | Qt::TextWordWrap,
+                     topLevelItemCount() > 0
+                         ? tr("No event of this kernel has that in its name.")
+                         : tr("List Events asks the kernel for its events, to tick here."));
 }
 
 } // namespace tracefin

@@ -2,11 +2,9 @@
 
 #include "widgets/panels/record/run_dialog.h"
 
-class QComboBox;
-
 namespace tracefin {
 
-class EventTree;
+class KernelForm;
 
 /// Runs tracefin-record, on a board or on this machine.
 class KernelDialog final : public RunDialog {
@@ -15,15 +13,19 @@ public:
     KernelDialog(bool isRoot, QWidget* parent);
 
 private:
+    KernelDialog(bool isRoot, KernelForm* form, QWidget* parent);
+
     QStringList commandLine() const override;
     void start() override;
     void stop() override;
     void takeLine(const QByteArray& line) override;
     void conclude(int status) override;
 
-    void addEventRows();
-    QStringList hostArguments() const;
-    void runRecorder(const QStringList& arguments);
+    void listEvents();
+    bool needsRights() const;
+    /// The recorder with these arguments, behind pkexec if it needs that.
+    QStringList recorderCommand(const QStringList& arguments) const;
+    QString startingText() const;
 
     /// What the recorder has said in this run.
     struct Heard {
@@ -34,15 +36,9 @@ private:
 
     bool m_isRoot;
     Heard m_heard;
-    QComboBox* m_preset;
-    EventTree* m_events;
-    QLineEdit* m_host = nullptr;
-    QLineEdit* m_poll = nullptr;
-    QLineEdit* m_duration = nullptr;
-    QLineEdit* m_spike = nullptr;
-    QLineEdit* m_task = nullptr;
-    QLineEdit* m_command = nullptr;
-    QLineEdit* m_output = nullptr;
+    KernelForm& m_form;
+    /// The host arguments of the last request for a list.
+    QStringList m_askedHost;
 };
 
 } // namespace tracefin

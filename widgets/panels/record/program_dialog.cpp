@@ -1,42 +1,36 @@
 #include "widgets/panels/record/program_dialog.h"
 
-#include "model/symbols/lock_functions.h"
+#include "widgets/panels/record/program_form.h"
 
-#include <QLineEdit>
 #include <QStandardPaths>
 
 #include <csignal>
 
 namespace tracefin {
 
-ProgramDialog::ProgramDialog(QWidget* parent) : RunDialog(tr("Record a Program"), parent)
+ProgramDialog::ProgramDialog(QWidget* parent) : ProgramDialog(new ProgramForm, parent) {}
+
+ProgramDialog::ProgramDialog(ProgramForm* form, QWidget* parent)
+    : RunDialog(tr("Record a Program"), "program", form, parent), m_form(*form)
 {
-    m_program = addField(tr("&Program:"), tr("./program and its arguments; built with -pg -g"), "program");
-    m_options =
-        addField(tr("uftrace &options:"), {}, "uftrace_options", QString("-a --srcline ") + kLockOptions);
-    m_options->setCursorPosition(0);
-    m_output = addField(tr("Save &as:"), {}, {}, absolutePath("uftrace.data"));
     process().setStandardInputFile(QProcess::nullDevice());
+    restoreForm();
     resize(680, 0);
-    m_program->setFocus();
-    refreshCommandLine();
     if (QStandardPaths::findExecutable("uftrace").isEmpty())
         log(tr("uftrace is not installed. On Debian and Ubuntu: sudo apt install uftrace"));
 }
 
 QStringList ProgramDialog::commandLine() const
 {
-    QStringList program = wordsOf(m_program->text());
-    if (program.value(0).startsWith("~/"))
-        program.first() = absolutePath(program.first());
-    return QStringList{"uftrace", "record", "-d", absolutePath(m_output->text())} +
-           wordsOf(m_options->text()) + program;
+    return m_form.commandLine();
 }
 
 void ProgramDialog::start()
 {
-    if (m_program->text().trimmed().isEmpty())
-        return log(tr("Name the program to record."));
+    if (!m_form.hasProgram()) {
+        m_form.setFocus();
+        return showProgress(tr("Name the program to record."));
+    }
     m_before = lastRecorded();
     run(commandLine(), tr("Recording…"));
 }
@@ -51,14 +45,14 @@ void ProgramDialog::conclude(int status)
 {
     if (lastRecorded() == m_before || lastRecorded() == std::filesystem::file_time_type::min())
         return showProgress(tr("Nothing was recorded."));
-    Q_EMIT recorded(absolutePath(m_output->text()));
+    Q_EMIT recorded(m_form.outputPath());
     status == 0 || wasStopped() ? accept() : showProgress(tr("The recording is open behind this window."));
 }
 
 std::filesystem::file_time_type ProgramDialog::lastRecorded() const
 {
     std::error_code absent;
-    return std::filesystem::last_write_time(absolutePath(m_output->text()).toStdString() + "/info", absent);
+    return std::filesystem::last_write_time(m_form.outputPath().toStdString() + "/info", absent);
 }
 
 } // namespace tracefin

@@ -6,12 +6,16 @@
 
 namespace tracefin {
 
+class ProgramForm;
+
 /// Runs a program under the installed uftrace.
 class ProgramDialog final : public RunDialog {
 public:
     explicit ProgramDialog(QWidget* parent);
 
 private:
+    ProgramDialog(ProgramForm* form, QWidget* parent);
+
     QStringList commandLine() const override;
     void start() override;
     void stop() override;
@@ -20,9 +24,7 @@ private:
     /// When uftrace last finished a recording in the chosen folder.
     std::filesystem::file_time_type lastRecorded() const;
 
-    QLineEdit* m_program = nullptr;
-    QLineEdit* m_options = nullptr;
-    QLineEdit* m_output = nullptr;
+    ProgramForm& m_form;
     std::filesystem::file_time_type m_before;
 };
 

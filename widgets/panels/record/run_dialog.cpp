@@ -2,15 +2,14 @@
 
 #include "widgets/common/files.h"
 #include "widgets/common/theme.h"
+#include "widgets/panels/record/profile_bar.h"
+#include "widgets/panels/record/words.h"
 
+#include <QBoxLayout>
 #include <QDialogButtonBox>
-#include <QDir>
-#include <QFormLayout>
 #include <QLabel>
-#include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QPushButton>
-#include <QRegularExpression>
 
 #include <unistd.h>
 
@@ -19,12 +18,10 @@
 namespace tracefin {
 namespace {
 
-QString forShell(QStringList words)
+/// The output is not remembered, so that a new window does not replace the recording of an old one.
+bool isRemembered(const QString& key)
 {
-    static const QRegularExpression plain(R"(^[\w@%+=:,./-]+$)");
-    for (QString& word : words)
-        word = plain.match(word).hasMatch() ? word : "'" + word.replace("'", "'\\''") + "'";
-    return words.join(' ');
+    return key != "output";
 }
 
 QPlainTextEdit* readOnlyText(const QString& name, const QFont& font, int lines)
@@ -40,17 +37,21 @@ QPlainTextEdit* readOnlyText(const QString& name, const QFont& font, int lines)
 
 } // namespace
 
-RunDialog::RunDialog(const QString& title, QWidget* parent)
+RunDialog::RunDialog(const QString& title, const QString& kind, RecordForm* form, QWidget* parent)
     : QDialog(parent),
       m_fields(new QWidget),
-      m_form(new QFormLayout(m_fields)),
+      m_form(form),
+      m_problem(new QLabel),
       m_commandLine(readOnlyText(tr("Equal command line"), fixedFont(), 3)),
-      m_log(readOnlyText(tr("Messages"), font(), 4)),
+      m_log(readOnlyText(tr("Messages"), font(), 3)),
       m_progress(new QLabel)
 {
     setWindowTitle(title);
     setAttribute(Qt::WA_DeleteOnClose);
-    m_form->setContentsMargins({});
+    m_problem->setAccessibleName(tr("Problem"));
+    m_problem->setTextFormat(Qt::PlainText);
+    m_problem->setWordWrap(true);
+    m_problem->setStyleSheet("color: " + Theme::current().alarm.name());
     m_commandLine->setToolTip(tr("The same from a shell"));
     m_log->setMaximumBlockCount(500);
     m_progress->setAccessibleName(tr("Progress"));
@@ -60,7 +61,13 @@ RunDialog::RunDialog(const QString& title, QWidget* parent)
     m_start->setAccessibleName(tr("Record or stop"));
     buttons->button(QDialogButtonBox::Close)->setAutoDefault(false);
 
+    auto* fields = new QVBoxLayout(m_fields);
+    fields->setContentsMargins({});
+    fields->setSpacing(10);
+    fields->addWidget(new ProfileBar(kind, *m_form, [this](const QString& text) { log(text); }));
+    fields->addWidget(m_form, 1);
     auto* bottom = new QHBoxLayout;
+    bottom->addWidget(m_problem, 1);
     bottom->addWidget(m_progress, 1);
     bottom->addWidget(buttons);
     auto* layout = new QVBoxLayout(this);
@@ -78,7 +85,13 @@ RunDialog::RunDialog(const QString& title, QWidget* parent)
         std::signal(SIGINT, SIG_DFL);
     });
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-    connect(m_start, &QPushButton::clicked, this, [this] { isRunning() ? askToStop() : start(); });
+    connect(m_start, &QPushButton::clicked, this, [this] {
+        if (isRunning())
+            askToStop();
+        else if (acceptForm())
+            start();
+    });
+    connect(m_form, &RecordForm::changed, this, &RunDialog::followForm);
     connect(&m_process, &QProcess::readyRead, this, &RunDialog::readLines);
     connect(&m_process, &QProcess::stateChanged, this, &RunDialog::followState);
     connect(&m_process, &QProcess::errorOccurred, this, [this](QProcess::ProcessError error) {
@@ -108,26 +121,46 @@ void RunDialog::reject()
     isRunning() ? askToStop() : QDialog::reject();
 }
 
-QLineEdit* RunDialog::addField(const QString& label, const QString& hint, const QString& kept,
-                               const QString& text)
+void RunDialog::restoreForm()
 {
-    auto* edit = new QLineEdit(kept.isEmpty() ? text : Settings().value("record/" + kept, text).toString());
-    edit->setPlaceholderText(hint);
-    edit->setAccessibleName(QString(label).remove('&').remove(':'));
-    m_form->addRow(label, edit);
-    connect(edit, &QLineEdit::textChanged, this, &RunDialog::refreshCommandLine);
-    if (!kept.isEmpty())
-        connect(&m_process, &QProcess::started, edit,
-                [kept, edit] { Settings().setValue("record/" + kept, edit->text()); });
-    return edit;
+    Settings settings;
+    settings.beginGroup("record");
+    RecordForm::Values values;
+    for (const QString& key : settings.childKeys())
+        values[key] = settings.value(key).toString();
+    m_form->setValues(values);
+    m_form->setFocus();
 }
 
-void RunDialog::refreshCommandLine()
+bool RunDialog::acceptForm()
 {
-    m_commandLine->setPlainText(forShell(commandLine()));
+    if (m_form->focusProblem())
+        return false;
+    Settings settings;
+    const RecordForm::Values values = m_form->values();
+    for (const auto& [key, text] : values.asKeyValueRange()) {
+        if (isRemembered(key))
+            settings.setValue("record/" + key, text);
+    }
+    return true;
+}
+
+void RunDialog::followForm()
+{
+    m_commandLine->setPlainText(words::forShell(commandLine()));
+    m_problem->setText(m_form->problem());
+    m_problem->setVisible(!m_problem->text().isEmpty());
+    m_progress->setVisible(m_problem->text().isEmpty());
 }
 
 void RunDialog::run(const QStringList& words, const QString& progress)
+{
+    m_start->setFocus();
+    m_fields->setEnabled(false);
+    runAside(words, progress);
+}
+
+void RunDialog::runAside(const QStringList& words, const QString& progress)
 {
     m_log->clear();
     m_isStopping = false;
@@ -159,9 +192,8 @@ void RunDialog::readLines()
 void RunDialog::followState()
 {
     m_start->setText(!isRunning() ? tr("Record") : m_isStopping ? tr("Kill") : tr("Stop"));
-    if (isRunning())
-        m_start->setFocus();
-    m_fields->setEnabled(!isRunning());
+    if (!isRunning())
+        m_fields->setEnabled(true);
     if (!isRunning() || m_isStopping)
         showProgress(isRunning() ? tr("Stopping…") : QString());
 }
@@ -174,22 +206,6 @@ void RunDialog::log(const QString& line)
 void RunDialog::showProgress(const QString& text)
 {
     m_progress->setText(text);
-}
-
-QString RunDialog::absolutePath(const QString& text)
-{
-    return QDir::current().absoluteFilePath(text.startsWith("~/") ? QDir::homePath() + text.mid(1) : text);
-}
-
-// QProcess::splitCommand knows no single quotes, which are what one types in `sh -c '…'`.
-QStringList RunDialog::wordsOf(const QString& text)
-{
-    static const QRegularExpression word(R"((?:'[^']*'|"[^"]*"|\S)+)");
-    static const QRegularExpression quoted(R"re('([^']*)'|"([^"]*)")re");
-    QStringList words;
-    for (const QRegularExpressionMatch& match : word.globalMatch(text))
-        words << match.captured().replace(quoted, "\\1\\2");
-    return words;
 }
 
 } // namespace tracefin

@@ -3,12 +3,12 @@
 #include <QDialog>
 #include <QProcess>
 
-class QFormLayout;
 class QLabel;
-class QLineEdit;
 class QPlainTextEdit;
 
 namespace tracefin {
+
+class RecordForm;
 
 /// A form that shows its command line, runs it, and hands on what that has written.
 class RunDialog : public QDialog {
@@ -21,7 +21,8 @@ Q_SIGNALS:
     void recorded(const QString& path);
 
 protected:
-    RunDialog(const QString& title, QWidget* parent);
+    /// `kind` names the form among the profiles.
+    RunDialog(const QString& title, const QString& kind, RecordForm* form, QWidget* parent);
 
     /// As a user would type it.
     virtual QStringList commandLine() const = 0;
@@ -34,31 +35,31 @@ protected:
 
     void reject() override;
 
-    /// A field that is `kept` comes back with the text that it had at the last run.
-    QLineEdit* addField(const QString& label, const QString& hint, const QString& kept = {},
-                        const QString& text = {});
-    void refreshCommandLine();
-    /// Starts the program in a process group of its own.
+    /// Fills the form as it was at the last run. A derived constructor ends with this.
+    void restoreForm();
+    /// Remembers the form for the next time. If a field is wrong, it goes there instead, and returns false.
+    bool acceptForm();
+    /// Starts the program in a process group of its own. The form is locked until it ends.
     void run(const QStringList& words, const QString& progress);
+    /// The same for a program that records nothing, so that the user can type on.
+    void runAside(const QStringList& words, const QString& progress);
+    bool isRunning() const { return m_process.state() != QProcess::NotRunning; }
     bool wasStopped() const { return m_isStopping; }
     void signalGroup(int number) const;
     void log(const QString& line);
     void showProgress(const QString& text);
-    /// With `~` spelled out, since no shell does that for us.
-    static QString absolutePath(const QString& text);
-    static QStringList wordsOf(const QString& text);
 
-    QFormLayout& form() const { return *m_form; }
     QProcess& process() { return m_process; }
 
 private:
-    bool isRunning() const { return m_process.state() != QProcess::NotRunning; }
+    void followForm();
     void askToStop();
     void readLines();
     void followState();
 
     QWidget* m_fields;
-    QFormLayout* m_form;
+    RecordForm* m_form;
+    QLabel* m_problem;
     QPlainTextEdit* m_commandLine;
     QPlainTextEdit* m_log;
     QLabel* m_progress;
