@@ -58,6 +58,9 @@ QString EventLines::problem() const
 QStringList EventLines::matching(QString pattern) const
 {
     pattern.replace('/', ':');
+    // Ticks make hundreds of plain names, and each key reads them all.
+    if (m_known.contains(pattern))
+        return {pattern};
     if (pattern == "all" || pattern.endsWith(':'))
         pattern = pattern == "all" ? "*" : pattern + '*';
     const auto glob = [](const QString& text) {

@@ -18,7 +18,7 @@ KernelDialog::KernelDialog(bool isRoot, KernelForm* form, QWidget* parent)
 {
     connect(form, &KernelForm::listWanted, this, &KernelDialog::listEvents);
     restoreForm();
-    resize(960, 0);
+    resize(960, 630);
 }
 
 QStringList KernelDialog::commandLine() const

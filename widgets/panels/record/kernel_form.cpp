@@ -33,11 +33,16 @@ QLayout* KernelForm::machineAndEventRows()
     addHeading(*rows, tr("Machine"));
     QLineEdit* board = addLine("board", tr("root@board, or empty for this one"), checks::board);
     addRow(*rows, {{tr("&Board:"), board}, {tr("Port:"), addLine("port", "22", checks::port)}});
-    addRow(*rows, {{tr("ss&h options:"), addLine("ssh_options", "IdentityFile=~/.ssh/board ProxyJump=gateway",
-                                                 checks::sshOptions)}});
+    addRow(*rows, {{tr("ss&h options:"),
+                    addLine("ssh_options", tr("such as IdentityFile=~/.ssh/board"), checks::sshOptions)}});
     addHeading(*rows, tr("Events"));
     addRow(*rows, {{tr("&Presets:"), addPresets()}});
     addEventRows(*rows);
+    const auto checkPids = [this](const QString& text) {
+        return value("stop_on_latency").isEmpty() ? checks::pids(text)
+                                                  : tr("stopping on a delay needs the events of every task");
+    };
+    addRow(*rows, {{tr("Only p&ids:"), addLine("pids", tr("all"), checkPids)}});
     setFocusProxy(board);
     return rows;
 }
@@ -47,19 +52,11 @@ QLayout* KernelForm::settingRows()
     auto* rows = new QFormLayout;
     rows->setSpacing(6);
     addFunctionRows(*rows);
-    addHeading(*rows, tr("Counters and buffers"));
-    addRow(*rows, {{tr("P&oll:"), addLine("poll", tr("cpufreq thermal gpu=/sys/…"), checks::polls)},
+    addHeading(*rows, tr("Counters from /sys and /proc"));
+    addRow(*rows, {{tr("P&oll:"), addLine("poll", tr("thermal, or a path"), checks::polls)},
                    {tr("Every:"), addLine("poll_interval", "100ms", checks::time)}});
-    addRow(*rows, {{tr("B&uffer per CPU:"), addLine("buffer", tr("4M, less on a small board"), checks::size)},
-                   {tr("Clock:"), addLine("clock", "mono", checks::clock)}});
-    addRow(*rows, {{tr("&Keep per CPU:"),
-                    addLine("keep", tr("100M for only the newest, or empty for all"), checks::size)}});
-    const auto checkPids = [this](const QString& text) {
-        return value("stop_on_latency").isEmpty() ? checks::pids(text)
-                                                  : tr("stopping on a delay needs the events of every task");
-    };
-    addRow(*rows, {{tr("Only p&ids:"), addLine("pids", tr("all"), checkPids)}});
     addEndRows(*rows);
+    addOutputRows(*rows);
     return rows;
 }
 
@@ -110,9 +107,9 @@ void KernelForm::addEventRows(QFormLayout& rows)
 {
     m_events = new QPlainTextEdit;
     m_events->setPlaceholderText(
-        tr("Names or globs, with a kernel filter for the line, as in: i2c smbus if adapter_nr == 1"));
+        tr("Events, systems or globs, and a kernel filter:\ni2c if adapter_nr == 1"));
     m_events->setTabChangesFocus(true);
-    m_events->setFixedHeight(4 * fontMetrics().lineSpacing() + 12);
+    m_events->setFixedHeight(3 * fontMetrics().lineSpacing() + 12);
     addField({"events", m_events, [this] { return m_events->toPlainText(); },
               [this](const QString& text) { m_events->setPlainText(text); },
               [this](const QString&) { return eventLines().problem(); }});
@@ -132,7 +129,7 @@ void KernelForm::addEventRows(QFormLayout& rows)
     rows.addRow(QString(), row);
     m_tree = new EventTree;
     m_tree->setAccessibleName(tr("Events to record"));
-    m_tree->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Ignored);
+    m_tree->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     rows.addRow(QString(), m_tree);
 
     connect(m_events, &QPlainTextEdit::textChanged, this, [this] {
@@ -159,11 +156,12 @@ void KernelForm::addFunctionRows(QFormLayout& rows)
                                  : checks::functions(text);
     };
     addHeading(rows, tr("Kernel functions"));
-    addRow(rows, {{tr("&Graph:"), addLine("graph", tr("i2c_transfer, and all it calls"), checkFunctions)},
+    addRow(rows, {{tr("&Graph:"), addLine("graph", tr("these, and all they call"), checkFunctions)},
                   {tr("Depth:"), addLine("graph_depth", tr("any"), checks::depth)}});
-    addRow(rows, {{tr("T&race only:"), addLine("functions", "spi_* :mod:my_driver", checkFunctions)}});
-    addRow(rows,
-           {{tr("Lea&ve out:"), addLine("excluded_functions", "*spin_lock* rcu_*", checks::functions)}});
+    addRow(rows, {{tr("T&race only:"),
+                   addLine("functions", tr("such as spi_* or :mod:my_driver"), checkFunctions)}});
+    addRow(rows, {{tr("Lea&ve out:"),
+                   addLine("excluded_functions", tr("such as *spin_lock*"), checks::functions)}});
 }
 
 void KernelForm::addEndRows(QFormLayout& rows)
@@ -176,6 +174,15 @@ void KernelForm::addEndRows(QFormLayout& rows)
             {tr("Of &task:"), addLine("task", tr("any"))}});
     addRow(rows, {{tr("Co&mmand:"),
                    addLine("command", tr("a program to run; its end stops recording"), checks::quotes)}});
+}
+
+void KernelForm::addOutputRows(QFormLayout& rows)
+{
+    addHeading(rows, tr("Buffers and file"));
+    addRow(rows, {{tr("B&uffer per CPU:"), addLine("buffer", tr("4M, less on a small board"), checks::size)},
+                  {tr("Clock:"), addLine("clock", "mono", checks::clock)}});
+    addRow(rows, {{tr("&Keep per CPU:"),
+                   addLine("keep", tr("100M for only the newest, or empty for all"), checks::size)}});
     const auto checkOutput = [this](const QString& text) {
         return text.isEmpty() || text.endsWith('/') || QFileInfo(outputPath()).isDir()
                    ? tr("name a file, such as trace.dat")
@@ -245,12 +252,12 @@ void KernelForm::offer(const QJsonObject& listing, const QStringList& host)
 
 void KernelForm::follow()
 {
-    enable("port", !value("board").isEmpty());
-    enable("ssh_options", !value("board").isEmpty());
-    enable("graph_depth", graphs());
-    enable("excluded_functions", graphs() || !words::listed(value("functions")).isEmpty());
-    enable("poll_interval", !value("poll").isEmpty() || hasPreset("power"));
-    enable("task", !value("stop_on_latency").isEmpty() && !measuresLatency());
+    setApplies("port", !value("board").isEmpty());
+    setApplies("ssh_options", !value("board").isEmpty());
+    setApplies("graph_depth", graphs());
+    setApplies("excluded_functions", graphs() || !words::listed(value("functions")).isEmpty());
+    setApplies("poll_interval", !value("poll").isEmpty() || hasPreset("power"));
+    setApplies("task", !value("stop_on_latency").isEmpty() && !measuresLatency());
     if (!m_listing.isEmpty() && hostArguments() != m_listedHost)
         offer({}, {});
 }

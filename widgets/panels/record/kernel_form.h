@@ -39,6 +39,7 @@ private:
     void addEventRows(QFormLayout& rows);
     void addFunctionRows(QFormLayout& rows);
     void addEndRows(QFormLayout& rows);
+    void addOutputRows(QFormLayout& rows);
 
     QString checkPresets(const QString& text) const;
     bool hasPreset(const QString& name) const;

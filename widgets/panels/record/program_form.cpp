@@ -24,8 +24,8 @@ ProgramForm::ProgramForm()
     addPathRow(*rows, tr("Run &in:"), addLine("folder", QDir::currentPath(), checks::folder), [this] {
         return QFileDialog::getExistingDirectory(this, tr("Run the Program In"), folder());
     });
-    addRow(*rows, {{tr("&Environment:"),
-                    addLine("environment", "LD_LIBRARY_PATH=~/lib LOG='a b'", checks::environment)}});
+    addRow(*rows, {{tr("&Environment:"), addLine("environment", tr("such as LD_LIBRARY_PATH=~/lib LOG='a b'"),
+                                                 checks::environment)}});
     addRow(*rows, {{tr("uftrace &options:"), addLine("uftrace_options", {}, checks::quotes,
                                                      QString("-a --srcline ") + kLockOptions)}});
     const auto checkOutput = [this](const QString& text) {

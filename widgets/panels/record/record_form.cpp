@@ -143,6 +143,7 @@ void RecordForm::addHeading(QFormLayout& rows, const QString& text)
     auto* heading = new QLabel(text);
     heading->setFont(emboldened(heading->font()));
     heading->setContentsMargins(0, rows.rowCount() > 0 ? 4 : 0, 0, 0);
+    heading->setSizePolicy(QSizePolicy::Preferred, QSizePolicy::Fixed);
     rows.addRow(heading);
 }
 
@@ -170,12 +171,18 @@ const RecordForm::Field& RecordForm::field(const QString& key) const
 
 QString RecordForm::value(const QString& key) const
 {
-    return field(key).widget->isEnabledTo(this) ? field(key).read().trimmed() : QString();
+    return m_idleKeys.contains(key) ? QString() : field(key).read().trimmed();
 }
 
-void RecordForm::enable(const QString& key, bool isOn)
+void RecordForm::setApplies(const QString& key, bool applies)
 {
-    field(key).widget->setEnabled(isOn);
+    m_idleKeys.removeAll(key);
+    if (!applies)
+        m_idleKeys << key;
+    for (QLabel* label : findChildren<QLabel*>()) {
+        if (label->buddy() == field(key).widget)
+            label->setEnabled(applies);
+    }
 }
 
 void RecordForm::refresh()

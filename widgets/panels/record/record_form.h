@@ -55,9 +55,10 @@ protected:
     static void addPathRow(QFormLayout& rows, const QString& label, QLineEdit* line,
                            const std::function<QString()>& ask);
 
-    /// Without blanks around it. Empty while the field is switched off.
+    /// Without blanks around it. Empty while the field does not apply.
     QString value(const QString& key) const;
-    void enable(const QString& key, bool isOn);
+    /// Only the label turns grey. After a click on a disabled field, keys would land in another.
+    void setApplies(const QString& key, bool applies);
     void refresh();
     /// Called at each change, before the checks.
     virtual void follow() {}
@@ -67,6 +68,7 @@ private:
     const Field* fieldToMend(const QStringList& keys = {}) const;
 
     std::vector<Field> m_fields;
+    QStringList m_idleKeys;
     bool m_isFilling = false;
 };
 

@@ -60,6 +60,7 @@ RunDialog::RunDialog(const QString& title, const QString& kind, RecordForm* form
     m_start = buttons->addButton(tr("Record"), QDialogButtonBox::AcceptRole);
     m_start->setAccessibleName(tr("Record or stop"));
     buttons->button(QDialogButtonBox::Close)->setAutoDefault(false);
+    buttons->button(QDialogButtonBox::Close)->setIcon({});
 
     auto* fields = new QVBoxLayout(m_fields);
     fields->setContentsMargins({});
