@@ -283,7 +283,7 @@ QString KernelForm::checkPresets(const QString& text) const
         return tr(
             "the kernel runs one tracer at a time, so choose one of timerlat, osnoise and Kernel calls");
     const QJsonArray offered = m_listing["presets"].toArray();
-    for (const QJsonValue& preset : offered) {
+    for (const QJsonValue preset : offered) {
         if (hasPreset(preset["name"].toString()) && preset["available"] == false)
             return tr("this kernel was built without what %1 needs").arg(preset["name"].toString());
     }
