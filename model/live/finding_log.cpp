@@ -27,6 +27,15 @@ std::span<const Place> incidentsOf(const Finding& finding)
     return finding.incidents.empty() ? std::span(&finding.place, 1) : finding.incidents;
 }
 
+/// Which victim speaks for an incident may change as more is known, and so may its cause; seldom both.
+std::vector<std::string> subjectsOf(const Document& document, const Finding& finding, const Place& incident)
+{
+    std::vector subjects{causeOf(finding)};
+    if (incident.thread)
+        subjects.push_back(std::to_string(raw(document.threads()[*incident.thread].pid)));
+    return subjects;
+}
+
 bool touch(TimeRange one, TimeRange other)
 {
     return one.start <= other.end && other.start <= one.end;
@@ -65,28 +74,20 @@ void keep(FindingLog::Entry& entry, Finding finding, const ThreadTable& threads)
 
 } // namespace
 
-std::vector<Place> FindingLog::takeNewIncidents(const Document& document, const Finding& finding,
-                                                TimeRange settled)
+std::vector<Place> FindingLog::newIncidents(const Document& document, const Finding& finding,
+                                            TimeRange settled)
 {
     std::vector<Place> fresh;
-    auto& ofCause = m_known[causeOf(finding)];
     for (const Place& place : incidentsOf(finding)) {
-        // Which victim speaks for an incident may change as more is known, and so may the cause.
-        auto& ofTask =
-            place.thread ? m_known[std::to_string(raw(document.threads()[*place.thread].pid))] : ofCause;
-        const auto has = [&](const std::map<Timestamp, Timestamp>& known) {
+        const auto isKnownAs = [&](const std::string& subject) {
+            const auto& known = m_known[subject];
             const auto next = known.upper_bound(std::max(place.range.start, place.range.end - 1ns));
             return next != known.begin() && (std::prev(next)->second > place.range.start ||
                                              std::prev(next)->first == place.range.start);
         };
-        if (settled.contains(place.range.end) && !has(ofCause) && !has(ofTask))
+        if (settled.contains(place.range.end) &&
+            std::ranges::none_of(subjectsOf(document, finding, place), isKnownAs))
             fresh.push_back(place);
-    }
-    for (const Place& place : fresh) {
-        ofCause[place.range.start] = place.range.end;
-        if (place.thread)
-            m_known[std::to_string(raw(document.threads()[*place.thread].pid))][place.range.start] =
-                place.range.end;
     }
     return fresh;
 }
@@ -96,9 +97,13 @@ FindingLog::Entry& FindingLog::entryFor(const Finding& finding, const std::vecto
     const Timestamp first =
         std::ranges::min(incidents, {}, [](const Place& each) { return each.range.start; }).range.start;
     const auto found = std::ranges::find_if(m_entries, [&, cause = causeOf(finding)](const Entry& entry) {
-        return entry.cause == cause && first < entry.latest + kQuietTime;
+        return entry.cause == cause && first < entry.latest + kQuietTime &&
+               (!entry.row || entry.row == &finding);
     });
-    return found != m_entries.end() ? *found : m_entries.emplace_back(Entry{.cause = causeOf(finding)});
+    Entry& entry =
+        found != m_entries.end() ? *found : m_entries.emplace_back(Entry{.cause = causeOf(finding)});
+    entry.row = &finding;
+    return entry;
 }
 
 bool FindingLog::addOngoing(const Document& document, const Finding& finding)
@@ -116,42 +121,56 @@ bool FindingLog::addOngoing(const Document& document, const Finding& finding)
     return isNews;
 }
 
+std::optional<Finding> FindingLog::addIncidents(const Document& document, const Scope& scope,
+                                                const Finding& folded, const std::vector<Place>& fresh)
+{
+    const bool isAllNew = fresh.size() == incidentsOf(folded).size();
+    const int64_t count = isAllNew ? folded.count : std::ssize(fresh);
+    const Place longest = std::ranges::max(fresh, {}, [](const Place& each) { return each.range.length(); });
+    Entry& entry = entryFor(folded, fresh);
+    const bool isFirst = entry.count == 0;
+    entry.count += count;
+    entry.untoldCount += count;
+    for (const Place& place : fresh) {
+        entry.latest = std::max(entry.latest, place.range.end);
+        entry.count -= static_cast<int64_t>(m_ongoing.erase(place.range.start));
+        for (const std::string& subject : subjectsOf(document, folded, place))
+            m_known[subject][place.range.start] = place.range.end;
+    }
+    if (!isFirst && longest.range.length() <= entry.worst.place.range.length())
+        return std::nullopt;
+
+    const auto own = isAllNew ? folded : findingAt(document, scope, folded, longest);
+    if (!own && !isFirst)
+        return std::nullopt;
+    const Finding& finding = own ? *own : folded;
+    keep(entry, finding, document.threads());
+    if (finding.place.range.length() < 2 * entry.longestTold)
+        return std::nullopt;
+    entry.longestTold = finding.place.range.length();
+    entry.untoldCount -= std::min(finding.count, count);
+    entry.toldAt = entry.latest;
+    return finding;
+}
+
 std::vector<Finding> FindingLog::add(const Document& document, const Scope& scope,
                                      const std::vector<Finding>& findings, TimeRange settled)
 {
+    // The findings of one snapshot are all different, so none may make another look known.
+    std::vector<std::vector<Place>> fresh;
+    std::ranges::transform(findings, std::back_inserter(fresh),
+                           [&](const Finding& finding) { return newIncidents(document, finding, settled); });
     std::vector<Finding> news;
-    for (const Finding& folded : findings) {
+    for (size_t row = 0; row < findings.size(); ++row) {
+        const Finding& folded = findings[row];
         if (!settled.contains(folded.place.range.end) && addOngoing(document, folded))
             news.push_back(folded);
-        const std::vector<Place> fresh = takeNewIncidents(document, folded, settled);
-        if (fresh.empty())
-            continue;
-        const bool isAllNew = fresh.size() == incidentsOf(folded).size();
-        const int64_t count = isAllNew ? folded.count : std::ssize(fresh);
-        const Place longest =
-            std::ranges::max(fresh, {}, [](const Place& each) { return each.range.length(); });
-        Entry& entry = entryFor(folded, fresh);
-        const bool isFirst = entry.count == 0;
-        entry.count += count;
-        entry.untoldCount += count;
-        for (const Place& place : fresh) {
-            entry.latest = std::max(entry.latest, place.range.end);
-            entry.count -= static_cast<int64_t>(m_ongoing.erase(place.range.start));
-        }
-        if (!isFirst && longest.range.length() <= entry.worst.place.range.length())
-            continue;
-
-        auto finding = isAllNew ? folded : findingAt(document, scope, folded, longest);
-        if (!finding && !isFirst)
-            continue;
-        keep(entry, finding.value_or(folded), document.threads());
-        if (isFirst || entry.worst.place.range.length() >= 2 * entry.longestTold) {
-            news.push_back(finding.value_or(folded));
-            entry.longestTold = entry.worst.place.range.length();
-            entry.untoldCount -= std::min(news.back().count, count);
-            entry.toldAt = entry.latest;
-        }
+        if (auto finding =
+                fresh[row].empty() ? std::nullopt : addIncidents(document, scope, folded, fresh[row]))
+            news.push_back(std::move(*finding));
     }
+    for (Entry& entry : m_entries)
+        entry.row = nullptr;
     std::ranges::stable_sort(m_entries, std::greater(),
                              [](const Entry& each) { return each.worst.importance; });
     // One that is still going on would be news again and again.

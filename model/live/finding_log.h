@@ -25,6 +25,8 @@ public:
         Duration longestTold{};
         int64_t untoldCount = 0;
         Timestamp toldAt;
+        /// During `add`: the finding that it stands for. Two real-time tasks of one name are two findings.
+        const Finding* row = nullptr;
     };
 
     /// Takes the incidents that end within `settled`, and returns the news. `findings` are those of `scope`.
@@ -43,8 +45,10 @@ public:
     static Finding findingIn(const Entry& entry, const Document& document);
 
 private:
-    /// Marks them as known.
-    std::vector<Place> takeNewIncidents(const Document& document, const Finding& finding, TimeRange settled);
+    std::vector<Place> newIncidents(const Document& document, const Finding& finding, TimeRange settled);
+    /// Returns what to tell, if it is news.
+    std::optional<Finding> addIncidents(const Document& document, const Scope& scope, const Finding& folded,
+                                        const std::vector<Place>& fresh);
     /// Returns whether it is news. A wait that does not end must be told of all the same.
     bool addOngoing(const Document& document, const Finding& finding);
     Entry& entryFor(const Finding& finding, const std::vector<Place>& incidents);

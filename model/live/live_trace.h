@@ -86,7 +86,8 @@ private:
     std::unique_ptr<Decoder> m_decoder;
     /// The first bytes, until they tell which decoder to use.
     std::string m_start;
-    Clock::time_point m_due;
+    /// What is there already gets a moment to arrive, so that the first step judges it as a whole.
+    Clock::time_point m_due = Clock::now() + 100ms;
     Clock::time_point m_lastHeard = Clock::now();
     Clock::time_point m_lastAdvanced;
     std::optional<Clock::time_point> m_lastHeldBack;

@@ -18,7 +18,9 @@ tracefin-record() { stops 'not a tracefs|cannot log in' "$programs/tracefin-reco
 tracefin() {
     if [[ $1 == record ]]; then
         tracefin-record "${@:2}"
-    elif [[ -e $1 ]]; then
+    elif [[ $1 == watch && $2 == --host ]]; then
+        stops 'cannot log in' "$programs/tracefin" "$@"
+    elif [[ -e $1 || $1 == --follow ]]; then
         stops 'no display' "$programs/tracefin" "$@"
     else
         "$programs/tracefin" "$@"

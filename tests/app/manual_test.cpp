@@ -51,7 +51,7 @@ std::string folderFor(const fs::path& page)
     const std::string text = readFile(page);
     const std::string_view rules = after(text, "```toml\n");
     writeScratch(name + "/mine.toml", std::string(rules.substr(0, rules.find("```"))));
-    fs::permissions(writeScratch(name + "/bin/ssh", "#!/bin/sh\nexec cat ftrace.log\n"),
+    fs::permissions(writeScratch(name + "/bin/ssh", "#!/bin/sh\nexec zstd -dcf ftrace.log\n"),
                     fs::perms::owner_all);
     return folder;
 }

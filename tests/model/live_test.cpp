@@ -371,6 +371,18 @@ private Q_SLOTS:
         QCOMPARE(watch.readAll(), "");
     }
 
+    void watchPrintsAllSpikesOfAFileThatComesAtOnce()
+    {
+        const std::string text = runTracefin({"report", dataFile("dat/inversion.dat")}).out;
+        const std::string spikes = runTracefin({"table", "spikes", "-", "--format", "csv"}, text).out;
+        QVERIFY(linesOf(spikes).size() > 3);
+        const std::string program = QCoreApplication::applicationDirPath().toStdString() + "/tracefin";
+        QCOMPARE(runProgram("sh", {"-c", "exec \"$0\" watch - --format csv <\"$1\"", program,
+                                   writeScratch("at-once.txt", text)})
+                     .out,
+                 spikes);
+    }
+
     void watchSaysWhatItCouldNotSee()
     {
         ControlLoop loop;

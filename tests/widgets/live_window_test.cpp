@@ -6,10 +6,11 @@
 #include "tests/support/stream_replay.h"
 #include "tests/widgets/window_driver.h"
 #include "widgets/bars/bars.h"
+#include "widgets/common/files.h"
 #include "widgets/docks/findings_list.h"
 #include "widgets/timeline/timeline.h"
 
-#include <QAction>
+#include <QPushButton>
 #include <QTableView>
 #include <QToolButton>
 
@@ -192,6 +193,37 @@ private Q_SLOTS:
         ui.press("Ctrl+S");
         QCOMPARE(rowWhere(rowsOf(*openDocument(path), "spikes"), "blame_name", "hog").number("ts_ns"),
                  nanos(spike));
+    }
+
+    void watchesABoardFromTheDialog()
+    {
+        const std::string stream = StreamReplay(dataFile("dat/inversion.dat")).whole(20ms);
+        const size_t size = stream.size() - StreamReplay::end().size();
+        const std::string recorder =
+            writeScratch("recorder", fmt::format("#!/bin/sh\necho \"$@\" >\"$0.arguments\"\nhead -c {0} {1}; "
+                                                 "cat >/dev/null; tail -c +$(({0} + 1)) {1}\n",
+                                                 size, writeScratch("board.stream", stream)));
+        chmod(recorder.c_str(), 0700);
+        qputenv("TRACEFIN_RECORDER", recorder.c_str());
+        WindowDriver ui;
+        ui.press("Ctrl+R");
+        ui.type("root@board");
+        WindowDriver::click(ui.find<QPushButton>("Watch Live"), {9, 9});
+        QVERIFY(QTest::qWaitFor([&] { return ui.session().findings() && !ui.session().findings()->empty(); },
+                                kPatienceMs));
+        qunsetenv("TRACEFIN_RECORDER");
+        Settings().remove("record");
+        VERIFY_CONTAINS(readFile(recorder + ".arguments"), "--host root@board --preset latency --stream");
+        QCOMPARE(ui.window.windowTitle(), "root@board – Tracefin");
+        QVERIFY(ui.showTab("Latency"));
+        ui.keepPicture("live");
+
+        WindowDriver::click(ui.find<QToolButton>("Stop"), {8, 8});
+        const int64_t count = openDocument(dataFile("dat/inversion.dat"))->trace().eventCount();
+        QVERIFY(QTest::qWaitFor([&] { return ui.session().documents()[0]->trace().eventCount() == count; },
+                                kPatienceMs));
+        QCOMPARE(ui.find<QLabel>("State of the live trace").text(), "Ended");
+        QCOMPARE(ui.find<NoticeBar>().message(), "");
     }
 
     void aDroppedLinkLeavesWhatHadArrived()

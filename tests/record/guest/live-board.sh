@@ -7,6 +7,8 @@ echo "$key" >/root/.ssh/authorized_keys
 chmod 755 / /root
 ip link set eth0 up && ip address add 10.0.2.15/24 dev eth0
 dropbearkey -t ed25519 -f /etc/host_key >/dev/null 2>&1 && dropbear -r /etc/host_key || exit
+# The kernel gives its buffer the full size at the first use, and never takes that back.
+echo 1000 >"$T/buffer_size_kb"
 state >/tmp/state.before
 { sed -n '/^T=/,/^}/p' /script && echo state; } >/tmp/state
 echo ready

@@ -1,11 +1,12 @@
 #include "widgets/panels/record/kernel_dialog.h"
 
+#include "model/live/recorder_process.h"
 #include "widgets/panels/record/kernel_form.h"
 
-#include <QCoreApplication>
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
+#include <QPushButton>
 
 #include <csignal>
 
@@ -17,6 +18,15 @@ KernelDialog::KernelDialog(bool isRoot, KernelForm* form, QWidget* parent)
     : RunDialog(tr("Record a Trace"), "trace", form, parent), m_isRoot(isRoot), m_form(*form)
 {
     connect(form, &KernelForm::listWanted, this, &KernelDialog::listEvents);
+    addStartButton(tr("&Watch Live"),
+                   [this] {
+                       const QStringList host = m_form.hostArguments();
+                       Q_EMIT watchWanted(host.value(1, tr("this machine")),
+                                          recorderCommand(m_form.recorderArguments(true)));
+                       accept();
+                   })
+        ->setToolTip(tr("Shows the events as they happen, and writes no file until you save.\n"
+                        "It does not stop on a delay, but lists each as a finding."));
     restoreForm();
     resize(960, 630);
 }
@@ -38,8 +48,7 @@ QStringList KernelDialog::recorderCommand(const QStringList& arguments) const
 {
     // pkexec would move to root's home, where a command such as ./benchmark is not.
     QStringList words = needsRights() ? QStringList{"pkexec", "--keep-cwd"} : QStringList();
-    words << qEnvironmentVariable("TRACEFIN_RECORDER",
-                                  QCoreApplication::applicationDirPath() + "/tracefin-record");
+    words << QString::fromStdString(live::recorderPath());
     return words << "--progress" << "json" << "--stop-on-eof" << arguments;
 }
 

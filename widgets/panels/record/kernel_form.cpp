@@ -203,7 +203,7 @@ QStringList KernelForm::hostArguments() const
     return arguments;
 }
 
-QStringList KernelForm::recorderArguments() const
+QStringList KernelForm::recorderArguments(bool isLive) const
 {
     QStringList arguments = hostArguments();
     const auto add = [&](const char* flag, const QStringList& values) {
@@ -226,12 +226,15 @@ QStringList KernelForm::recorderArguments() const
     add("--poll", words::split(value("poll")));
     addTime("--poll-interval", "poll_interval");
     addSize("-b", "buffer");
-    addSize("-m", "keep");
+    if (!isLive)
+        addSize("-m", "keep");
     add("-C", {value("clock")});
     add("-P", words::listed(value("pids")));
     addTime("--duration", "duration");
-    addTime("--stop-on-latency", "stop_on_latency");
-    add("--task", {value("task")});
+    if (!isLive) {
+        addTime("--stop-on-latency", "stop_on_latency");
+        add("--task", {value("task")});
+    }
     const QStringList command = words::split(value("command"));
     return command.isEmpty() ? arguments : arguments << "--" << command;
 }

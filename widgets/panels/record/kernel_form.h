@@ -18,8 +18,9 @@ class KernelForm final : public RecordForm {
 public:
     KernelForm();
 
-    /// All that the recorder is to be told, but the output file. A command comes last, after "--".
-    QStringList recorderArguments() const;
+    /// All that the recorder is to be told, but the output file. A command comes last, after "--". A live
+    /// view keeps the newest events and the delays itself, so those fields do not count for it.
+    QStringList recorderArguments(bool isLive = false) const;
     /// Those of them that reach the board. None for this machine.
     QStringList hostArguments() const;
     QString outputPath() const;

@@ -17,6 +17,7 @@ PanelType recordPanel()
     return {.install = [](QMenuBar& menus, Session& session) {
         const auto show = [&session](RunDialog* dialog) {
             QObject::connect(dialog, &RunDialog::recorded, &session, &Session::fileWanted);
+            QObject::connect(dialog, &RunDialog::watchWanted, &session, &Session::watchWanted);
             dialog->open();
         };
         QMenu* menu = menus.findChild<QMenu*>("record");

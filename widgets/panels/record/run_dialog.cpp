@@ -44,7 +44,8 @@ RunDialog::RunDialog(const QString& title, const QString& kind, RecordForm* form
       m_problem(new QLabel),
       m_commandLine(readOnlyText(tr("Equal command line"), fixedFont(), 3)),
       m_log(readOnlyText(tr("Messages"), font(), 3)),
-      m_progress(new QLabel)
+      m_progress(new QLabel),
+      m_buttons(new QDialogButtonBox(QDialogButtonBox::Close))
 {
     setWindowTitle(title);
     setAttribute(Qt::WA_DeleteOnClose);
@@ -56,11 +57,10 @@ RunDialog::RunDialog(const QString& title, const QString& kind, RecordForm* form
     m_log->setMaximumBlockCount(500);
     m_progress->setAccessibleName(tr("Progress"));
     m_progress->setTextFormat(Qt::PlainText);
-    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Close);
-    m_start = buttons->addButton(tr("Record"), QDialogButtonBox::AcceptRole);
+    m_start = m_buttons->addButton(tr("Record"), QDialogButtonBox::AcceptRole);
     m_start->setAccessibleName(tr("Record or stop"));
-    buttons->button(QDialogButtonBox::Close)->setAutoDefault(false);
-    buttons->button(QDialogButtonBox::Close)->setIcon({});
+    m_buttons->button(QDialogButtonBox::Close)->setAutoDefault(false);
+    m_buttons->button(QDialogButtonBox::Close)->setIcon({});
 
     auto* fields = new QVBoxLayout(m_fields);
     fields->setContentsMargins({});
@@ -70,7 +70,7 @@ RunDialog::RunDialog(const QString& title, const QString& kind, RecordForm* form
     auto* bottom = new QHBoxLayout;
     bottom->addWidget(m_problem, 1);
     bottom->addWidget(m_progress, 1);
-    bottom->addWidget(buttons);
+    bottom->addWidget(m_buttons);
     auto* layout = new QVBoxLayout(this);
     layout->addWidget(m_fields, 1);
     layout->addWidget(m_commandLine);
@@ -85,7 +85,7 @@ RunDialog::RunDialog(const QString& title, const QString& kind, RecordForm* form
         // A script that starts the window with & leaves it ignored, and Stop needs it.
         std::signal(SIGINT, SIG_DFL);
     });
-    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    connect(m_buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
     connect(m_start, &QPushButton::clicked, this, [this] {
         if (isRunning())
             askToStop();
@@ -120,6 +120,17 @@ RunDialog::~RunDialog()
 void RunDialog::reject()
 {
     isRunning() ? askToStop() : QDialog::reject();
+}
+
+QPushButton* RunDialog::addStartButton(const QString& text, const std::function<void()>& start)
+{
+    QPushButton* button = m_buttons->addButton(text, QDialogButtonBox::ActionRole);
+    button->setAccessibleName(QString(text).remove('&'));
+    button->setAutoDefault(false);
+    connect(&m_process, &QProcess::stateChanged, button,
+            [this, button] { button->setEnabled(!isRunning()); });
+    connect(button, &QPushButton::clicked, this, [this, start] { acceptForm() ? start() : void(); });
+    return button;
 }
 
 void RunDialog::restoreForm()

@@ -3,6 +3,7 @@
 #include <QDialog>
 #include <QProcess>
 
+class QDialogButtonBox;
 class QLabel;
 class QPlainTextEdit;
 
@@ -19,6 +20,8 @@ public:
 
 Q_SIGNALS:
     void recorded(const QString& path);
+    /// As Session::watchWanted.
+    void watchWanted(const QString& name, const QStringList& command);
 
 protected:
     /// `kind` names the form among the profiles.
@@ -35,6 +38,8 @@ protected:
 
     void reject() override;
 
+    /// A button beside Record. It can be pressed while nothing runs, and needs a form without faults.
+    QPushButton* addStartButton(const QString& text, const std::function<void()>& start);
     /// Fills the form as it was at the last run. A derived constructor ends with this.
     void restoreForm();
     /// Remembers the form for the next time. If a field is wrong, it goes there instead, and returns false.
@@ -63,6 +68,7 @@ private:
     QPlainTextEdit* m_commandLine;
     QPlainTextEdit* m_log;
     QLabel* m_progress;
+    QDialogButtonBox* m_buttons;
     QPushButton* m_start = nullptr;
     QProcess m_process;
     QByteArray m_unread;
