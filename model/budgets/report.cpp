@@ -91,11 +91,12 @@ Json worstAsJson(const Instance& worst, const ThreadTable& threads)
 {
     const Place& place = worst.place;
     const Thread* thread = place.thread ? &threads[*place.thread] : nullptr;
-    return {{"ts_ns", nanos(place.range.start)},
-            {"duration_ns", nanos(worst.length)},
-            {"pid", thread ? Json(raw(thread->pid)) : Json()},
-            {"comm", thread ? Json(thread->nameAt(place.range.end)) : Json()},
-            {"name", worst.name.empty() ? Json() : Json(worst.name)}};
+    return {
+        {"ts_ns", nanos(place.range.start)},
+        {"duration_ns", nanos(worst.length)},
+        {"pid", thread ? Json(raw(thread->pid)) : Json()},
+        {"comm", thread ? Json(thread->nameAt(std::max(place.range.start, place.range.end - 1ns))) : Json()},
+        {"name", worst.name.empty() ? Json() : Json(worst.name)}};
 }
 
 Json verdictAsJson(const Verdict& verdict, const Report& report)

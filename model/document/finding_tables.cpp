@@ -12,7 +12,9 @@ Value pidOf(const ThreadTable& threads, std::optional<ThreadId> thread)
 
 Value commOf(const ThreadTable& threads, const Place& place)
 {
-    return place.thread ? Value(std::string(threads[*place.thread].nameAt(place.range.end))) : Value();
+    // A name that is first seen later counts from the run that ends the wait.
+    const Timestamp last = std::max(place.range.start, place.range.end - 1ns);
+    return place.thread ? Value(std::string(threads[*place.thread].nameAt(last))) : Value();
 }
 
 Explanation explanationIn(const Finding& finding)

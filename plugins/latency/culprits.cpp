@@ -120,10 +120,12 @@ std::vector<Culprit> culpritsOf(const CauseInputs& inputs, const CriticalPath& p
         const auto* sources = inputs.interrupts.sources.data();
         if (usesCpu(*step))
             tally.addCpu(step->cpu, part);
-        else if (step->state == sched::State::Uninterruptible)
+        // A timer only ends the sleep; it is no device that was waited for.
+        else if (step->state == sched::State::Uninterruptible && !(step->endedBy && step->endedBy->isTimer))
             tally.add(Party::Device, step->endedBy ? static_cast<size_t>(step->endedBy - sources) + 1 : 0,
                       part.start, part.length());
-        else if (step->state == sched::State::Sleeping || step->state == sched::State::Stopped)
+        else if (step->state == sched::State::Sleeping || step->state == sched::State::Stopped ||
+                 step->state == sched::State::Uninterruptible)
             tally.add(Party::Sleep, slot(step->thread), part.start, part.length());
         else
             tally.add(Party::Unknown, 0, part.start, part.length());

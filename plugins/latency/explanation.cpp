@@ -79,7 +79,10 @@ std::string describeDelay(const CauseInputs& inputs, const Diagnosis& diagnosis,
         if (phase.cpu == kUnknownCpu)
             return fmt::format("{} was preempted for {} at {} s.", victim, length, start);
         if (phase.state == State::Preempted)
-            return fmt::format("{} was preempted on CPU {} for {} at {} s.", victim, cpu, length, start);
+            return fmt::format("{} was preempted on CPU {} for {} at {} s{}.", victim, cpu, length, start,
+                               cpu == raw(phase.cpu) || phase.isOpen
+                                   ? ""
+                                   : fmt::format(", and then ran on CPU {}", raw(phase.cpu)));
         if (phase.range.length() < delay.length() / 2)
             return fmt::format("{} was due at {} s, but ran {} late.", victim, start, length);
         return fmt::format("{} was woken, then waited {} at {} s for CPU {}.", victim, length, start, cpu);
@@ -270,7 +273,8 @@ std::optional<Explanation> explanationOfRequest(const CauseInputs& inputs, const
 
 std::string titleOf(const CauseInputs& inputs, const Explanation& explanation)
 {
-    const std::string victim(inputs.threads[*explanation.place.thread].nameAt(explanation.place.range.end));
+    const std::string victim(
+        inputs.threads[*explanation.place.thread].nameAt(explanation.place.range.end - 1ns));
     if (explanation.kind == "critical_section")
         return victim + (explanation.cause == "irqs_off" ? " kept interrupts off" : " kept preemption off");
     if (const auto& blame = explanation.blame; blame && blame->thread != explanation.place.thread)

@@ -83,6 +83,14 @@ std::string_view FlashOperation::status() const
     return kNames[slot(end)];
 }
 
+Actor submitterOf(const Device& device, const FlashOperation& operation)
+{
+    const Transfer& transfer = device.transfers[operation.transfer];
+    return transfer.message != kNone && device.messages[transfer.message].submitted
+               ? device.messages[transfer.message].submitter
+               : transfer.actor;
+}
+
 FlashOperations::FlashOperations(const Device& device, std::span<const uint32_t> frames,
                                  const Decoder* decoder, const Trace& trace)
 {
@@ -105,7 +113,8 @@ FlashOperations::FlashOperations(const Device& device, std::span<const uint32_t>
             !crossesLoss({last->range.end, operation.time()})) {
             operation.gap = {last->range.end, operation.time()};
             // A driver that sleeps instead of polling leaves a gap in which the flash is at work.
-            operation.continuesJob = last->hasDuration() && goesOn(last->command, operation.command);
+            operation.continuesJob = last->hasDuration() && goesOn(last->command, operation.command) &&
+                                     submitterOf(device, *last).pid == submitterOf(device, operation).pid;
         }
         if (operation.continuesJob)
             gaps.push_back(operation.gap->length());

@@ -24,7 +24,7 @@ struct FlashOperation {
     End end = End::Ready;
     /// From the end of the operation before, unless events were lost meanwhile.
     std::optional<TimeRange> gap;
-    /// It goes on at the address where that one stopped, so both are parts of one job.
+    /// The same task goes on at the address where that one stopped, so both are parts of one job.
     bool continuesJob = false;
 
     Timestamp time() const { return range.start; }
@@ -32,6 +32,9 @@ struct FlashOperation {
     bool hasDuration() const { return end == End::Ready; }
     std::string_view status() const;
 };
+
+/// Whoever asked for it, or else the thread that carried it out.
+Actor submitterOf(const Device& device, const FlashOperation& operation);
 
 struct FlashOperations {
     FlashOperations() = default;

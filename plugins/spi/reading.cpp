@@ -105,11 +105,7 @@ Place DeviceReading::placeOf(const Message& message) const
 
 Place DeviceReading::placeOf(const FlashOperation& operation, TimeRange range) const
 {
-    const Transfer& transfer = device.transfers[operation.transfer];
-    Place place = placeOf(range, transfer.message == kNone ? transfer.actor
-                                 : device.messages[transfer.message].submitted
-                                     ? device.messages[transfer.message].submitter
-                                     : transfer.actor);
+    Place place = placeOf(range, submitterOf(device, operation));
     place.lane = operationLaneId();
     return place;
 }

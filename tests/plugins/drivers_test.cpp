@@ -160,6 +160,28 @@ private slots:
                         "irq 61 line61 10000 task9-9 33000 rule|    |");
     }
 
+    /// One run of mtd_debug erases a sector, and another one writes to it.
+    void theTimeBetweenTwoProgramsIsNoGapInAJob()
+    {
+        const auto findings = rowsOf(*openDocument(dataFile("spi/sabrelite-spi.dat")), "spikes");
+        QCOMPARE(rowsWhere(findings, "kind", "spi_gap").size(), 0U);
+    }
+
+    void aTimerThatEndsASleepIsNoDevice()
+    {
+        const Finding slow = openDocument(dataFile("drivers/buses-a.dat"))->findings({}).front();
+        QCOMPARE(slow.explanation->culprits.front().kind, "sleep");
+    }
+
+    /// The kernel's text has prev_comm=sh on CPU 0, and next_comm=sh on CPU 1. It becomes dd only afterwards.
+    void aFindingHasTheNameThatItsTaskHadThen()
+    {
+        const Cells row =
+            rowWhere(rowsOf(*openDocument(dataFile("drivers/buses-a.dat")), "spikes"), "pid", "108");
+        QCOMPARE(row.text("comm"), "sh");
+        VERIFY_CONTAINS(row.text("summary"), "on CPU 0 for 11.441 ms at 3.298719 s, and then ran on CPU 1.");
+    }
+
     void aSlowFlashHasItsPollingItsGapAndItsPreemption()
     {
         const auto document = openDocument(dataFile("drivers/generated-slow-flash.txt.zst"));

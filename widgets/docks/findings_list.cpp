@@ -84,7 +84,7 @@ QStringList linesOf(const Finding& finding, const Session& session, size_t trace
     const bool isInferred = why && !why->isProved && why->cause != "unknown";
     QString who = shown(finding.title);
     if (why && why->blame && finding.place.thread && finding.place.lane.empty())
-        who = shown(threads[*finding.place.thread].nameAt(finding.place.range.end)) + " ← " +
+        who = shown(threads[*finding.place.thread].nameAt(finding.place.range.end - 1ns)) + " ← " +
               shown(why->blame->name);
     QStringList lines{shown(kindInWords(finding)) + (isInferred ? FindingsList::tr(", inferred") : ""), who,
                       startOf(finding.place, open)};

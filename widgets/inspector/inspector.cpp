@@ -196,7 +196,14 @@ void Inspector::refresh()
         writeCounters(page, m_overview);
     m_actions = std::move(page.actions);
     m_fields = std::move(page.fields);
+    // A click on a line of evidence must not scroll that line away.
+    const auto answered = explanation && !leadsWithDetails ? std::optional(explanation->place) : std::nullopt;
+    const bool isSameAnswer = answered && answered == m_answered;
+    const int scrolled = m_browser->verticalScrollBar()->value();
     m_browser->setHtml(page.html);
+    m_answered = answered;
+    if (isSameAnswer)
+        m_browser->verticalScrollBar()->setValue(scrolled);
 
     const InstanceList* list = selected.visited ? selected.instances.get() : nullptr;
     m_stepper->setVisible(list && list->count > 1);

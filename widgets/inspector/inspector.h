@@ -41,6 +41,7 @@ private:
     QLabel* m_position;
     std::array<QToolButton*, 2> m_steps{};
     QWidget* m_stepper;
+    std::optional<Place> m_answered;
     std::vector<std::function<void()>> m_actions;
     std::map<QString, std::string> m_fields;
     Overview m_overview;

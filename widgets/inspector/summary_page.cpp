@@ -31,6 +31,10 @@ void addRealTime(Page& page, size_t trace, const Digest& digest)
         QString remark = unbroken(task.priority);
         QString figure = faint(Page::tr("none seen"));
         if (worst) {
+            const auto explainer = page.session.traces()[trace].document->explainer();
+            if (const std::string then = explainer->priorityAt(task.thread, worst->place.range.start);
+                then != task.priority)
+                remark += Page::tr(", but %1 then").arg(unbroken(then));
             remark += worst->cause == "none" ? "" : ", " + unbroken(causeInWords(worst->cause));
             figure = page.link(
                 unbroken(formatDuration(headlineLength(*worst))),

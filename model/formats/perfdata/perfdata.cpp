@@ -167,7 +167,11 @@ void warnOfSymbols(const std::vector<MissingSymbols>& missing, std::vector<std::
     if (missing.empty())
         return;
     const bool hasKernel = std::ranges::any_of(missing, &MissingSymbols::isKernel);
-    const bool hasPrograms = !std::ranges::all_of(missing, &MissingSymbols::isKernel);
+    // No file of a sysroot holds a mapping such as [vdso].
+    const bool hasPrograms = std::ranges::any_of(
+        missing, [](const MissingSymbols& each) { return !each.isKernel && !each.object.starts_with('['); });
+    if (!hasKernel && !hasPrograms)
+        return;
     warnings.push_back(
         fmt::format("Symbols are missing for {}, so frames there read as library+offset. Give the "
                     "recorded machine's {}{}{}.",

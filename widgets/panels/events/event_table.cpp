@@ -121,7 +121,8 @@ void EventTable::fitColumns(bool onlyWidensNumbers)
 {
     for (int index = 0; index < std::ssize(m_columns); ++index) {
         const std::string& column = m_columns[static_cast<size_t>(index)];
-        const int width = fontMetrics().horizontalAdvance(QString(widthOf(column, m_session), '0')) + 2 * kCellPadding + 1;
+        const int width =
+            fontMetrics().horizontalAdvance(QString(widthOf(column, m_session), '0')) + 2 * kCellPadding + 1;
         if (!onlyWidensNumbers || (isNumeric(column) && width > m_header->sectionSize(index)))
             m_header->resizeSection(index, width);
     }
