@@ -204,7 +204,6 @@ void LiveTrace::judge(const Snapshot& snapshot, bool isQuiet, Step& step)
                             step.isLast ? kMaxTime
                             : isQuiet   ? seen.end
                                         : seen.end - std::min(kAftermath, seen.length() / 4)};
-    m_settled = std::max(m_settled, std::min(settled.end, seen.end));
     // It may ask for findings again, so the lock is not held meanwhile.
     FindingLog log = m_log;
     step.news = log.add(document, snapshot.goals.appliedTo({}, document), snapshot.findings, settled);
@@ -213,6 +212,7 @@ void LiveTrace::judge(const Snapshot& snapshot, bool isQuiet, Step& step)
     {
         const std::scoped_lock lock(m_mutex);
         m_log = std::move(log);
+        m_settled = std::max(m_settled, std::min(settled.end, seen.end));
     }
 
     const bool wasHeldBack = m_lastHeldBack && Clock::now() - *m_lastHeldBack < kLongDelay;
@@ -224,14 +224,14 @@ void LiveTrace::judge(const Snapshot& snapshot, bool isQuiet, Step& step)
     }
     if (isCut && !step.isLast && seen.length() < kLongDelay && !std::exchange(m_hasToldOfShortView, true))
         step.warnings.push_back(fmt::format(
-            "At this rate, about {} are examined at a time. A longer delay is not found as it happens.",
-            formatDuration(std::chrono::round<std::chrono::milliseconds>(seen.length()))));
+            "At this rate, about {} s are examined at a time. A longer delay is not found as it happens.",
+            formatSeconds(seen.length(), 1)));
 }
 
 LiveTrace::Contents LiveTrace::contentsOf(Segments segments) const
 {
     const bool isWhole = segments.size() == m_backlog.size();
-    return {std::move(segments), m_open, m_log.entries(), m_backlog.unbroken(), isWhole};
+    return {std::move(segments), m_open, m_log.entries(), m_backlog.unbroken(), m_settled, isWhole};
 }
 
 Snapshot LiveTrace::whole(const SnapshotSettings& settings, Progress& progress) const
@@ -275,6 +275,12 @@ Snapshot LiveTrace::load(const Contents& contents, const SnapshotSettings& setti
                       .goals = settings.goals,
                       .isWhole = contents.isWhole,
                       .held = contents.held};
+    // Those were judged when more was known of the time before them.
+    std::erase_if(snapshot.findings,
+                  [&, judged = std::min(judgesFrom, contents.settled)](const Finding& finding) {
+                      const auto isOld = [&](const Place& place) { return place.range.end < judged; };
+                      return isOld(finding.place) && std::ranges::all_of(finding.incidents, isOld);
+                  });
     for (const FindingLog::Entry* entry : earlier) {
         if (Finding finding = FindingLog::findingIn(*entry, *document); !isAmong(finding, snapshot.findings))
             snapshot.earlierFindings.push_back(std::move(finding));

@@ -70,6 +70,7 @@ private:
         Decoder::Opener open;
         std::vector<FindingLog::Entry> findings;
         TimeRange held;
+        Timestamp settled;
         bool isWhole = false;
     };
 
@@ -93,14 +94,14 @@ private:
     std::optional<Clock::time_point> m_lastHeldBack;
     /// The last snapshot, while its end has not been judged.
     std::optional<Snapshot> m_unsettled;
-    /// Incidents that end before this have been judged.
-    Timestamp m_settled = kMinTime;
     bool m_hasToldOfShortView = false;
 
     /// `advance` changes these under the lock, and `whole` reads them.
     mutable std::mutex m_mutex;
     Backlog m_backlog;
     FindingLog m_log;
+    /// Incidents that end before this have been judged.
+    Timestamp m_settled = kMinTime;
     Decoder::Opener m_open;
     std::optional<Timestamp> m_traceStart;
 };

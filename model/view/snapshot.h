@@ -18,7 +18,7 @@ struct SnapshotSettings {
 /// A live trace at one moment, analysed. It never changes.
 struct Snapshot {
     std::shared_ptr<Document> document;
-    /// Of the whole document, by these goals.
+    /// Of the whole document, by these goals, apart from those that an earlier snapshot could judge better.
     std::vector<Finding> findings;
     TimingGoals goals;
     /// What earlier snapshots found at times that this one cannot judge.
