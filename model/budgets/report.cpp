@@ -1,5 +1,6 @@
 #include "model/budgets/report.h"
 
+#include "model/base/markup.h"
 #include "model/base/text.h"
 #include "model/query/explanation_text.h"
 
@@ -127,26 +128,16 @@ Json verdictAsJson(const Verdict& verdict, const Report& report)
 }
 
 /// `text` has no controls but line ends.
-std::string inXml(std::string_view text)
-{
-    static const std::map<char, std::string> entities{
-        {'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}};
-    std::string escaped;
-    for (const char c : text)
-        escaped += entities.contains(c) ? entities.at(c) : std::string(1, c);
-    return escaped;
-}
-
 std::string testCase(const Report& report, const std::string& name, unsigned line, Status status,
                      const std::string& message, const std::string& details)
 {
     const char* element = std::array{"system-out", "error", "failure"}[slot(status)];
     return fmt::format("    <testcase classname=\"{}\" name=\"{}\" file=\"{}\" line=\"{}\">\n      "
                        "<{}{}>{}</{}>\n    </testcase>\n",
-                       inXml(printable(report.trace)), inXml(printable(name)),
-                       inXml(printable(report.budgetFile)), line, element,
-                       status == Status::Holds ? "" : " message=\"" + inXml(printable(message)) + '"',
-                       inXml(details), element);
+                       inMarkup(printable(report.trace)), inMarkup(printable(name)),
+                       inMarkup(printable(report.budgetFile)), line, element,
+                       status == Status::Holds ? "" : " message=\"" + inMarkup(printable(message)) + '"',
+                       inMarkup(details), element);
 }
 
 } // namespace

@@ -206,6 +206,10 @@ std::string displayText(const Value& cell, Column::Kind kind)
 
 std::string displayText(const Value& cell, const Column& column)
 {
+    // Data sheets give addresses in hex.
+    if (const auto* number = std::get_if<int64_t>(&cell);
+        number && column.kind == Column::Id && column.name == "address")
+        return fmt::format("{:#04x}", static_cast<uint64_t>(*number));
     std::string text = displayText(cell, column.kind);
     if (column.role != Column::Role::Bytes || text.find_first_not_of("0123456789abcdef") != std::string::npos)
         return text;

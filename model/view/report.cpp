@@ -1,5 +1,6 @@
 #include "model/view/report.h"
 
+#include "model/base/markup.h"
 #include "model/base/text.h"
 #include "model/query/answer.h"
 #include "model/query/explanation_text.h"
@@ -134,10 +135,7 @@ std::string markdownText(std::string_view text)
 
 std::string htmlText(std::string_view text)
 {
-    std::string escaped;
-    for (const char c : printable(text))
-        escaped += c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '&' ? "&amp;" : std::string(1, c);
-    return escaped;
+    return inMarkup(printable(text));
 }
 
 /// A browser would break a task's name at its hyphen.

@@ -4,11 +4,9 @@
 // time.
 
 #include "app/window/live_view.h"
-#include "app/window/main_window.h"
 #include "model/base/file.h"
-#include "model/open/extensions.h"
-#include "plugins/plugins.h"
 #include "tests/bench/bench.h"
+#include "tests/bench/bench_window.h"
 #include "tests/support/stream_replay.h"
 #include "widgets/timeline/timeline.h"
 
@@ -114,15 +112,8 @@ int replay(const std::string& path, double eventsPerSecond, double seconds)
 
 int timeLiveWindow()
 {
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    int count = 1;
-    std::string name = "bench";
-    std::array<char*, 2> words{name.data()};
-    const QApplication application(count, words.data());
-    MainWindow::prepareApplication();
-    MainWindow window(withExtensions(builtInPlugins(), {}, [](const std::string&) {}));
-    window.resize(1920, 1080);
-    window.show();
+    BenchWindow bench;
+    MainWindow& window = bench.window();
     Meter meter(window);
     std::vector<double> memory;
     QTimer sampler;

@@ -1,10 +1,8 @@
 // Times the real window on one trace, in milliseconds.
 
-#include "app/window/main_window.h"
 #include "model/calls/call_tree.h"
-#include "model/open/extensions.h"
-#include "plugins/plugins.h"
 #include "tests/bench/bench.h"
+#include "tests/bench/bench_window.h"
 #include "widgets/panels/events/event_table.h"
 #include "widgets/timeline/timeline.h"
 
@@ -255,16 +253,8 @@ void timeFlame(Session& session)
 
 int timeWindow(const std::string& path, const std::set<std::string>& parts)
 {
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    int count = 1;
-    std::string name = "bench";
-    std::array<char*, 2> words{name.data()};
-    const QApplication application(count, words.data());
-    MainWindow::prepareApplication();
-    MainWindow window(withExtensions(builtInPlugins(), {}, [](const std::string&) {}));
-    window.resize(1920, 1080);
-    window.show();
-    QApplication::processEvents();
+    BenchWindow bench;
+    MainWindow& window = bench.window();
     if (path.empty())
         return 0;
 

@@ -31,8 +31,7 @@ public:
           m_hovered(scene.hovered && scene.hovered->trace == box.shown->key.trace && !m_lane.thread
                         ? scene.hovered->thread
                         : std::nullopt),
-          m_isDim((m_lane.cpu && !m_scope.has(*m_lane.cpu)) ||
-                  (m_lane.thread && !m_scope.has(*m_lane.thread)))
+          m_isDim(isFilteredOut(m_lane, m_scope))
     {
     }
 

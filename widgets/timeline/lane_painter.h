@@ -11,6 +11,12 @@ namespace tracefin {
 
 constexpr double kLowestCaptioned = 9;
 
+/// Such a lane is drawn dim, with its name.
+inline bool isFilteredOut(const Lane& lane, const Scope& scope)
+{
+    return (lane.cpu && !scope.has(*lane.cpu)) || (lane.thread && !scope.has(*lane.thread));
+}
+
 struct LaneSketch {
     std::vector<SpanSketch> layers;
     std::vector<std::vector<CounterSeries::Extent>> counters;

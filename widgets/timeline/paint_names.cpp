@@ -2,6 +2,7 @@
 
 #include "widgets/common/icons.h"
 #include "widgets/common/theme.h"
+#include "widgets/timeline/lane_painter.h"
 
 #include <bit>
 
@@ -52,8 +53,7 @@ void paintName(Canvas& canvas, const Scene& scene, const LaneBox& box)
     QString title = tracefin::shown(lane.title);
     if (scene.workspace.traces().size() > 1 && !shown.isChild && !shown.isInGroup)
         title = QString("%1: %2").arg(shown.key.trace + 1).arg(title);
-    const bool isDim = (lane.cpu && !scope.has(*lane.cpu)) || (lane.thread && !scope.has(*lane.thread));
-    painter.setPen(shown.isChild || isDim ? theme.faintText : theme.text);
+    painter.setPen(shown.isChild || isFilteredOut(lane, scope) ? theme.faintText : theme.text);
     if (shown.isHeading)
         painter.setFont(emboldened(smallFont()));
     drawName(painter, {row.topLeft(), QPoint(right, row.bottom())}, title,
