@@ -7,6 +7,13 @@ if(NOT DEFINED CMAKE_UNITY_BUILD AND NOT TRACEFIN_SANITIZE)
     set(CMAKE_UNITY_BUILD ON)
 endif()
 
+# From version 13 on x86, GCC refuses the precompiled header to a file that lacks this part of -O2.
+set(TRACEFIN_COLD_FLAGS -Og)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13
+        AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    list(APPEND TRACEFIN_COLD_FLAGS -munroll-only-small-loops)
+endif()
+
 # tracefin_batch(TARGET [COLD regex] [TOGETHER regex])
 # Files that match COLD do nothing for each event or pixel, and get little optimisation.
 # The subfolders of a folder that matches TOGETHER share batches.
@@ -50,10 +57,14 @@ function(tracefin_batch target)
             math(EXPR index "${index} + 1")
             set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group}-${batch})
             set(unit ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}-${batch}_cxx.cxx)
+            # CMake writes the batch later. Version 3.31 looks for it before that, for moc, and then drops the target's sources.
+            if(NOT EXISTS ${unit})
+                file(WRITE ${unit} "")
+            endif()
             if(group MATCHES "-api$")
                 set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS -fvisibility=default)
             elseif(group MATCHES "-cold$")
-                set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
+                set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS "$<$<CONFIG:Release>:${TRACEFIN_COLD_FLAGS}>")
             endif()
         endforeach()
     endforeach()

@@ -17,6 +17,8 @@ install(FILES resources/tracefin.svg DESTINATION ${share}/icons/hicolor/scalable
 install(DIRECTORY resources/rules DESTINATION ${share}/tracefin)
 install(FILES resources/example.dat DESTINATION ${share}/tracefin)
 install(FILES README.md DESTINATION ${share}/doc/tracefin)
+# scripts/package writes these.
+install(FILES ${PROJECT_BINARY_DIR}/third-party-notices.txt DESTINATION ${share}/doc/tracefin OPTIONAL)
 install(DIRECTORY docs DESTINATION ${share}/doc/tracefin)
 
 if(NOT TRACEFIN_SANITIZE)
@@ -53,7 +55,7 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # What is loaded at run time, where dpkg-shlibdeps cannot see it.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-dejavu-core")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, qt6-wayland, qt6-svg-plugins | libqt6svg6 (<< 6.5), fonts-dejavu-core")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openssh-client, pkexec, shared-mime-info")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "uftrace, linux-perf, qt6-wayland, libexpected-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "uftrace, linux-perf, libexpected-dev")
 include(CPack)

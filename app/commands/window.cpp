@@ -1,3 +1,4 @@
+#include "app/console.h"
 #include "app/live_arguments.h"
 #include "app/timing_arguments.h"
 #include "app/window/live_view.h"
@@ -9,6 +10,18 @@
 
 namespace tracefin {
 namespace {
+
+/// Qt aborts when it can reach no display.
+void exitWithoutDisplay(QtMsgType type, const QMessageLogContext& context, const QString& message)
+{
+    if (type != QtFatalMsg) {
+        std::fprintf(stderr, "%s\n", qPrintable(qFormatLogMessage(type, context, message)));
+        return;
+    }
+    complain("the window cannot reach the display. Check DISPLAY or WAYLAND_DISPLAY. Wayland needs the "
+             "package qt6-wayland.");
+    std::_Exit(Unusable);
+}
 
 class Window final : public Command {
 public:
@@ -57,7 +70,9 @@ public:
         int count = 1;
         std::string name = "tracefin";
         std::array<char*, 2> words{name.data()};
+        const QtMessageHandler usual = qInstallMessageHandler(exitWithoutDisplay);
         const QApplication application(count, words.data());
+        qInstallMessageHandler(usual);
         QApplication::setApplicationVersion(TRACEFIN_VERSION);
         MainWindow::prepareApplication();
         MainWindow window(m_plugins.plugins());

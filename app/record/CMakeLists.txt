@@ -44,6 +44,13 @@ else()
     target_link_libraries(tracefin_record PUBLIC fmt::fmt)
 endif()
 
+# A static recorder travels as one file, so the notices of its libraries are in it. packaging/notices writes them.
+if(TRACEFIN_RECORD_NOTICES)
+    file(READ ${TRACEFIN_RECORD_NOTICES} notices)
+    file(CONFIGURE OUTPUT notices.inc CONTENT "R\"notices(@notices@)notices\"\n" @ONLY)
+    target_compile_definitions(tracefin_record PRIVATE TRACEFIN_RECORD_NOTICES="${CMAKE_CURRENT_BINARY_DIR}/notices.inc")
+endif()
+
 add_executable(tracefin-record main.cpp)
 target_link_libraries(tracefin-record PRIVATE tracefin_record)
 set_target_properties(tracefin_record tracefin-record PROPERTIES AUTOMOC OFF)

@@ -81,6 +81,14 @@ private:
 Parser::Parser()
 {
     m_app.set_version_flag("--version", "tracefin-record " TRACEFIN_RECORD_VERSION);
+#ifdef TRACEFIN_RECORD_NOTICES
+    static constexpr const char* kNotices =
+#include TRACEFIN_RECORD_NOTICES
+        ;
+    m_app.add_flag_callback(
+        "--notices", [] { throw CLI::CallForVersion(kNotices, 0); },
+        "Print the licences of the libraries in this program");
+#endif
     m_app.footer(kExamples)->positionals_at_end();
     m_app.get_formatter()->column_width(32);
     m_app.option_defaults()->take_last();

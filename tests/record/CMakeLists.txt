@@ -18,8 +18,8 @@ set_target_properties(record_hog PROPERTIES
 
 # The guest is an x86_64 machine, and has none of what a sanitizer needs.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT TRACEFIN_SANITIZE)
-    set(names record_guest record_guest_6_12 record_guest_rt)
-    set(kernels linux-image-amd64 linux-image-6.12-amd64 linux-image-rt-amd64)
+    set(names record_guest record_guest_newer record_guest_rt)
+    set(kernels usual newer rt)
     foreach(name kernel IN ZIP_LISTS names kernels)
         add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/guest/guest-test ${kernel}
             $<TARGET_FILE:tracefin-record> $<TARGET_FILE:record_hog> ${CMAKE_CURRENT_BINARY_DIR}/${name}

@@ -22,8 +22,8 @@ Text adviceFor(Text line)
         {R"(^# +(Overhead|Children +Self) +\w)", "it is the output of perf report, which sums up the "
                                                  "samples. Open the perf.data that it was made from."},
     }};
-    const auto found =
-        std::ranges::find_if(kOthers, [&](const auto& each) { return RE2::PartialMatch(line, each.first); });
+    const auto found = std::ranges::find_if(
+        kOthers, [&](const auto& each) { return RE2::PartialMatch({line.data(), line.size()}, each.first); });
     return found == kOthers.end() ? Text() : found->second;
 }
 
