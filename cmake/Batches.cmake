@@ -7,11 +7,11 @@ if(NOT DEFINED CMAKE_UNITY_BUILD AND NOT TRACEFIN_SANITIZE)
     set(CMAKE_UNITY_BUILD ON)
 endif()
 
-# From version 13 on x86, GCC refuses the precompiled header to a file that lacks this part of -O2.
+# From version 13 on x86, GCC refuses the precompiled header to a file that lacks these parts of -O2.
 set(TRACEFIN_COLD_FLAGS -Og)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13
         AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    list(APPEND TRACEFIN_COLD_FLAGS -munroll-only-small-loops)
+    list(APPEND TRACEFIN_COLD_FLAGS -munroll-only-small-loops -mvzeroupper)
 endif()
 
 # tracefin_batch(TARGET [COLD regex] [TOGETHER regex])
