@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.h"
 
 #include "model/base/text.h"
+#include "model/budgets/report.h"
 #include "model/calls/call_filter.h"
 #include "model/formats/chrome/chrome.h"
 #include "model/formats/perfetto/perfetto.h"
@@ -8,9 +9,13 @@
 #include "model/kernel/kernel_recording.h"
 #include "model/live/decoder.h"
 #include "model/open/extensions.h"
+#include "model/query/byte_pattern.h"
 #include "model/query/table_query.h"
 #include "model/query/vocabulary.h"
 #include "model/rules/rule.h"
+#include "model/sql/query.h"
+#include "model/symbols/debug_info.h"
+#include "model/symbols/kallsyms.h"
 #include "model/view/view_file.h"
 #include "plugins/plugins.h"
 #include "tests/fuzz/tour.h"
@@ -204,6 +209,7 @@ bool tryFilter(std::string_view text)
     const auto& document = sample(text.size());
     if (const auto calls = parseCallFilter(std::string(text)))
         toText(*calls);
+    static_cast<void>(parseBytePattern(text));
     parseTime(text, document->trace().range().start);
     const auto filter = Filter::parse(text);
     if (!filter)
@@ -261,6 +267,62 @@ bool tryView(std::string_view text)
     return true;
 }
 
+bool tryBudgets(std::string_view text)
+{
+    const auto& document = sample(text.size());
+    budgets::Report report{.document = document};
+    const auto all = unlessRefused([&] { return budgets::parseBudgets(text, "input"); });
+    for (const budgets::Budget& budget : all) {
+        // A budget's query may rightly run for ever. The target for SQL bounds it.
+        if (budget.kind != budgets::Budget::Kind::Sql)
+            report.verdicts.push_back(budgets::judge(budget, document, sample(text.size() + 1)));
+    }
+    budgets::reportAsText(report);
+    budgets::reportAsJson(report);
+    budgets::reportAsJunit(report);
+    return !all.empty();
+}
+
+bool trySql(std::string_view text)
+{
+    constexpr int64_t kMostSteps = 100'000;
+    const sql::ResultSink sink{[](const std::vector<Column>&) {}, [](TableRow&&) { return true; }};
+    Progress progress;
+    return sql::runQuery(*sample(text.size()), std::string(text), sink, progress, kMostSteps).has_value();
+}
+
+bool tryKallsyms(std::string_view text)
+{
+    using Object = symbols::RecordedObject;
+    return !symbols::kallsymsOfBoot(text,
+                                    {.objects = {{.kind = Object::Kind::Module, .path = "[module]"}},
+                                     .anchorName = "_text",
+                                     .anchorAddress = 0xffffffff9a000000,
+                                     .kernelEnd = 0xffffffff9b000000,
+                                     .modules = {{.start = 0xffffffffc0000000, .end = 0xffffffffc0010000}}})
+                .empty();
+}
+
+bool tryElf(std::string_view content)
+{
+    const Scratch folder;
+    const auto file = symbols::ElfFile::open(folder.write("input", content));
+    if (!file)
+        return false;
+    file->buildId();
+    file->debugLink();
+    file->addressOf({.start = 0x1000, .end = 0x9000}, 0x2000);
+    symbols::kallsymsOf(*file, file->loadAddress());
+    if (file->dwarf()) {
+        symbols::DebugInfo info(file->dwarf());
+        for (const auto& function : file->functions().all()) {
+            info.framesAt(function.start);
+            info.signatureAt(function.start);
+        }
+    }
+    return true;
+}
+
 } // namespace
 
 const std::map<std::string, Target>& targets()
@@ -278,6 +340,10 @@ const std::map<std::string, Target>& targets()
         {"filter", tryFilter},
         {"rules", tryRules},
         {"view", tryView},
+        {"budgets", tryBudgets},
+        {"sql", trySql},
+        {"kallsyms", tryKallsyms},
+        {"elf", tryElf},
     };
     return all;
 }

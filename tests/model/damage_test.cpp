@@ -150,6 +150,10 @@ private slots:
             {"json", readFile(dataFile("perfetto/sample.json"))},
             {"filter", "task:sh next_prio < 100"},
             {"rules", readFile(dataFile("rules/version-1.toml"))},
+            {"budgets", "version = 1\n[[budget]]\ntask = 'sh'\nmax = '1ms'"},
+            {"sql", "select count(*) from wakeups"},
+            {"kallsyms", "ffffffff81000000 T _text\nffffffff81000100 t first\n"},
+            {"elf", readFile(dataFile("perf/sysroot/opt/mixer/lib/libdsp.so"))},
             {"view", readFile(dataFile("views/version-1.json"))}};
         for (const auto& [name, target] : fuzzing::targets()) {
             QVERIFY2(target(sound.at(name)), name.c_str());
