@@ -1,6 +1,7 @@
 #include "model/view/view_file.h"
 #include "tests/support/documents.h"
 #include "tests/support/testing.h"
+#include "tests/support/trace_cmd.h"
 
 #include <QJsonArray>
 #include <QJsonDocument>
@@ -34,7 +35,7 @@ QJsonObject jsonOf(const std::string& text)
 /// How many lines of trace-cmd's raw report match.
 std::string countedByTraceCmd(const char* pattern)
 {
-    static const auto lines = linesOf(runProgram("trace-cmd", {"report", "-N", "-R", "-t", small()}).out);
+    static const auto lines = linesOf(reportByTraceCmd({"-N", "-R", "-t", small()}));
     const QRegularExpression expression(pattern);
     return std::to_string(std::ranges::count_if(
                lines,

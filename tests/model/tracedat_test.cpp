@@ -3,6 +3,7 @@
 #include "tests/support/dat_builder.h"
 #include "tests/support/documents.h"
 #include "tests/support/testing.h"
+#include "tests/support/trace_cmd.h"
 
 #include <fmt/format.h>
 
@@ -92,8 +93,7 @@ void compareWithTraceCmd(const std::string& path)
     // So a difference counts only when it repeats.
     std::string difference;
     for (int attempt = 0; attempt < 4; ++attempt) {
-        const Outcome theirs = runProgram("trace-cmd", {"report", "-N", "-t", path});
-        difference = firstDifference(eventLinesOf(theirs.out), ours);
+        difference = firstDifference(eventLinesOf(reportByTraceCmd({"-N", "-t", path})), ours);
         if (difference.empty())
             return;
     }

@@ -14,6 +14,8 @@
 #include <filesystem>
 #include <random>
 
+#include <QRegularExpression>
+
 using namespace tracefin;
 using namespace tracefin::testing;
 namespace fs = std::filesystem;
@@ -92,6 +94,13 @@ Lines withoutStrayBytes(const std::string& replay)
                !contains(line, "|");
     });
     return lines;
+}
+
+/// Newer versions of uftrace make that column one wider.
+Lines withNarrowTids(const std::string& replay)
+{
+    static const QRegularExpression padding(R"((?<=\[) +(?=\d+\] \|)|(?<=TID) +)");
+    return linesOf(QString::fromLatin1(replay.c_str()).remove(padding).toLatin1().toStdString());
 }
 
 /// Duration, thread and depth of each call. uftrace gives a call two lines even for an event that it hides.
@@ -237,7 +246,7 @@ private Q_SLOTS:
         };
         Lines arguments{"calls"};
         arguments.insert(arguments.end(), filters.begin(), filters.end());
-        const auto comparable = line.contains("--no-event") ? durationsIn : linesOf;
+        const auto comparable = line.contains("--no-event") ? durationsIn : withNarrowTids;
         QCOMPARE(firstDifference(comparable(tracefinOn(path, arguments)), comparable(uftrace("replay"))), "");
         QCOMPARE(firstDifference(ourReport(path, filters), theirReport(uftrace("report"))), "");
     }

@@ -111,7 +111,14 @@ void WindowDriver::choose(QWidget& widget, QPoint point, const QString& entry)
     const auto found = std::ranges::find_if(
         actions, [&](const QAction* action) { return action->iconText().startsWith(entry); });
     QVERIFY2(found != actions.end(), qPrintable(entry));
-    click(*menu, menu->actionGeometry(*found).center());
+    // Qt 6.8 closes a menu at a click unless the pointer has travelled since it opened.
+    const QPoint target = menu->actionGeometry(*found).center();
+    for (int step = 8; step >= 0; --step) {
+        const QPoint passed = target - QPoint(step, 0);
+        QMouseEvent move(QEvent::MouseMove, passed, menu->mapToGlobal(passed), Qt::NoButton, {}, {});
+        QApplication::sendEvent(menu, &move);
+    }
+    click(*menu, target);
 }
 
 void WindowDriver::command(const QString& name)

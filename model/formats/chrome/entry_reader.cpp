@@ -107,6 +107,15 @@ Entry entryOf(simdjson::ondemand::object object)
     return entry;
 }
 
+/// Later versions of simdjson have a code of their own for an integer that is too large.
+template <typename Code>
+bool isAboutNumber(Code error)
+{
+    if constexpr (requires { Code::BIGINT_ERROR; })
+        return error == Code::NUMBER_ERROR || error == Code::BIGINT_ERROR;
+    return error == Code::NUMBER_ERROR;
+}
+
 class EntryReader {
 public:
     explicit EntryReader(TrackWriter& out) : m_out(out) {}
@@ -149,7 +158,7 @@ private:
             m_parser.iterate(m_mended.data(), m_mended.size(), m_mended.capacity());
         Entry entry = entryOf(document.get_object());
         // Mending leaves only sound numbers, but the parser refuses those that pass 64 bits.
-        if (const auto error = errorIn(entry.args); error && error != simdjson::NUMBER_ERROR) {
+        if (const auto error = errorIn(entry.args); error && !isAboutNumber(error)) {
             m_wrappedArgs = "{\"text\":";
             appendJsonString(m_wrappedArgs, entry.args);
             m_wrappedArgs += '}';
