@@ -230,7 +230,7 @@ std::string syscallInWords(const Recording& recording, const Event& event)
     if (!call)
         return {};
     const EventType& type = recording.schema[event.type];
-    const auto orPlain = [](std::string words, int64_t value) {
+    const auto orPlain = [](const std::string& words, int64_t value) {
         return words.empty() ? plainNumber(value) : words;
     };
     if (const Field& result = type.field("ret"); !call->isEntry) {

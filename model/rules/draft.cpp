@@ -110,6 +110,7 @@ std::vector<EventKind> eventKinds(const Document& document)
             add(kindOfMessages(kind.first, kind.second, {names.begin(), names.end()}));
     }
     std::vector<EventKind> kinds;
+    kinds.reserve(byTitle.size());
     for (auto& [title, kind] : byTitle)
         kinds.push_back(std::move(kind));
     return kinds;

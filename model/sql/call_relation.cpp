@@ -11,7 +11,7 @@ namespace tracefin::sql {
 namespace {
 
 /// Numbers become numbers, and strings lose their quotes.
-Value valueOf(std::string text)
+Value valueOf(const std::string& text)
 {
     if (text.empty() || text == "NULL")
         return {};

@@ -31,6 +31,7 @@ try {
         return;
     if (!*population)
         *population = new Population{.percent = percent};
+    // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it overlooks the default of the member.
     (*population)->isWhole &= type == SQLITE_INTEGER;
     (*population)
         ->values.push_back(type == SQLITE_INTEGER

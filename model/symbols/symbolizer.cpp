@@ -72,7 +72,7 @@ const std::string& Symbolizer::kallsyms()
     else if (const auto anchor = vmlinux ? vmlinux->addressOf(m_system.anchorName) : std::nullopt)
         m_kernelShift = m_system.anchorAddress - *anchor;
     m_kallsyms = kallsymsOfBoot(m_givenKallsyms.empty() ? m_finder.kallsyms() : m_givenKallsyms, m_system);
-    if (m_kallsyms->empty() && m_kernelShift)
+    if (m_kallsyms->empty() && vmlinux && m_kernelShift)
         m_kallsyms = kallsymsOf(*vmlinux, *m_kernelShift);
     return *m_kallsyms;
 }

@@ -48,6 +48,7 @@ std::vector<FunctionStats> groupedByLikeness(const Calls& calls, const std::vect
         group.add(stats);
     }
     std::vector<FunctionStats> all;
+    all.reserve(groups.size());
     for (const auto& [key, group] : groups)
         all.push_back(group);
     return all;

@@ -222,6 +222,7 @@ private:
         }
         const auto spreadBy = [&](const auto& measure) {
             std::vector<Duration> values;
+            values.reserve(m_sample.values.size());
             for (const size_t index : m_sample.values)
                 values.push_back(std::invoke(measure, m_result.episodes[index]));
             return Spread::of(std::move(values));

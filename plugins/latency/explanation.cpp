@@ -87,7 +87,8 @@ std::string describeDelay(const CauseInputs& inputs, const Diagnosis& diagnosis,
             return fmt::format("{} was due at {} s, but ran {} late.", victim, start, length);
         return fmt::format("{} was woken, then waited {} at {} s for CPU {}.", victim, length, start, cpu);
     }
-    if (const std::string chain = diagnosis.chief ? chainOf(inputs, *diagnosis.chief) : ""; !chain.empty()) {
+    if (const std::string chain = diagnosis.chief ? chainOf(inputs, *diagnosis.chief) : "";
+        diagnosis.chief && !chain.empty()) {
         const bool isForLock = diagnosis.chief->segment->lockWaiter == diagnosis.suspect.thread;
         return fmt::format("{} waited {} at {} s for {}{}.", victim, length, start,
                            isForLock ? "a lock held by " : "", chain);

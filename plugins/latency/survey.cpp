@@ -78,7 +78,7 @@ public:
 
     Suspect judge(const Wait& wait) const
     {
-        const Suspect suspect{Suspect::Usual, m_thread, frameOf(wait), m_habits};
+        Suspect suspect{Suspect::Usual, m_thread, frameOf(wait), m_habits};
         const Duration length = wait.range.length();
         const Episode* episode = wait.episode ? &m_history.episodes[*wait.episode] : nullptr;
         if (length < m_least)

@@ -107,6 +107,7 @@ std::vector<Lane> lanesOf(const std::shared_ptr<const Registers>& registers, con
                   .group = "Registers",
                   .shownAtFirst = rank++ < kMostShownDevices};
         std::vector<Span> spans;
+        spans.reserve(device.accesses.size());
         for (uint32_t index = 0; const Access& access : device.accesses)
             spans.push_back({access.range().start, access.range().length(),
                              bus::FirstColour + access.address % 256, index++});

@@ -19,7 +19,8 @@ namespace {
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     prctl(PR_SET_DUMPABLE, 0);
-    dup2(::open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+    if (const int nowhere = ::open("/dev/null", O_WRONLY | O_CLOEXEC); nowhere >= 0)
+        dup2(nowhere, STDERR_FILENO);
     setenv("LIBBABELTRACE2_DISABLE_PYTHON_PLUGINS", "1", 1);
     try {
         decode(folders, [&](std::string_view bytes) {

@@ -77,6 +77,7 @@ uint32_t SampleReader::stackOf(uint64_t id, const PacketContext& context)
             context.interned(InternedField::FunctionName, fieldOf(message, FrameField::Name).value);
         const Text mapping =
             context.interned(InternedField::Mapping, fieldOf(message, FrameField::Mapping).value);
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the addresses are the key.
         const std::array key{message.data(), name.data(), mapping.data()};
         if (!m_frames.contains(key))
             m_frames.emplace(key, m_stacks.add(sampledFrame(message, name, mapping, context)));

@@ -87,6 +87,7 @@ void EventTypes::addBuiltInTypes(bool bigEndian, uint32_t longSize)
     };
     for (const Reading& reading : readings) {
         std::vector<Field> fields;
+        fields.reserve(reading.fields.size());
         for (uint32_t offset = 0; const std::string& name : reading.fields)
             fields.push_back({.name = name,
                               .offset = std::exchange(offset, offset + 8),
