@@ -194,7 +194,7 @@ void Tracker::waitFromBirth(Core& core, Life& life)
     life.history->known.start = life.since;
     life.state = State::Woken;
     life.cpu = core.cpu;
-    life.waker = Waker{*life.history->parent, Waker::Task}.packed();
+    life.waker = Waker{life.history->parent, Waker::Task}.packed();
     endWait(life, m_now);
 }
 

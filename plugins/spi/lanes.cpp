@@ -186,6 +186,7 @@ private:
     static std::vector<Span> bytesOf(const DeviceReading& reading)
     {
         std::vector<Span> spans;
+        spans.reserve(reading.operations.all.size());
         for (const FlashOperation& operation : reading.operations.all)
             spans.push_back({operation.time(), operation.range.length(), 0, operation.command.dataBytes});
         if (!spans.empty())

@@ -78,6 +78,7 @@ Collector::Collector(const Recording& recording) : m_recording(recording)
 std::vector<TypeId> Collector::types() const
 {
     std::vector<TypeId> types;
+    types.reserve(m_layouts.size());
     for (const auto& [type, layout] : m_layouts)
         types.push_back(type);
     return types;

@@ -62,6 +62,7 @@ public:
     void addGaps(const std::vector<NoiseGap>& gaps)
     {
         std::vector<Span> spans;
+        spans.reserve(gaps.size());
         for (const NoiseGap& gap : gaps)
             spans.push_back({gap.range.start, gap.range.length(), 0, static_cast<uint32_t>(spans.size())});
         addSpans(newLane("gaps", "noise"), spans, Ink::Alarm,

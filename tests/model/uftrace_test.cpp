@@ -96,11 +96,11 @@ Lines withoutStrayBytes(const std::string& replay)
     return lines;
 }
 
-/// Newer versions of uftrace make that column one wider.
-Lines withNarrowTids(const std::string& replay)
+/// Without what differs between uftrace 0.13 and 0.17: the width of the tids, and brackets after operator().
+std::string ofAnyVersion(const std::string& replay)
 {
-    static const QRegularExpression padding(R"((?<=\[) +(?=\d+\] \|)|(?<=TID) +)");
-    return linesOf(QString::fromLatin1(replay.c_str()).remove(padding).toLatin1().toStdString());
+    static const QRegularExpression extra(R"((?<=\[) +(?=\d+\] \|)|(?<=TID) +|(?<=operator\(\))\(\))");
+    return QString::fromLatin1(replay.c_str()).remove(extra).toLatin1().toStdString();
 }
 
 /// Duration, thread and depth of each call. uftrace gives a call two lines even for an event that it hides.
@@ -246,8 +246,10 @@ private Q_SLOTS:
         };
         Lines arguments{"calls"};
         arguments.insert(arguments.end(), filters.begin(), filters.end());
-        const auto comparable = line.contains("--no-event") ? durationsIn : withNarrowTids;
-        QCOMPARE(firstDifference(comparable(tracefinOn(path, arguments)), comparable(uftrace("replay"))), "");
+        const auto comparable = line.contains("--no-event") ? durationsIn : linesOf;
+        QCOMPARE(firstDifference(comparable(ofAnyVersion(tracefinOn(path, arguments))),
+                                 comparable(ofAnyVersion(uftrace("replay")))),
+                 "");
         QCOMPARE(firstDifference(ourReport(path, filters), theirReport(uftrace("report"))), "");
     }
 
