@@ -1,5 +1,7 @@
-// Makes running out of memory an exception, and so a message, before the kernel makes it a kill.
+// Makes running out of memory an exception, and so a message, before the kernel makes it a kill. For a
+// trace that is larger than memory, it puts large allocations in files.
 
+#include "model/base/file_backing.h"
 #include "model/base/memory.h"
 
 #include <cstdlib>
@@ -8,6 +10,10 @@
 // The library's other forms of these call them.
 void* operator new(size_t size)
 {
+    if (size >= tracefin::FileBacking::kSmallest) {
+        if (void* memory = tracefin::FileBacking::allocate(size))
+            return memory;
+    }
     tracefin::claimMemory(size);
     if (void* memory = std::malloc(size > 0 ? size : 1))
         return memory;
@@ -16,10 +22,11 @@ void* operator new(size_t size)
 
 void operator delete(void* memory) noexcept
 {
-    std::free(memory);
+    if (!tracefin::FileBacking::release(memory))
+        std::free(memory);
 }
 
 void operator delete(void* memory, size_t /*size*/) noexcept
 {
-    std::free(memory);
+    operator delete(memory);
 }

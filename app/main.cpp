@@ -4,6 +4,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include <unistd.h>
+
 #include <csignal>
 #include <filesystem>
 
@@ -128,10 +130,25 @@ int runCommandLine(int argc, char** argv)
 
 } // namespace tracefin
 
+namespace {
+
+/// An index on disk is mapped, so a page of it that cannot be read is a signal rather than an error.
+void reportLostPage(int /*signal*/)
+{
+    constexpr std::string_view kMessage =
+        "tracefin: an index or a temporary file was cut while it was in use, or its "
+        "disk has failed. Open the trace again.\n";
+    std::ignore = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+    _exit(tracefin::Unusable);
+}
+
+} // namespace
+
 int main(int argc, char** argv)
 {
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
+    std::signal(SIGBUS, reportLostPage);
     tracefin::ScratchFile::removeAllOnSignals();
     return tracefin::runCommandLine(argc, argv);
 }

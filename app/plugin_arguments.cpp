@@ -44,6 +44,23 @@ std::string adviceFor(const TraceTooLarge& failure, bool canLoadPart)
                        formatSeconds(fitting, 3));
 }
 
+std::shared_ptr<Document> openAndWarn(const DocumentRequest& request)
+{
+    std::shared_ptr<Document> document;
+    try {
+        Progress progress;
+        document = openDocument(request, progress);
+    } catch (const TraceTooLarge& failure) {
+        throw DoesNotFit(fmt::format("{}{} {}", failure.what(), failure.estimate.obstacleToFiles(),
+                                     adviceFor(failure, request.limits != nullptr)));
+    }
+    for (const std::string& warning : document->warnings()) {
+        if (!problems.wasSaid(warning))
+            warn(nameOfInput(request.path), warning);
+    }
+    return document;
+}
+
 } // namespace
 
 void PluginArguments::declare(Arguments& arguments)
@@ -54,6 +71,7 @@ void PluginArguments::declare(Arguments& arguments)
                        "Symbols: the recorded machine's programs and libraries");
     arguments.optional("--kallsyms", "FILE", m_kallsyms, "Symbols: a copy of its /proc/kallsyms");
     arguments.optional("--vmlinux", "FILE", m_vmlinux, "Symbols: its kernel, for source lines too");
+    arguments.flag("--no-cache", m_ignoresCache, "Neither use nor write an index on disk");
 }
 
 SymbolSources PluginArguments::symbols() const
@@ -67,24 +85,36 @@ std::vector<Plugin> PluginArguments::plugins() const
                           [](const std::string& problem) { problems.say(problem); });
 }
 
+CacheUse PluginArguments::cacheUse() const
+{
+    return m_ignoresCache ? CacheUse::None : CacheUse::Usual;
+}
+
+DocumentRequest PluginArguments::requestFor(const std::string& path) const
+{
+    return {.path = path,
+            .plugins = plugins(),
+            .symbols = symbols(),
+            .cache = cacheUse(),
+            .staysInMemory = m_staysInMemory,
+            .warn = [path](const std::string& warning) { warn(nameOfInput(path), warning); }};
+}
+
 std::shared_ptr<Document> PluginArguments::load(const std::string& path, const SelectionArguments* selection,
                                                 const std::optional<SymbolSources>& sources) const
 {
-    DocumentRequest request{.path = path, .plugins = plugins(), .symbols = sources.value_or(symbols())};
+    DocumentRequest request = requestFor(path);
+    request.symbols = sources.value_or(request.symbols);
     if (selection)
         request.limits = std::bind_front(&SelectionArguments::limits, selection);
-    std::shared_ptr<Document> document;
-    try {
-        Progress progress;
-        document = openDocument(request, progress);
-    } catch (const TraceTooLarge& failure) {
-        throw DoesNotFit(fmt::format("{} {}", failure.what(), adviceFor(failure, selection != nullptr)));
-    }
-    for (const std::string& warning : document->warnings()) {
-        if (!problems.wasSaid(warning))
-            warn(nameOfInput(path), warning);
-    }
-    return document;
+    return openAndWarn(request);
+}
+
+std::shared_ptr<Document> PluginArguments::index(const std::string& path) const
+{
+    DocumentRequest request = requestFor(path);
+    request.cache = CacheUse::Build;
+    return openAndWarn(request);
 }
 
 std::shared_ptr<Document> PluginArguments::open(const std::string& path, const SelectionArguments* selection,

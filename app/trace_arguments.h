@@ -10,7 +10,9 @@
 namespace tracefin {
 
 class SelectionArguments;
+struct DocumentRequest;
 struct LoadLimits;
+enum class CacheUse : uint8_t;
 
 /// The trace needs more memory than is free.
 class DoesNotFit : public Failure {
@@ -26,22 +28,33 @@ public:
     std::vector<Plugin> plugins() const;
     /// --sysroot, --kallsyms and --vmlinux.
     SymbolSources symbols() const;
+    /// By --no-cache.
+    CacheUse cacheUse() const;
+    /// From now on, a trace that does not fit in memory is refused with DoesNotFit.
+    void stayInMemory() { m_staysInMemory = true; }
 
     /// Loads a trace, and writes its warnings to standard error. If it does not fit in memory, it loads the
-    /// selection's times and CPUs only. `sources` stand in for the flags. Throws Failure.
+    /// selection's times and CPUs only, or else all of it into files. `sources` stand in for the flags.
+    /// Throws Failure.
     std::shared_ptr<Document> load(const std::string& path, const SelectionArguments* selection = nullptr,
                                    const std::optional<SymbolSources>& sources = {}) const;
-    /// The same, but the trace stays until the program ends.
+    /// The same, and leaves a sound index on disk.
+    std::shared_ptr<Document> index(const std::string& path) const;
+    /// The same as `load`, but the trace stays until the program ends.
     std::shared_ptr<Document> open(const std::string& path, const SelectionArguments* selection = nullptr,
                                    const std::optional<SymbolSources>& sources = {}) const;
     /// From now on, `open` gives this trace for its path instead of loading it again.
     static void share(std::shared_ptr<Document> document);
 
 private:
+    DocumentRequest requestFor(const std::string& path) const;
+
     ExtensionFiles m_files;
     std::optional<std::string> m_sysroot;
     std::optional<std::string> m_kallsyms;
     std::optional<std::string> m_vmlinux;
+    bool m_ignoresCache = false;
+    bool m_staysInMemory = false;
 };
 
 /// Runs the plugins that have not run yet, or only those that a table needs, and writes any new warnings.

@@ -1,7 +1,8 @@
-pkg_check_modules(ModelLibraries REQUIRED IMPORTED_TARGET libtraceevent libzstd zlib libarchive re2 libseccomp)
+pkg_check_modules(ModelLibraries REQUIRED IMPORTED_TARGET libtraceevent libzstd zlib libarchive re2 libseccomp libxxhash)
 find_package(fmt REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(cereal REQUIRED)
 find_path(UTFCPP_HEADERS utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)

@@ -41,6 +41,7 @@ std::string asJson(const Document& document)
         {"lost_events", trace.lostEventCount()}};
     for (const auto& [name, value] : members)
         appendJson(key(name), value);
+    key("cached") += document.isCached() ? "true" : "false";
     key("events_by_name") += '{';
     for (const auto& [name, count] : eventsByName(trace))
         appendJson(key(name), count);

@@ -104,6 +104,7 @@ private:
             if (megabytes < kLeastMegabytes)
                 throw DoesNotFit(m_path + ": too little memory is free to share it.");
             setenv("TRACEFIN_MEMORY", std::to_string(megabytes).c_str(), 1);
+            m_plugins.stayInMemory();
         }
         m_document = m_plugins.open(m_path);
         PluginArguments::share(m_document);

@@ -76,6 +76,7 @@ public:
         QApplication::setApplicationVersion(TRACEFIN_VERSION);
         MainWindow::prepareApplication();
         MainWindow window(m_plugins.plugins());
+        window.session().usesCache = m_plugins.cacheUse() != CacheUse::None;
         window.restoreLayout();
         if (!request.paths.empty())
             QMetaObject::invokeMethod(&window, [&] { window.opener().open(request); }, Qt::QueuedConnection);

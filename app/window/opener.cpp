@@ -1,7 +1,6 @@
 #include "app/window/opener.h"
 
 #include "app/window/load_limits_dialog.h"
-#include "model/open/open_document.h"
 #include "model/view/view_file.h"
 #include "widgets/common/files.h"
 #include "widgets/common/theme.h"
@@ -51,10 +50,12 @@ Opener::Opener(Session& session, std::vector<Plugin> plugins, QWidget& window)
     : m_session(session),
       m_plugins(std::move(plugins)),
       m_window(window),
-      m_loading({}, [this](const QString& message) {
-          endPreview();
-          Q_EMIT failed(message);
-      })
+      m_loading({},
+                [this](const QString& message) {
+                    endPreview();
+                    Q_EMIT failed(message);
+                }),
+      m_indexing({}, [this](const QString& message) { Q_EMIT failed(message); })
 {
     connect(&m_loading, &Background::abandoned, this, &Opener::endPreview);
     connect(&session, &Session::sysrootChosen, this, [this](size_t trace, const std::string& folder) {
@@ -120,9 +121,10 @@ void Opener::load(const OpenRequest& request, const std::optional<SavedView>& vi
     m_loading.setActivity(
         tr("Opening %1").arg(QFileInfo(QString::fromStdString(request.paths.front())).fileName()));
     m_loading.start([this, request, view, plugins = m_plugins, remembers = m_remembers,
-                     previews = m_remembers && !view &&
-                                !request.appends](Progress& progress, const Background::Deliver& deliver) {
+                     usesCache = m_session.usesCache, previews = m_remembers && !view && !request.appends](
+                        Progress& progress, const Background::Deliver& deliver) {
         std::vector<OpenTrace> traces;
+        std::vector<std::pair<QString, IndexJob>> jobs;
         for (const std::string& path : request.paths) {
             DocumentRequest one{path, plugins, request.pasted, request.limits};
             const std::string fingerprint = request.pasted ? "" : fingerprintOf(path);
@@ -131,6 +133,11 @@ void Opener::load(const OpenRequest& request, const std::optional<SavedView>& vi
                                        ? readView(lastViewPath(fingerprint)).value_or(SavedView())
                                        : SavedView();
             one.symbols = kept.symbolsFor(path, request.symbols);
+            one.cache = usesCache ? CacheUse::Usual : CacheUse::None;
+            one.staysInMemory = !request.exceedsMemory;
+            one.deferIndex = [&](IndexJob job) {
+                jobs.emplace_back(QFileInfo(QString::fromStdString(path)).fileName(), std::move(job));
+            };
             if (previews && traces.empty())
                 one.showPreview = [&](const std::shared_ptr<Document>& start) {
                     deliver([this, start] { showPreview({.document = start, .isPreview = true}); });
@@ -147,7 +154,35 @@ void Opener::load(const OpenRequest& request, const std::optional<SavedView>& vi
             // This parses the symbols here, rather than at the first row that the window shows.
             traces.back().document->trace().recording().symbol(0);
         }
-        deliver([this, traces, request, view] { adopt(traces, request, view); });
+        deliver([this, traces, request, view, jobs] {
+            adopt(traces, request, view);
+            writeIndexes(jobs);
+        });
+    });
+}
+
+void Opener::writeIndexes(std::vector<std::pair<QString, IndexJob>> jobs)
+{
+    if (jobs.empty())
+        return;
+    QStringList names;
+    for (const auto& [name, job] : jobs)
+        names << name;
+    m_indexing.setActivity(tr("Writing the index of %1").arg(names.join(", ")));
+    m_indexing.start([this, names, jobs = std::move(jobs)](Progress& progress,
+                                                           const Background::Deliver& deliver) {
+        for (const auto& each : jobs) {
+            if (const auto written = attempt(each.first.toStdString(), [&] { each.second(progress); });
+                !written)
+                throw Failure(written.error());
+        }
+        deliver([this, names] {
+            // The warnings of a trace matter more, and this would take their place.
+            if (std::ranges::all_of(m_session.documents(),
+                                    [](const Document* each) { return each->warnings().empty(); }))
+                Q_EMIT m_session.succeeded(
+                    tr("Wrote the index of %1, so it will open at once next time.").arg(names.join(", ")));
+        });
     });
 }
 
@@ -159,6 +194,10 @@ void Opener::askForLimits(OpenRequest request, const std::optional<SavedView>& v
         new LoadLimitsDialog(QFileInfo(QString::fromStdString(path)).fileName(), estimate, &m_window);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     connect(dialog, &QDialog::accepted, this, [=, this]() mutable {
+        request.exceedsMemory = dialog->wantsAll();
+        request.limits = {};
+        if (request.exceedsMemory)
+            return load(request, view);
         const LoadLimits limits = dialog->limits().value_or(LoadLimits());
         request.limits = [limits](Timestamp) { return limits; };
         request.adjust = [limits, adjust = request.adjust](Workspace& workspace) {
@@ -231,6 +270,7 @@ void Opener::adopt(const std::vector<OpenTrace>& traces, const OpenRequest& requ
     if (!request.appends)
         viewPath = QString::fromStdString(request.viewPath);
     m_limits = request.limits;
+    m_exceedsMemory = request.exceedsMemory;
     m_session.reset(std::move(workspace));
     watchFiles();
     Q_EMIT opened(warnings);
@@ -254,7 +294,8 @@ void Opener::reload()
 
 void Opener::reloadView(SavedView view)
 {
-    OpenRequest request{.viewPath = viewPath.toStdString(), .limits = m_limits};
+    OpenRequest request{
+        .viewPath = viewPath.toStdString(), .limits = m_limits, .exceedsMemory = m_exceedsMemory};
     for (SavedView::Source& source : view.sources) {
         if (std::exchange(source.fingerprint, {}).empty())
             return Q_EMIT failed(tr("What came from a pipe or the clipboard cannot be read again."));

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "model/base/file.h"
-#include "model/load/chunk_selection.h"
+#include "model/open/open_document.h"
 #include "model/view/saved_view.h"
 #include "widgets/session/session.h"
 
@@ -24,6 +23,8 @@ struct OpenRequest {
     /// does not fit either.
     std::function<LoadLimits(Timestamp)> limits;
     SymbolSources symbols;
+    /// The user has chosen to load all of such a trace, into files.
+    bool exceedsMemory = false;
 };
 
 /// Opens files into a session, in the background. Until one has opened, the session stays as it is.
@@ -68,6 +69,7 @@ private:
     void showPreview(const OpenTrace& trace);
     void adopt(const std::vector<OpenTrace>& traces, const OpenRequest& request,
                std::optional<SavedView> view);
+    void writeIndexes(std::vector<std::pair<QString, IndexJob>> jobs);
     void endPreview();
     void watchFiles();
 
@@ -76,8 +78,10 @@ private:
     QWidget& m_window;
     bool m_remembers = true;
     Background m_loading;
+    Background m_indexing;
     /// How the open traces were cut to fit, which a reload does again.
     std::function<LoadLimits(Timestamp)> m_limits;
+    bool m_exceedsMemory = false;
     /// What to return to if the file that is being previewed fails to open.
     std::optional<Workspace> m_beforePreview;
     Arrangement m_previewArrangement;

@@ -1,5 +1,6 @@
 #include "model/base/arena.h"
 
+#include "model/base/file_backing.h"
 #include "model/base/memory.h"
 
 #include <sys/mman.h>
@@ -22,6 +23,18 @@ size_t threadNumber()
     return number;
 }
 
+void* mapSlab(size_t length)
+{
+    if (void* memory = FileBacking::map(length))
+        return memory;
+    claimMemory(length);
+    void* memory = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        throw std::bad_alloc();
+    madvise(memory, length, MADV_HUGEPAGE);
+    return memory;
+}
+
 } // namespace
 
 Arena::~Arena()
@@ -40,12 +53,7 @@ uint8_t* Arena::allocate(size_t size)
     if (free.size() < size + kSlack) {
         const size_t usual = slabs.empty() ? kFirstSlab : std::min(4 * slabs.back().size(), kLargestSlab);
         const size_t length = std::max(usual, size + kSlack);
-        claimMemory(length);
-        void* memory = mmap(nullptr, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (memory == MAP_FAILED)
-            throw std::bad_alloc();
-        madvise(memory, length, MADV_HUGEPAGE);
-        free = slabs.emplace_back(static_cast<uint8_t*>(memory), length);
+        free = slabs.emplace_back(static_cast<uint8_t*>(mapSlab(length)), length);
     }
     uint8_t* piece = free.data();
     free = free.subspan(size);

@@ -3,15 +3,20 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
 
 namespace tracefin {
 
+// These write and read the index on disk. They are no part of the plugin API.
+class CacheWriter;
+class CacheReader;
+
 /// Memory that is handed out in pieces and freed as a whole. Thread-safe.
 /// It grows by slabs, on huge pages once they are large: first touches of small pages would cost more than
-/// the work that fills them.
+/// the work that fills them. For a trace that is larger than memory, files stand behind the slabs.
 class Arena {
 public:
     Arena() = default;
@@ -23,6 +28,9 @@ public:
     uint8_t* allocate(size_t size);
 
 private:
+    friend class CacheWriter;
+    friend class CacheReader;
+
     /// Threads that filled the same slab would take turns at its lock, and both clear each new huge page.
     struct alignas(64) Shard {
         std::mutex mutex;
@@ -31,6 +39,8 @@ private:
     };
 
     std::array<Shard, 8> m_shards;
+    /// Keeps the pieces mapped, if they came from an index on disk.
+    std::shared_ptr<const void> m_stored;
 };
 
 } // namespace tracefin

@@ -2,6 +2,7 @@
 
 #include "model/base/memory.h"
 
+#include "model/base/file_backing.h"
 #include "model/base/text.h"
 
 #include <fcntl.h>
@@ -74,21 +75,28 @@ int64_t freeInGroup(const SmallFile& groups, const GroupFiles& files)
     }
 }
 
+int64_t leftUnder(int resource, const SmallFile& process, std::string_view usage)
+{
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < kUnlimited
+               ? std::max<int64_t>(
+                     static_cast<int64_t>(limit.rlim_cur) - 1024 * process.number(usage).value_or(0), 0)
+               : kUnlimited;
+}
+
 int64_t freeBytes(bool countsSwap)
 {
     const SmallFile system("/proc/meminfo");
     const SmallFile process("/proc/self/status");
     const SmallFile groups("/proc/self/cgroup");
     const int64_t swap = countsSwap ? system.number("SwapFree:").value_or(0) : 0;
-    int64_t least = std::min(
+    const int64_t least = std::min(
         {1024 * (system.number("MemAvailable:").value_or(kUnlimited / 1024) + swap),
          freeInGroup(groups, {"0::", "/sys/fs/cgroup", "/memory.max", "/memory.current", "\nactive_file",
                               "\ninactive_file"}),
          freeInGroup(groups, {":memory:", "/sys/fs/cgroup/memory", "/memory.limit_in_bytes",
-                              "/memory.usage_in_bytes", "\ntotal_active_file", "\ntotal_inactive_file"})});
-    if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < kUnlimited)
-        least = std::min(least,
-                         static_cast<int64_t>(limit.rlim_cur) - 1024 * process.number("VmSize:").value_or(0));
+                              "/memory.usage_in_bytes", "\ntotal_active_file", "\ntotal_inactive_file"}),
+         leftUnder(RLIMIT_AS, process, "VmSize:"), leftUnder(RLIMIT_DATA, process, "VmData:")});
     return std::max<int64_t>(least, 0);
 }
 
@@ -102,6 +110,11 @@ uint64_t freeMemory()
     return static_cast<uint64_t>(freeBytes(false));
 }
 
+uint64_t freeAddresses()
+{
+    return static_cast<uint64_t>(leftUnder(RLIMIT_AS, SmallFile("/proc/self/status"), "VmSize:"));
+}
+
 void claimMemory(size_t size)
 {
     if (size < kClaimedBetweenLooks - claimedSinceLook) [[likely]] {
@@ -111,6 +124,11 @@ void claimMemory(size_t size)
     claimedSinceLook = 0;
     if (!isExempt && size > static_cast<size_t>(std::max<int64_t>(freeBytes(true) - kReserve, 0)))
         throw std::bad_alloc();
+}
+
+bool isExemptFromClaims()
+{
+    return isExempt;
 }
 
 void exemptThreadFromClaims()

@@ -77,6 +77,12 @@ public:
     /// Function::namesake for each function, for loops over millions of calls.
     const std::vector<FunctionId>& namesakes() const { return m_namesakes; }
 
+    template <typename Archive>
+    void serialize(Archive& archive)
+    {
+        archive(m_all, m_namesakes, m_hasMine, m_hasOthers, m_byName);
+    }
+
 private:
     struct TextHash : std::hash<std::string_view> {
         using is_transparent = void;

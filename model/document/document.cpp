@@ -5,6 +5,7 @@
 #include "model/document/finding_tables.h"
 #include "model/load/indexer.h"
 #include "model/load/reread.h"
+#include "model/store/cache_records.h"
 
 namespace tracefin {
 namespace {
@@ -31,18 +32,40 @@ std::vector<Plugin> withNeeds(const std::vector<Plugin>& all,
     return ordered;
 }
 
+std::vector<Plugin> pluginsOfLoad(const std::vector<Plugin>& all, const Recording& recording)
+{
+    return withNeeds(all, [&](const Plugin& plugin) {
+        return plugin.runsDuringLoad ||
+               (!plugin.runsDuringLoadOf.empty() && plugin.runsDuringLoadOf == recording.format);
+    });
+}
+
+std::vector<std::string> namesOfRestorable(const std::vector<Plugin>& plugins)
+{
+    std::vector<std::string> names;
+    for (const Plugin& plugin : plugins) {
+        if (plugin.restore)
+            names.push_back(plugin.name);
+    }
+    return names;
+}
+
 } // namespace
 
 /// Some plugins' analyses, from their start to their results.
 class Document::Run {
 public:
-    Run(Document& document, const Recording& recording, const std::vector<Plugin>& plugins)
-        : m_document(document)
+    /// With a `reader`, those that can be restored are.
+    Run(Document& document, const Recording& recording, std::vector<Plugin> plugins,
+        CacheReader* reader = nullptr)
+        : m_document(document), m_plugins(std::move(plugins)), m_reader(reader)
     {
-        for (const Plugin& plugin : plugins) {
+        for (const Plugin& plugin : m_plugins) {
+            if (m_reader && plugin.restore)
+                continue;
             guarded(plugin.name, [&] {
                 auto analysis = plugin.start(recording);
-                if (document.m_trace)
+                if (document.m_trace && !m_reader)
                     analysis->attach(document);
                 m_subscribers.emplace_back(*analysis, recording, m_subscribers.size());
                 m_analyses.emplace_back(plugin.name, std::move(analysis));
@@ -64,12 +87,18 @@ public:
 
     void finish()
     {
-        for (size_t index = 0; index < m_analyses.size(); ++index) {
-            guarded(m_analyses[index].first, [&] {
+        for (size_t index = 0; const Plugin& plugin : m_plugins) {
+            // Not guarded: if one cannot be restored, nothing of that index on disk may be used.
+            if (m_reader && plugin.restore)
+                publish(plugin.name, plugin.restore(*m_reader, m_document));
+            if (index == m_analyses.size() || m_analyses[index].first != plugin.name)
+                continue;
+            guarded(plugin.name, [&] {
                 if (const auto& failure = m_subscribers[index].failure())
                     throw Failure(*failure);
-                publish(m_analyses[index].first, m_analyses[index].second->finish(m_document));
+                publish(plugin.name, m_analyses[index].second->finish(m_document));
             });
+            ++index;
         }
     }
 
@@ -94,6 +123,8 @@ private:
     }
 
     Document& m_document;
+    std::vector<Plugin> m_plugins;
+    CacheReader* m_reader;
     std::vector<std::pair<std::string, std::unique_ptr<Analysis>>> m_analyses;
     std::vector<Subscriber> m_subscribers;
 };
@@ -102,16 +133,53 @@ Document::Document(std::string path, std::shared_ptr<const Recording> recording,
                    Progress& progress, const ChunkSelection* part)
     : m_path(std::move(path))
 {
-    const auto early = withNeeds(plugins, [&](const Plugin& plugin) {
-        return plugin.runsDuringLoad ||
-               (!plugin.runsDuringLoadOf.empty() && plugin.runsDuringLoadOf == recording->format);
-    });
+    const auto early = pluginsOfLoad(plugins, *recording);
+    m_restorable = namesOfRestorable(early);
     for (Plugin& plugin : plugins)
         addPlugin(std::move(plugin));
     Run run(*this, *recording, early);
     m_trace = buildTrace(std::move(recording), part, run.subscribers(), progress);
     adoptThreads(run.takeThreads());
     run.finish();
+}
+
+Document::Document(std::string path, std::shared_ptr<const Recording> recording, std::vector<Plugin> plugins,
+                   CacheReader& reader, Progress& progress)
+    : m_path(std::move(path)), m_isCached(true)
+{
+    const auto early = pluginsOfLoad(plugins, *recording);
+    if (reader(m_restorable); m_restorable != namesOfRestorable(early))
+        throw Failure("it was written with other plugins");
+    for (Plugin& plugin : plugins)
+        addPlugin(std::move(plugin));
+    m_trace = std::make_shared<const Trace>(std::move(recording), reader);
+    size_t threadCount = 0;
+    for (reader(threadCount); m_threads.size() < threadCount;) {
+        Thread thread;
+        reader(thread);
+        m_threads.add(std::move(thread));
+    }
+    Run run(*this, m_trace->recording(), early, &reader);
+    reread(*m_trace, run.subscribers(), progress, true);
+    run.finish();
+}
+
+void Document::save(CacheWriter& writer) const
+{
+    writer(m_restorable);
+    m_trace->save(writer);
+    writer(m_threads.size());
+    for (const ThreadId thread : m_threads.ids())
+        writer(m_threads[thread]);
+    for (const std::string& name : m_restorable) {
+        std::unique_lock lock(m_mutex);
+        const auto results =
+            std::ranges::find(m_entries, name, [](const Entry& each) { return each.plugin.name; })->results;
+        lock.unlock();
+        if (!results || !results->save)
+            throw Failure("the plugin " + name + " has failed");
+        results->save(writer);
+    }
 }
 
 namespace {

@@ -23,6 +23,13 @@ public:
     /// Indexes the recording or a part of it, and runs the plugins that ask to run during the load.
     Document(std::string path, std::shared_ptr<const Recording> recording, std::vector<Plugin> plugins,
              Progress& progress, const ChunkSelection* part = nullptr);
+    /// The same from what `save` wrote. Throws Failure if that does not suit this recording or these plugins.
+    Document(std::string path, std::shared_ptr<const Recording> recording, std::vector<Plugin> plugins,
+             CacheReader& reader, Progress& progress);
+    /// Writes what the load has found. Throws Failure.
+    void save(CacheWriter& writer) const;
+    /// It came from an index on disk.
+    bool isCached() const { return m_isCached; }
 
     const std::string& path() const { return m_path; }
     const Trace& trace() const { return *m_trace; }
@@ -81,6 +88,9 @@ private:
     std::string m_path;
     std::shared_ptr<const Trace> m_trace;
     ThreadTable m_threads;
+    /// The plugins of the load that can be restored, in the order in which they finished.
+    std::vector<std::string> m_restorable;
+    bool m_isCached = false;
 
     std::mutex m_analysing;
     mutable std::mutex m_mutex;

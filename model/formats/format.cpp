@@ -5,6 +5,7 @@
 #include "model/formats/common/kallsyms_file.h"
 #include "model/formats/common/unpack.h"
 #include "model/kernel/kernel_recording.h"
+#include "model/store/cache_file.h"
 
 #include <unistd.h>
 
@@ -12,6 +13,8 @@
 
 namespace tracefin {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr size_t kHeadSize = 64 << 10;
 
@@ -26,6 +29,15 @@ std::optional<Format> bestFormat(const Input& input)
         }
     }
     return best;
+}
+
+uint64_t sizeOfTree(const std::string& folder)
+{
+    uint64_t size = 0;
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(folder, error), end; entry != end; entry.increment(error))
+        size += entry->is_regular_file(error) ? entry->file_size(error) : 0;
+    return size;
 }
 
 [[noreturn]] void refuse(const Input& input)
@@ -56,42 +68,30 @@ Input Input::unpackedTo(std::shared_ptr<File> content) const
 {
     Input inner = of(path, std::move(content));
     inner.expansion = expansion.within(file->size(), inner.file->size());
+    inner.mostChunks = mostChunks;
     inner.symbols = symbols;
+    inner.stored = stored;
     return inner;
 }
 
-std::shared_ptr<Recording> openPreview(const std::string& path, Progress& progress)
+Input Input::at(const std::string& path, const SymbolSources& symbols, Progress& progress)
 {
-    constexpr uint64_t kLargeFile = 48 << 20;
-    constexpr size_t kPreviewChunks = 32;
     std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path, ignored) ||
-        std::filesystem::file_size(path, ignored) < kLargeFile)
-        return nullptr;
-    Input input = Input::of(path, File::open(path));
-    input.mostChunks = kPreviewChunks;
-    const auto format = needsUnpacking(*input.file) ? std::nullopt : bestFormat(input);
-    if (!format || !format->offersPreview)
-        return nullptr;
-    auto recording = format->open(input, progress);
-    for (StreamInfo& stream : recording->streams)
-        stream.cutShort |= stream.chunkCount >= kPreviewChunks;
-    return recording;
+    Input input{path};
+    if (path == "-")
+        input = of(path, spool(STDIN_FILENO, progress));
+    else if (fs::is_other(path, ignored))
+        input = of(path, spool(File::open(path)->descriptor(), progress));
+    else if (!fs::is_directory(path, ignored))
+        input = of(path, File::open(path));
+    input.symbols = symbols;
+    return input;
 }
 
 std::shared_ptr<Recording> openRecording(const std::string& path, Progress& progress,
                                          const SymbolSources& symbols)
 {
-    std::error_code ignored;
-    Input input{path};
-    if (path == "-")
-        input = Input::of(path, spool(STDIN_FILENO, progress));
-    else if (std::filesystem::is_other(path, ignored))
-        input = Input::of(path, spool(File::open(path)->descriptor(), progress));
-    else if (!std::filesystem::is_directory(path, ignored))
-        input = Input::of(path, File::open(path));
-    input.symbols = symbols;
-    return openRecording(std::move(input), progress);
+    return openRecording(Input::at(path, symbols, progress), progress);
 }
 
 std::shared_ptr<Recording> openRecording(Input input, Progress& progress)
@@ -120,6 +120,75 @@ std::shared_ptr<Recording> openRecording(Input input, Progress& progress)
         kernel->kallsyms = [text = givenKallsyms(input.symbols, progress)] { return text; };
     recording->warnings.insert(recording->warnings.begin(), warnings.begin(), warnings.end());
     return recording;
+}
+
+std::shared_ptr<Recording> openPreview(const std::string& path, Progress& progress)
+{
+    constexpr size_t kPreviewChunks = 32;
+    constexpr uint64_t kStartSize = 6 << 20;
+    if (std::error_code ignored; path == "-" || fs::is_other(path, ignored))
+        return nullptr;
+    Input input = Input::at(path, {}, progress);
+    if (input.file && needsUnpacking(*input.file)) {
+        const auto start = unpackStart(*input.file, kStartSize, progress);
+        if (!start)
+            return nullptr;
+        input = input.unpackedTo(start);
+    } else {
+        const auto format = bestFormat(input);
+        const std::string folder = folderOfTrace(path);
+        if (!format || (folder.empty() ? input.file->size() : sizeOfTree(folder)) < format->largeSize)
+            return nullptr;
+        if (!format->heedsMostChunks) {
+            const auto start = File::temporary();
+            start->append(input.file->read(0, kStartSize));
+            input = input.unpackedTo(start);
+        }
+    }
+    input.mostChunks = kPreviewChunks;
+    auto recording = openRecording(std::move(input), progress);
+    // They would be of the cut that was made here.
+    recording->warnings.clear();
+    for (StreamInfo& stream : recording->streams)
+        stream.cutShort |= stream.chunkCount >= kPreviewChunks;
+    return recording;
+}
+
+std::string folderOfTrace(const std::string& path)
+{
+    std::error_code ignored;
+    if (fs::is_directory(path, ignored))
+        return path;
+    for (const Format& format : knownFormats()) {
+        if (fs::path(path).filename() == format.folderMember && fs::is_regular_file(path, ignored) &&
+            format.recognise(Input::of(path, File::open(path))) != Format::Match::No)
+            return fs::absolute(path).parent_path();
+    }
+    return {};
+}
+
+void saveRecording(const Recording& recording, CacheWriter& writer)
+{
+    const auto formats = knownFormats();
+    const auto format = std::ranges::find(formats, std::type_index(typeid(recording)),
+                                          [](const Format& each) { return each.storage.kind; });
+    if (format == formats.end())
+        throw Failure("its format cannot be kept");
+    writer(static_cast<size_t>(format - formats.begin()));
+    format->storage.save(recording, writer);
+}
+
+std::shared_ptr<Recording> restoreRecording(Input input, CacheReader& reader, Progress& progress)
+{
+    size_t format = 0;
+    reader(format);
+    input.stored = &reader;
+    return knownFormats().at(format).storage.restore(input, progress);
+}
+
+std::shared_ptr<Recording> reopenRecording(const Input& input, Progress& progress)
+{
+    return openRecording(input, progress);
 }
 
 } // namespace tracefin

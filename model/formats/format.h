@@ -14,7 +14,12 @@
 #include "model/store/recording.h"
 #include "model/symbols/symbol_sources.h"
 
+#include <typeindex>
+
 namespace tracefin {
+
+class CacheReader;
+class CacheWriter;
 
 /// What a reader is given: already unpacked, in UTF-8 if it is text, and seekable even if it came through a
 /// pipe.
@@ -29,10 +34,33 @@ struct Input {
     size_t mostChunks = SIZE_MAX;
     Expansion expansion;
     SymbolSources symbols;
+    /// What the recording's `save` wrote, for a reader that opens the file again and skips only its walk.
+    CacheReader* stored = nullptr;
 
+    /// As it is at `path`, and so perhaps packed. "-" is standard input.
+    static Input at(const std::string& path, const SymbolSources& symbols, Progress& progress);
     static Input of(std::string path, std::shared_ptr<File> file);
     /// What was unpacked from this input. Throws Failure if that is too much.
     Input unpackedTo(std::shared_ptr<File> content) const;
+};
+
+/// How one kind of Recording is kept in the index on disk.
+struct Storage {
+    std::type_index kind;
+    void (*save)(const Recording&, CacheWriter&);
+    /// The input is as it is at its path, and has `stored`.
+    std::shared_ptr<Recording> (*restore)(const Input&, Progress&);
+
+    /// For a class with a member `save`, and a static `restore`.
+    template <typename Kind>
+    static Storage of(decltype(restore) restore = Kind::restore)
+    {
+        return {typeid(Kind),
+                [](const Recording& recording, CacheWriter& writer) {
+                    static_cast<const Kind&>(recording).save(writer);
+                },
+                restore};
+    }
 };
 
 /// Each folder of model/formats defines `Format <folder>Format()`; the build finds it.
@@ -45,8 +73,13 @@ struct Format {
     Match (*recognise)(const Input&);
     /// Throws Failure if nothing can be read, and otherwise puts what was skipped in the warnings.
     std::shared_ptr<Recording> (*open)(const Input&, Progress&);
-    /// Whether it heeds Input::mostChunks.
-    bool offersPreview = false;
+    Storage storage;
+    /// Whether it heeds Input::mostChunks. If not, its first picture is made of the start of the file.
+    bool heedsMostChunks = false;
+    /// From this many bytes on, a load takes long enough to be worth a first picture.
+    uint64_t largeSize = 16 << 20;
+    /// A file dialog cannot choose a folder, so a file of this name stands for the one that holds it.
+    std::string folderMember;
 };
 
 std::vector<Format> knownFormats();
@@ -54,9 +87,17 @@ std::vector<Format> knownFormats();
 /// Opens whatever is at `path`; "-" is standard input. Throws Failure.
 std::shared_ptr<Recording> openRecording(const std::string& path, Progress& progress,
                                          const SymbolSources& symbols = {});
-/// The start of a file that is large enough to keep a user waiting. Null for any other.
-std::shared_ptr<Recording> openPreview(const std::string& path, Progress& progress);
 /// The same for content that is at hand, such as a trace within another. It may be compressed.
 std::shared_ptr<Recording> openRecording(Input input, Progress& progress);
+/// The start of a trace that is large enough to keep a user waiting. Null for any other.
+std::shared_ptr<Recording> openPreview(const std::string& path, Progress& progress);
+
+/// The folder whose files make up the trace at `path`; empty if it is one file.
+std::string folderOfTrace(const std::string& path);
+/// For the index on disk. Both throw Failure.
+void saveRecording(const Recording& recording, CacheWriter& writer);
+std::shared_ptr<Recording> restoreRecording(Input input, CacheReader& reader, Progress& progress);
+/// A Storage::restore that goes through `open` again.
+std::shared_ptr<Recording> reopenRecording(const Input& input, Progress& progress);
 
 } // namespace tracefin

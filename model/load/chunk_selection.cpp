@@ -1,5 +1,7 @@
 #include "model/load/chunk_selection.h"
 
+#include "model/base/file.h"
+#include "model/base/file_backing.h"
 #include "model/base/memory.h"
 #include "model/base/text.h"
 
@@ -90,6 +92,21 @@ uint64_t MemoryEstimate::bytesFor(const LoadLimits& limits) const
     return static_cast<uint64_t>(kBytesForAnyTrace + kBytesPerEvent * eventsIn(limits));
 }
 
+bool MemoryEstimate::fitsInFiles() const
+{
+    return bytesFor({}) <= FileBacking::room();
+}
+
+std::string MemoryEstimate::obstacleToFiles() const
+{
+    if (fitsInFiles())
+        return {};
+    if (bytesFor({}) > freeAddresses())
+        return " Files could hold them, but ulimit -v counts those too.";
+    return fmt::format(" Files could hold them, but {} has only {} free; TMPDIR names another folder.",
+                       printable(temporaryFolder()), formatBytes(FileBacking::room()));
+}
+
 Duration MemoryEstimate::longestThatFits(const LoadLimits& limits) const
 {
     // Less than could, since events are never spread quite evenly.
@@ -133,18 +150,19 @@ ChunkSelection MemoryEstimate::chunksFor(const LoadLimits& limits) const
     return part;
 }
 
-std::optional<MemoryEstimate> estimateIfTooLarge(const std::shared_ptr<const Recording>& recording)
+std::optional<MemoryEstimate> estimateIfLarge(const std::shared_ptr<const Recording>& recording)
 {
     constexpr size_t kTooFewToMatter = 64;
     if (chunksIn(*recording) <= kTooFewToMatter)
         return std::nullopt;
-    MemoryEstimate estimate(recording);
-    return estimate.fits() ? std::nullopt : std::optional(std::move(estimate));
+    return MemoryEstimate(recording);
 }
 
 std::string formatBytes(uint64_t bytes)
 {
     const double megabytes = static_cast<double>(bytes) / 1e6;
+    if (bytes < 1'000'000)
+        return fmt::format("{:.0f} kB", megabytes * 1000);
     return megabytes < 1000 ? fmt::format("{:.0f} MB", megabytes)
                             : fmt::format("{:.1f} GB", megabytes / 1000);
 }

@@ -42,6 +42,10 @@ public:
     /// Assumes that events are spread evenly over time.
     uint64_t bytesFor(const LoadLimits& limits) const;
     bool fits(const LoadLimits& limits = {}) const { return bytesFor(limits) <= m_free; }
+    /// Whether the whole would, in temporary files.
+    bool fitsInFiles() const;
+    /// If not, a space and a sentence that says why.
+    std::string obstacleToFiles() const;
     /// How much time fits, on the CPUs of `limits`.
     Duration longestThatFits(const LoadLimits& limits) const;
     /// "its 1,000,000,000 or so events need about 14 GB of memory, and 3.1 GB are free"
@@ -59,8 +63,8 @@ private:
     std::vector<double> m_events;
 };
 
-/// Empty if all of it fits.
-std::optional<MemoryEstimate> estimateIfTooLarge(const std::shared_ptr<const Recording>& recording);
+/// Empty if it is too small to matter.
+std::optional<MemoryEstimate> estimateIfLarge(const std::shared_ptr<const Recording>& recording);
 /// "14 GB", "350 MB"
 std::string formatBytes(uint64_t bytes);
 

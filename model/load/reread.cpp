@@ -47,11 +47,11 @@ private:
 
 } // namespace
 
-void reread(const Trace& trace, std::span<Subscriber> subscribers, Progress& progress)
+void reread(const Trace& trace, std::span<Subscriber> subscribers, Progress& progress, bool asInLoad)
 {
     std::set<TypeId> wanted;
     for (const Subscriber& subscriber : subscribers) {
-        if (!subscriber.hasUseFor(trace.typeCounts()))
+        if (!asInLoad && !subscriber.hasUseFor(trace.typeCounts()))
             continue;
         for (const auto& [type, count] : trace.typeCounts()) {
             if (subscriber.wants(type))
@@ -60,11 +60,11 @@ void reread(const Trace& trace, std::span<Subscriber> subscribers, Progress& pro
     }
     const auto isWanted = [&](TypeId type) { return wanted.contains(type); };
     std::vector<std::vector<uint32_t>> chunks(trace.streams().size());
-    if (!wanted.empty()) {
+    if (!wanted.empty() || (asInLoad && std::ranges::any_of(subscribers, &Subscriber::wantsEvents))) {
         for (size_t index = 0; index < chunks.size(); ++index) {
             auto& list = chunks[index];
             for (const Block& block : trace.streams()[index].blocks) {
-                if (std::ranges::any_of(block.types(), isWanted))
+                if (!wanted.empty() && std::ranges::any_of(block.types(), isWanted))
                     list.push_back(block.chunk);
             }
             for (const Gap& gap : trace.streams()[index].gaps)

@@ -31,6 +31,7 @@ public:
     Subscriber(Analysis& analysis, const Recording& recording, size_t index);
 
     bool wants(TypeId type) const { return m_wanted[slot(type)] != 0; }
+    bool wantsEvents() const { return m_wantsEvents; }
     /// Whether these events would give the analysis anything to do.
     bool hasUseFor(const std::map<TypeId, int64_t>& typeCounts) const;
     /// Nothing waits in it, however far one stream runs ahead of another.

@@ -2,9 +2,9 @@
 
 // The one way from a path to a Document, for the window, the commands and Compare.
 //
-// It opens the recording, estimates from a few chunks whether its index will fit in memory, and loads all of
-// it or the part that was asked for. It needs no Qt, prints nothing and keeps no state, so any thread may
-// call it.
+// If the trace has an index on disk, it takes that. Otherwise it opens the recording, and estimates from a
+// few chunks whether it fits in memory. Of one that does not, it loads the part that was asked for; or all of
+// it, into files, and then writes the index. It needs no Qt and prints nothing, so any thread may call it.
 
 #include "model/base/file.h"
 #include "model/document/document.h"
@@ -12,6 +12,18 @@
 #include "model/symbols/symbol_sources.h"
 
 namespace tracefin {
+
+enum class CacheUse : uint8_t {
+    /// No index on disk is read or written. That always holds for a pipe, and for `content`.
+    None,
+    /// One is read if there is one, and is written for a trace that does not fit in memory.
+    Usual,
+    /// There is a sound one afterwards, or a Failure.
+    Build,
+};
+
+/// Writes the index of a document that has been opened, and keeps that alive. Throws Failure or Cancelled.
+using IndexJob = std::function<void(Progress&)>;
 
 struct DocumentRequest {
     /// "-" is standard input.
@@ -24,9 +36,18 @@ struct DocumentRequest {
     /// Is given the start of a large trace, at most once, before the whole is loaded. May be empty.
     std::function<void(std::shared_ptr<Document>)> showPreview;
     SymbolSources symbols;
+    CacheUse cache = CacheUse::Usual;
+    /// Throws TraceTooLarge, rather than load more than fits in memory.
+    bool staysInMemory = false;
+    /// Is given the writing of the index after a slow load, to do at a better time. May be empty.
+    std::function<void(IndexJob)> deferIndex;
+    /// Hears why an index could not be written, where that does not stop the trace from opening. May be
+    /// empty.
+    std::function<void(const std::string&)> warn;
 };
 
-/// Neither the whole trace nor the part that was asked for fits in memory.
+/// Neither the whole trace nor the part that was asked for fits in memory, and files may not or cannot hold
+/// it.
 class TraceTooLarge : public Failure {
 public:
     TraceTooLarge(const std::string& name, MemoryEstimate estimate, LoadLimits limits)

@@ -39,6 +39,8 @@ struct Results {
     std::vector<std::string> warnings;
     /// For the plugins that need this one: a shared_ptr<const T>, fetched with Document::shared<T>.
     std::any shared;
+    /// Writes what Plugin::restore reads.
+    std::function<void(CacheWriter&)> save;
 };
 
 /// The events that an analysis wants.
@@ -93,6 +95,9 @@ struct Plugin {
     /// The same for just one format, whose events are mostly for this plugin.
     std::string runsDuringLoadOf;
     std::function<std::unique_ptr<Analysis>(const Recording&)> start;
+    /// For built-in plugins that run during the load: gives the same results from the index on disk, in place
+    /// of an analysis. A plugin without it runs again, on a reread of its events.
+    std::function<Results(CacheReader&, const Document&)> restore;
 };
 
 } // namespace tracefin

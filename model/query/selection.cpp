@@ -19,13 +19,13 @@ int64_t Selection::countIn(StreamId stream, size_t block) const
 {
     if (keepsEverything())
         return std::ssize(m_trace->streams()[slot(stream)].blocks[block]);
-    const auto& before = m_streams[slot(stream)].before;
-    return before[block + 1] - before[block];
+    const Kept& kept = m_streams[slot(stream)];
+    return kept.countBefore(block + 1) - kept.countBefore(block);
 }
 
 bool Selection::has(StreamId stream, size_t block, size_t index) const
 {
-    const uint64_t* bits = keepsEverything() ? nullptr : m_streams[slot(stream)].bits[block];
+    const uint64_t* bits = keepsEverything() ? nullptr : m_streams[slot(stream)].bitsOf(block);
     return bits ? bits[index / 64] >> index % 64 & 1 : countIn(stream, block) > 0;
 }
 
@@ -36,8 +36,8 @@ int64_t Selection::rank(StreamId stream, size_t block, size_t index) const
         return count(stream);
     if (keepsEverything())
         return blocks[block].position + static_cast<int64_t>(index);
-    int64_t rank = m_streams[slot(stream)].before[block];
-    const uint64_t* bits = m_streams[slot(stream)].bits[block];
+    int64_t rank = m_streams[slot(stream)].countBefore(block);
+    const uint64_t* bits = m_streams[slot(stream)].bitsOf(block);
     if (!bits)
         return rank + std::min(static_cast<int64_t>(index), countIn(stream, block));
     for (; index >= 64; index -= 64)
@@ -53,10 +53,11 @@ std::pair<size_t, size_t> Selection::locate(StreamId stream, int64_t rank) const
         return {block, rank - all.blocks[block].position};
     }
     const Kept& kept = m_streams[slot(stream)];
-    const auto block =
-        static_cast<size_t>(std::ranges::upper_bound(kept.before, rank) - kept.before.begin()) - 1;
-    int64_t skip = rank - kept.before[block];
-    const uint64_t* bits = kept.bits[block];
+    const size_t block =
+        kept.first + static_cast<size_t>(std::ranges::upper_bound(kept.before, rank) - kept.before.begin()) -
+        1;
+    int64_t skip = rank - kept.countBefore(block);
+    const uint64_t* bits = kept.bitsOf(block);
     if (!bits)
         return {block, skip};
     size_t word = 0;
@@ -69,7 +70,7 @@ std::pair<size_t, size_t> Selection::locate(StreamId stream, int64_t rank) const
 }
 
 Scan::Scan(const Document& document, const Expression& expression, Timestamp focus)
-    : m_trace(document.trace())
+    : m_trace(document.trace()), m_focus(focus)
 {
     if (expression.keepsEverything()) {
         m_matches = m_trace.eventCount();
@@ -77,36 +78,42 @@ Scan::Scan(const Document& document, const Expression& expression, Timestamp foc
     }
     m_predicates = bindToTypes(expression, document);
     for (const Stream& stream : m_trace.streams()) {
-        const auto id = static_cast<StreamId>(m_outcomes.size());
-        m_outcomes.emplace_back(stream.blocks.size());
-        for (uint32_t index = 0; index < stream.blocks.size(); ++index)
-            m_jobs.push_back(
-                {std::max(stream.blocks[index].first - focus, focus - stream.blocks[index].last), id, index});
+        const auto id = static_cast<StreamId>(m_scanned.size());
+        const size_t middle = m_scanned.emplace_back(Scanned{stream.blockFrom(focus)}).middle;
+        offer(id, middle, 1);
+        offer(id, middle - 1, -1);
+        m_blockCount += stream.blocks.size();
     }
+}
+
+void Scan::offer(StreamId stream, size_t block, int32_t step)
+{
+    if (const auto& blocks = m_trace.streams()[slot(stream)].blocks; block < blocks.size())
+        m_nearest.push({std::max(blocks[block].first - m_focus, m_focus - blocks[block].last), stream,
+                        static_cast<uint32_t>(block), step});
 }
 
 bool Scan::advance(Progress& progress)
 {
-    const size_t count = std::min(kBlocksPerThreadAndStep * threadCount(), m_jobs.size() - m_done);
-    if (m_done + count > m_sorted) {
-        // Sorting a million blocks at once would hold up the first rows.
-        const auto first = m_jobs.begin() + static_cast<ptrdiff_t>(m_sorted);
-        m_sorted = std::min(m_jobs.size(), 8 * (m_done + count));
-        const auto last = m_jobs.begin() + static_cast<ptrdiff_t>(m_sorted);
-        std::ranges::nth_element(first, last, m_jobs.end(), {}, &Job::distance);
-        std::ranges::sort(first, last, {}, &Job::distance);
+    std::vector<Job> jobs;
+    while (jobs.size() < kBlocksPerThreadAndStep * threadCount() && !m_nearest.empty()) {
+        const Job& job = jobs.emplace_back(m_nearest.top());
+        m_nearest.pop();
+        offer(job.stream, static_cast<size_t>(int64_t{job.block} + job.step), job.step);
     }
-    const auto jobs = std::span(m_jobs).subspan(m_done, count);
-    parallelFor(count, [&](size_t index) {
+    std::vector<Outcome> outcomes(jobs.size());
+    parallelFor(jobs.size(), [&](size_t index) {
         const Job& job = jobs[index];
-        m_outcomes[slot(job.stream)][job.block] =
-            scanBlock(job.stream, m_trace.streams()[slot(job.stream)].blocks[job.block]);
+        outcomes[index] = scanBlock(job.stream, m_trace.streams()[slot(job.stream)].blocks[job.block]);
     });
-    for (const Job& job : jobs)
-        m_matches += static_cast<int64_t>(m_outcomes[slot(job.stream)][job.block].count);
-    m_done += count;
-    progress.report(m_done, m_jobs.size());
-    return m_done < m_jobs.size();
+    for (size_t index = 0; index < jobs.size(); ++index) {
+        Scanned& scanned = m_scanned[slot(jobs[index].stream)];
+        (jobs[index].step > 0 ? scanned.later : scanned.earlier).push_back(outcomes[index]);
+        m_matches += static_cast<int64_t>(outcomes[index].count);
+    }
+    m_done += jobs.size();
+    progress.report(m_done, m_blockCount);
+    return !m_nearest.empty();
 }
 
 Scan::Outcome Scan::scanBlock(StreamId stream, const Block& block) const
@@ -156,13 +163,18 @@ std::shared_ptr<const Selection> Scan::selection() const
 {
     auto selection = std::make_shared<Selection>(m_trace);
     selection->m_arena = m_arena;
-    for (const auto& outcomes : m_outcomes) {
+    for (const auto& [middle, later, earlier] : m_scanned) {
         auto& kept = selection->m_streams.emplace_back();
+        kept.first = middle - earlier.size();
+        kept.bits.reserve(earlier.size() + later.size());
+        kept.before.reserve(kept.bits.capacity() + 1);
         kept.before.push_back(0);
-        for (const Outcome& outcome : outcomes) {
+        const auto add = [&](const Outcome& outcome) {
             kept.before.push_back(kept.before.back() + static_cast<int64_t>(outcome.count));
             kept.bits.push_back(outcome.bits);
-        }
+        };
+        std::for_each(earlier.rbegin(), earlier.rend(), add);
+        std::ranges::for_each(later, add);
     }
     return selection;
 }

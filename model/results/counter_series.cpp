@@ -1,5 +1,7 @@
 #include "model/results/counter_series.h"
 
+#include "model/store/cache_file.h"
+
 #include <fmt/core.h>
 
 #include <cmath>
@@ -28,21 +30,21 @@ void CounterSeries::append(Timestamp time, double value)
 
 size_t CounterSeries::countBefore(Timestamp time) const
 {
-    return static_cast<size_t>(std::ranges::lower_bound(m_times, time) - m_times.begin());
+    return static_cast<size_t>(std::ranges::lower_bound(times(), time) - times().begin());
 }
 
 std::optional<double> CounterSeries::valueAt(Timestamp time) const
 {
     const size_t count = countBefore(time + 1ns);
-    return count ? std::optional(m_values[count - 1]) : std::nullopt;
+    return count ? std::optional(value(count - 1)) : std::nullopt;
 }
 
 CounterSeries::Extent CounterSeries::extent(size_t first, size_t end) const
 {
     Extent result;
-    for (size_t level = 0; first < end; ++level, first /= kExtentsPerRun, end /= kExtentsPerRun) {
+    for (size_t height = 0; first < end; ++height, first /= kExtentsPerRun, end /= kExtentsPerRun) {
         const auto add = [&](size_t index) {
-            result.add(level == 0 ? Extent{m_values[index], m_values[index]} : m_levels[level - 1][index]);
+            result.add(height == 0 ? Extent{value(index), value(index)} : level(height - 1)[index]);
         };
         while (first < end && first % kExtentsPerRun != 0)
             add(first++);
@@ -50,6 +52,35 @@ CounterSeries::Extent CounterSeries::extent(size_t first, size_t end) const
             add(--end);
     }
     return result;
+}
+
+void CounterSeries::save(CacheWriter& writer) const
+{
+    const auto add = [&](const auto& items) {
+        writer(writer.addData(items.data(), std::span(items).size_bytes()), items.size());
+    };
+    writer(name, unit, m_levels.size());
+    add(m_times);
+    add(m_values);
+    std::ranges::for_each(m_levels, add);
+}
+
+void CounterSeries::load(CacheReader& reader)
+{
+    const auto take = [&]<typename Item>(std::span<const Item>& items) {
+        uint64_t place = 0;
+        size_t count = 0;
+        reader(place, count);
+        items = reader.dataAt<Item>(place, count);
+    };
+    size_t levelCount = 0;
+    reader(name, unit, levelCount);
+    Stored stored{reader.mapping()};
+    take(stored.times);
+    take(stored.values);
+    stored.levels.resize(levelCount);
+    std::ranges::for_each(stored.levels, take);
+    m_stored = std::make_shared<const Stored>(std::move(stored));
 }
 
 std::string CounterSeries::format(double value) const

@@ -5,6 +5,7 @@
 #include "model/results/span_list.h"
 
 #include "model/base/bytes.h"
+#include "model/store/cache_file.h"
 
 #include <cassert>
 #include <utility>
@@ -32,6 +33,22 @@ void extend(SpanList::Summary& summary, const SpanList::Summary& next)
     summary.label = next.longest > summary.longest ? next.label : summary.label;
     summary.longest = std::max(next.longest, summary.longest);
 }
+
+/// Where each level starts among the summaries of a list, and after them where the last one ends.
+struct Levels {
+    explicit Levels(size_t pageCount)
+    {
+        for (size_t size = pageCount; size > kFanOut; ++count) {
+            size = (size + kFanOut - 1) / kFanOut;
+            starts[count + 1] = starts[count] + size;
+        }
+    }
+
+    size_t summaryCount() const { return starts[count]; }
+
+    size_t count = 0;
+    std::array<size_t, 24> starts{};
+};
 
 } // namespace
 
@@ -93,7 +110,7 @@ void SpanList::closePage(Arena& arena)
     const auto size = static_cast<size_t>(to - packed.data());
     uint8_t* bytes = arena.allocate(size);
     std::memcpy(bytes, packed.data(), size);
-    m_pages.push_back({summary, bytes});
+    m_pages.push_back({summary, reinterpret_cast<uintptr_t>(bytes)});
     m_size += m_open.size();
     m_open.clear();
 }
@@ -104,40 +121,75 @@ void SpanList::seal(Arena& arena)
         closePage(arena);
     m_open = RawVector<Span>();
     m_levels.clear();
-    for (size_t count = m_pages.size(); count > kFanOut; count = m_levels.back().size()) {
-        std::vector<Summary> level;
-        level.reserve(count / kFanOut + 1);
-        for (size_t index = 0; index < count; ++index) {
-            const Summary& child = m_levels.empty() ? m_pages[index].summary : m_levels.back()[index];
-            if (index % kFanOut == 0)
-                level.push_back(child);
-            else
-                extend(level.back(), child);
-        }
-        m_levels.push_back(std::move(level));
+    if (m_pages.size() <= kFanOut)
+        return;
+    const Levels levels(m_pages.size());
+    m_levels.reserve(levels.summaryCount());
+    const auto add = [&](size_t index, const Summary child) {
+        if (index % kFanOut == 0)
+            m_levels.push_back(child);
+        else
+            extend(m_levels.back(), child);
+    };
+    for (size_t index = 0; index < m_pages.size(); ++index)
+        add(index, m_pages[index].summary);
+    for (size_t level = 0; level + 1 < levels.count; ++level) {
+        for (size_t at = levels.starts[level]; at < levels.starts[level + 1]; ++at)
+            add(at - levels.starts[level], m_levels[at]);
     }
+}
+
+void SpanList::save(CacheWriter& writer) const
+{
+    static_assert(sizeof(Page) % 8 == 0, "or addData would pad each");
+    assert(m_open.empty() && !m_stored);
+    writer(m_size);
+    if (m_size == 0)
+        return;
+    const uint64_t table = writer.nextPlace();
+    writer(table);
+    for (Page page : m_pages) {
+        if (!writer.isMeasuring())
+            page.place =
+                static_cast<uintptr_t>(writer.placeOf(std::bit_cast<const void*>(page.place)) - table);
+        writer.addData(&page, sizeof page);
+    }
+    writer.addData(m_levels.data(), m_levels.size() * sizeof(Summary));
+}
+
+void SpanList::load(CacheReader& reader)
+{
+    reader(m_size);
+    if (m_size == 0)
+        return;
+    uint64_t table = 0;
+    reader(table);
+    m_stored = reader.dataAt<Page>(table, pageCount()).data();
 }
 
 size_t SpanList::pageFrom(Timestamp time) const
 {
     assert(m_open.empty()); // Or it has not been sealed.
+    const std::span<const Page> all = pages();
     const auto found =
-        std::ranges::lower_bound(m_pages, time, {}, [](const Page& page) { return page.summary.range.end; });
-    return static_cast<size_t>(found - m_pages.begin());
+        std::ranges::lower_bound(all, time, {}, [](const Page& page) { return page.summary.range.end; });
+    return static_cast<size_t>(found - all.begin());
 }
 
 std::span<const Span> SpanList::unpack(size_t page, Unpacked& buffer) const
 {
     const std::span spans(buffer.data(), std::min(kPageSize, m_size - page * kPageSize));
+    const Page& own = pages()[page];
+    const auto* bytes = std::bit_cast<const uint8_t*>(reinterpret_cast<uintptr_t>(m_stored) + own.place);
     Widths widths;
-    std::copy_n(m_pages[page].bytes, widths.size(), widths.begin());
+    std::copy_n(bytes, widths.size(), widths.begin());
     const std::array masks{largestOf(widths[0]), largestOf(widths[1]), largestOf(widths[2]),
                            largestOf(widths[3])};
-    const uint8_t* from = m_pages[page].bytes + sizeof widths;
+    const uint8_t* from = bytes + sizeof widths;
     const auto take = [&](size_t column) {
-        return load<uint64_t>(std::exchange(from, from + widths[column])) & masks[column];
+        return tracefin::load<uint64_t>(std::exchange(from, from + widths[column])) & masks[column];
     };
-    Timestamp end = m_pages[page].summary.range.start;
+    Timestamp end = own.summary.range.start;
     for (Span& span : spans) {
         span.start = end + Duration(take(0));
         span.duration = Duration(take(1));
@@ -153,10 +205,15 @@ void SpanList::sketch(TimeRange range, Duration grain,
                       const std::function<void(const Summary&)>& visitSummary) const
 {
     Unpacked buffer;
+    const std::span<const Page> all = pages();
+    const Levels levels(all.size());
+    const Summary* summaries =
+        m_stored ? reinterpret_cast<const Summary*>(m_stored + all.size()) : m_levels.data();
     const auto descend = [&](const auto& self, size_t height, size_t first) -> void {
-        const size_t count = height == 0 ? m_pages.size() : m_levels[height - 1].size();
+        const size_t start = height == 0 ? 0 : levels.starts[height - 1];
+        const size_t count = height == 0 ? all.size() : levels.starts[height] - start;
         for (size_t index = first; index < std::min(first + kFanOut, count); ++index) {
-            const Summary& summary = height == 0 ? m_pages[index].summary : m_levels[height - 1][index];
+            const Summary& summary = height == 0 ? all[index].summary : summaries[start + index];
             if (summary.range.end < range.start || summary.range.start > range.end)
                 continue;
             if (summary.range.length() <= grain)
@@ -167,7 +224,7 @@ void SpanList::sketch(TimeRange range, Duration grain,
                 self(self, height - 1, index * kFanOut);
         }
     };
-    descend(descend, m_levels.size(), 0);
+    descend(descend, levels.count, 0);
 }
 
 std::optional<Span> SpanList::at(Timestamp time) const
@@ -178,19 +235,20 @@ std::optional<Span> SpanList::at(Timestamp time) const
 
 std::optional<Span> SpanList::before(Timestamp time) const
 {
-    const auto next = std::ranges::lower_bound(m_pages, time, {},
-                                               [](const Page& page) { return page.summary.range.start; });
-    if (next == m_pages.begin())
+    const std::span<const Page> all = pages();
+    const auto next =
+        std::ranges::lower_bound(all, time, {}, [](const Page& page) { return page.summary.range.start; });
+    if (next == all.begin())
         return std::nullopt;
     Unpacked buffer;
-    const auto spans = unpack(static_cast<size_t>(next - m_pages.begin()) - 1, buffer);
+    const auto spans = unpack(static_cast<size_t>(next - all.begin()) - 1, buffer);
     return *(std::ranges::lower_bound(spans, time, {}, &Span::start) - 1);
 }
 
 std::optional<Span> SpanList::from(Timestamp time) const
 {
     Unpacked buffer;
-    for (size_t page = pageFrom(time); page < m_pages.size(); ++page) {
+    for (size_t page = pageFrom(time); page < pageCount(); ++page) {
         const auto spans = unpack(page, buffer);
         if (const auto found = std::ranges::lower_bound(spans, time, {}, &Span::start); found != spans.end())
             return *found;

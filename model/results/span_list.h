@@ -66,8 +66,9 @@ public:
     void forEach(TimeRange range, const Visit& visit) const
     {
         Unpacked buffer;
+        const std::span<const Page> all = pages();
         for (size_t page = pageFrom(range.start);
-             page < m_pages.size() && m_pages[page].summary.range.start < range.end; ++page) {
+             page < all.size() && all[page].summary.range.start < range.end; ++page) {
             for (const Span& span : unpack(page, buffer)) {
                 if (span.start < range.end && (span.end() > range.start || span.start == range.start))
                     visit(span);
@@ -87,24 +88,32 @@ public:
     // For reading several lists side by side.
     static constexpr size_t kPageSize = 64;
     using Unpacked = std::array<Span, kPageSize>;
-    size_t pageCount() const { return m_pages.size(); }
+    size_t pageCount() const { return (m_size + kPageSize - 1) / kPageSize; }
     /// The first page that ends at or after `time`.
     size_t pageFrom(Timestamp time) const;
     std::span<const Span> unpack(size_t page, Unpacked& buffer) const;
 
+    // For the index on disk, after the list's arena. A list that is loaded stays in that file.
+    void save(CacheWriter& writer) const;
+    void load(CacheReader& reader);
+
 private:
     struct Page {
         Summary summary;
-        const uint8_t* bytes = nullptr;
+        /// Where its bytes are, counted from m_stored.
+        uintptr_t place = 0;
     };
 
+    std::span<const Page> pages() const { return {m_stored ? m_stored : m_pages.data(), pageCount()}; }
     void makeRoom(Arena& arena);
     void closePage(Arena& arena);
 
     RawVector<Span> m_open;
     std::vector<Page> m_pages;
-    /// Each level summarises runs of the one below; the first summarises pages.
-    std::vector<std::vector<Summary>> m_levels;
+    /// Level after level. Each summarises runs of the one below; the first summarises pages.
+    std::vector<Summary> m_levels;
+    /// In place of those two: the pages and then the levels, in an index on disk.
+    const Page* m_stored = nullptr;
     /// Of the pages.
     size_t m_size = 0;
 };

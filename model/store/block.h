@@ -62,6 +62,7 @@ public:
 
 private:
     friend class BlockBuilder;
+    friend class Trace;
 
     size_t checked(size_t index) const
     {

@@ -35,6 +35,9 @@ using EventHandle = std::shared_ptr<const Event>;
 class Trace {
 public:
     explicit Trace(std::shared_ptr<const Recording> recording);
+    /// From an index on disk. Throws Failure if that is not the index of this recording.
+    Trace(std::shared_ptr<const Recording> recording, CacheReader& reader);
+    void save(CacheWriter& writer) const;
 
     const Recording& recording() const { return *m_recording; }
     const Schema& schema() const { return m_recording->schema; }

@@ -80,11 +80,31 @@ FileFinder::FileFinder(SymbolSources sources, const RecordedSystem& system)
                       system.machine == own.machine;
 }
 
+std::string FileFinder::circumstances()
+{
+    utsname own{};
+    uname(&own);
+    const auto variable = [](const char* name) {
+        const char* value = std::getenv(name);
+        return value ? value : "";
+    };
+    return fmt::format("{}\n{}\n{}\n{}", own.nodename, own.release, variable("PERF_BUILDID_DIR"),
+                       variable("HOME"));
+}
+
+const fs::path& FileFinder::consult(const Path& path) const
+{
+    // The kernel's files get new times whenever it likes. Its symbols are moved to the recorded boot anyway.
+    if (path != "/proc/kallsyms")
+        m_consulted.add(path);
+    return path;
+}
+
 /// An absolute link in a copied root leads out of it, to a file of this machine.
 FileFinder::Candidate FileFinder::inSysroot(const Path& path) const
 {
     std::error_code ignored;
-    const Path real = fs::weakly_canonical(m_roots[0] / path.relative_path(), ignored);
+    const Path real = fs::weakly_canonical(consult(m_roots[0] / path.relative_path()), ignored);
     return {real, std::ranges::mismatch(m_roots[0], real).in1 == m_roots[0].end()};
 }
 
@@ -125,7 +145,7 @@ std::vector<FileFinder::Candidate> FileFinder::candidatesFor(const RecordedObjec
     }
     // A program that has been built again since has another inode.
     const bool isUnchanged =
-        m_isThisMachine && !isKernel && (object.inode == 0 || hasInode(object.path, object.inode));
+        m_isThisMachine && !isKernel && (object.inode == 0 || hasInode(consult(object.path), object.inode));
     for (const Path& place : places)
         candidates.push_back({place, isUnchanged});
     for (Path& path : byBuildId(object.buildId, {"/elf", "/vdso", "", "/debug", ".debug"}))
@@ -146,7 +166,7 @@ std::unique_ptr<ElfFile> FileFinder::debugFileOf(const ElfFile& image, const Pat
         paths.insert(paths.end(), {mirrored.parent_path() / name, mirrored, root / name});
     }
     for (const Path& path : paths) {
-        auto file = ElfFile::open(path);
+        auto file = ElfFile::open(consult(path));
         if (file && !file->isStripped() &&
             (id.empty() ? link && crcOf(path) == link->second : file->buildId() == id))
             return file;
@@ -158,7 +178,7 @@ FoundFiles FileFinder::filesOf(const RecordedObject& object) const
 {
     FoundFiles found;
     for (const auto& [path, isTrusted] : candidatesFor(object)) {
-        auto file = isTrusted || !object.buildId.empty() ? ElfFile::open(path) : nullptr;
+        auto file = isTrusted || !object.buildId.empty() ? ElfFile::open(consult(path)) : nullptr;
         if (!file)
             continue;
         if (!object.buildId.empty() && !isSameBuild(file->buildId(), object.buildId)) {
@@ -190,7 +210,7 @@ std::string FileFinder::kallsyms() const
             paths.emplace_back("/proc/kallsyms");
     }
     for (const Path& path : paths) {
-        if (std::string text = contentOf(path); !text.empty())
+        if (std::string text = contentOf(consult(path)); !text.empty())
             return text;
     }
     return {};
@@ -205,7 +225,7 @@ std::string FileFinder::generatedSymbols(Pid process) const
         if (std::string text = contentOf(inSysroot(place).path); !text.empty())
             return text;
     }
-    return m_isThisMachine ? contentOf("/tmp/" + name) : "";
+    return m_isThisMachine ? contentOf(consult("/tmp/" + name)) : "";
 }
 
 } // namespace tracefin::symbols

@@ -6,6 +6,7 @@
 // a file counts if its build id is the recorded one. Where none was recorded, it counts only if the user
 // pointed to it, or if the recording is from this very machine.
 
+#include "model/base/file_stamps.h"
 #include "model/symbols/elf_file.h"
 #include "model/symbols/symbol_sources.h"
 
@@ -25,6 +26,7 @@ struct FoundFiles {
     ElfFile* fullest() const { return debug ? debug.get() : image.get(); }
 };
 
+/// Not thread-safe.
 class FileFinder {
 public:
     FileFinder(SymbolSources sources, const RecordedSystem& system);
@@ -35,6 +37,10 @@ public:
     std::string kallsyms() const;
     /// The text of the process's perf-PID.map, or nothing.
     std::string generatedSymbols(Pid process) const;
+    /// Every place at which a file has been looked for so far, whether or not one was there.
+    const FileStamps& consulted() const { return m_consulted; }
+    /// What else decides where it looks: the machine's name and kernel, and the environment.
+    static std::string circumstances();
 
 private:
     using Path = std::filesystem::path;
@@ -48,6 +54,7 @@ private:
     std::vector<Path> byBuildId(const std::string& id, std::initializer_list<const char*> members) const;
     std::unique_ptr<ElfFile> debugFileOf(const ElfFile& image, const Path& recordedPath) const;
     Candidate inSysroot(const Path& path) const;
+    const Path& consult(const Path& path) const;
 
     SymbolSources m_sources;
     const RecordedSystem& m_system;
@@ -56,6 +63,7 @@ private:
     /// Folders with a .build-id as perf makes it.
     std::vector<Path> m_caches;
     bool m_isThisMachine = false;
+    mutable FileStamps m_consulted;
 };
 
 } // namespace tracefin::symbols

@@ -30,6 +30,7 @@ public:
     std::vector<MissingSymbols> missing() const;
     /// Whether the kernel's names came from a kallsyms that seems to be of another build.
     bool doubtsKallsyms() const;
+    const FileStamps& consultedFiles() const { return m_finder.consulted(); }
 
 private:
     struct Object {

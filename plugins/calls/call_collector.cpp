@@ -3,6 +3,7 @@
 #include "model/base/text.h"
 #include "model/symbols/program_recording.h"
 #include "plugins/calls/annotations.h"
+#include "plugins/calls/call_data.h"
 
 #include <fmt/format.h>
 
@@ -366,7 +367,7 @@ ThreadCalls CallCollector::finishThread(Thread& thread, const Document& document
     return calls;
 }
 
-void CallCollector::finish(const Document& document, Results& results)
+void CallCollector::finish(const Document& document, CallData& data)
 {
     std::vector<Thread*> threads;
     for (auto& [key, thread] : m_threads) {
@@ -392,15 +393,12 @@ void CallCollector::finish(const Document& document, Results& results)
         for (const auto& [name, counter] : thread->counters) {
             if (threads.size() > 1)
                 counter->name += fmt::format(" of {}", raw(thread->pid));
-            results.lanes.push_back({.id = "uftrace/" + counter->name,
-                                     .title = counter->name,
-                                     .group = "Counters",
-                                     .counters = {counter}});
+            data.counters.push_back(counter);
         }
     }
-    results.warnings = warningsOfLosses();
+    data.warnings = warningsOfLosses();
     if (isTooDeep)
-        results.warnings.push_back(
+        data.warnings.push_back(
             fmt::format("As in uftrace, calls deeper than {} levels count only with a larger -D.",
                         CallFilter::kUsualDepth));
 }

@@ -8,6 +8,8 @@
 
 namespace tracefin::calls {
 
+struct CallData;
+
 /// Builds timed calls from the events of uftrace and of the kernel's function_graph tracer.
 class CallCollector {
 public:
@@ -17,8 +19,8 @@ public:
     Subscription::Order order() const;
     /// Passes over the events that are not its own.
     void take(std::span<const Event* const> events);
-    /// Adds the threads to the calls, and the counters and warnings to `results`.
-    void finish(const Document& document, Results& results);
+    /// Adds the threads to the calls, and the counters and warnings to `data`.
+    void finish(const Document& document, CallData& data);
 
 private:
     enum class Role : uint8_t { None, UserCall, KernelEntry, KernelExit, SwitchIn, SwitchOut, Event };

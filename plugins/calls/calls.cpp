@@ -4,12 +4,14 @@
 #include "model/results/counter_table.h"
 #include "plugins/calls/annotations.h"
 #include "plugins/calls/call_collector.h"
+#include "plugins/calls/call_data.h"
 #include "plugins/calls/call_lanes.h"
 #include "plugins/calls/function_table.h"
 #include "plugins/calls/line_table.h"
 #include "plugins/calls/marker_calls.h"
 #include "plugins/calls/slow_calls.h"
 #include "plugins/calls/stack_collector.h"
+#include "plugins/shared/cache_records.h"
 #include "plugins/shared/samples.h"
 #include "plugins/shared/schedule.h"
 #include "plugins/shared/track_slices.h"
@@ -47,6 +49,47 @@ std::vector<ThreadId> mostSampledThreads(const Document& document)
     return threads;
 }
 
+void addViews(const std::shared_ptr<const Calls>& calls, const Document& document, Results& results)
+{
+    const auto table = std::make_shared<FunctionTable>(calls);
+    results.shared = calls;
+    results.tables["functions"].rows = std::bind_front(&FunctionTable::rows, table);
+    if (calls->lines.size() > 1)
+        results.tables["source_lines"].rows = [calls](const Scope& scope, const TableSource::RowSink& sink) {
+            writeLines(*calls, scope, sink);
+        };
+    if (calls->threads.empty()) {
+        if (document.trace().cpus().empty())
+            results.threadsShownAtFirst = mostSampledThreads(document);
+        return;
+    }
+    results.tables["functions"].samples = std::bind_front(&FunctionTable::samples, table);
+    results.tables["functions"].sampleNoun = "calls";
+    results.threadLanes =
+        std::bind_front(&CallLanes::of, std::make_shared<CallLanes>(calls, document.trace()));
+    results.threadsShownAtFirst = busiestThreads(*calls);
+    results.findings = [calls, table, &document](const Scope& scope) {
+        return slowCalls(*calls, *table->stats(scope), document);
+    };
+}
+
+Results presentCalls(const std::shared_ptr<const CallData>& data, const Document& document)
+{
+    Results results{.warnings = data->warnings};
+    for (const auto& counter : data->counters)
+        results.lanes.push_back({.id = "uftrace/" + counter->name,
+                                 .title = counter->name,
+                                 .group = "Counters",
+                                 .counters = {counter}});
+    if (!results.lanes.empty())
+        results.tables["counters"] = counterRows(results.lanes);
+    if (!data->calls.sourceNames().empty())
+        addViews({data, &data->calls}, document, results);
+    return results;
+}
+
+using SavedCalls = Saveable<CallData, presentCalls>;
+
 class CallAnalysis final : public Analysis {
 public:
     explicit CallAnalysis(const Recording& recording)
@@ -74,8 +117,7 @@ public:
 
     Results finish(const Document& document) override
     {
-        Results results;
-        m_timed.finish(document, results);
+        m_timed.finish(document, *m_data);
         m_sampled.finish(document);
         if (const auto slices = document.shared<MarkerSlices>())
             addMarkerCalls(*slices, document.threads(), *m_calls);
@@ -83,11 +125,7 @@ public:
             addMarkerCalls(*slices, document.threads(), *m_calls);
         if (const auto schedule = document.shared<sched::Schedule>())
             markOffCpu(*schedule);
-        if (!results.lanes.empty())
-            results.tables["counters"] = counterRows(results.lanes);
-        if (!m_calls->sourceNames().empty())
-            present(document, results);
-        return results;
+        return SavedCalls::resultsOf(m_data, document);
     }
 
 private:
@@ -103,33 +141,8 @@ private:
         });
     }
 
-    void present(const Document& document, Results& results) const
-    {
-        const std::shared_ptr<const Calls> calls = m_calls;
-        const auto table = std::make_shared<FunctionTable>(calls);
-        results.shared = calls;
-        results.tables["functions"].rows = std::bind_front(&FunctionTable::rows, table);
-        if (calls->lines.size() > 1)
-            results.tables["source_lines"].rows = [calls](const Scope& scope,
-                                                          const TableSource::RowSink& sink) {
-                writeLines(*calls, scope, sink);
-            };
-        if (calls->threads.empty()) {
-            if (document.trace().cpus().empty())
-                results.threadsShownAtFirst = mostSampledThreads(document);
-            return;
-        }
-        results.tables["functions"].samples = std::bind_front(&FunctionTable::samples, table);
-        results.tables["functions"].sampleNoun = "calls";
-        results.threadLanes =
-            std::bind_front(&CallLanes::of, std::make_shared<CallLanes>(calls, document.trace()));
-        results.threadsShownAtFirst = busiestThreads(*calls);
-        results.findings = [calls, table, &document](const Scope& scope) {
-            return slowCalls(*calls, *table->stats(scope), document);
-        };
-    }
-
-    std::shared_ptr<Calls> m_calls = std::make_shared<Calls>();
+    std::shared_ptr<CallData> m_data = std::make_shared<CallData>();
+    Calls* m_calls = &m_data->calls;
     CallCollector m_timed;
     StackCollector m_sampled;
     bool m_hasStacks = !m_sampled.types().empty();
@@ -144,7 +157,8 @@ Plugin callsPlugin()
             .needs = {"sched", "markers", "track_events"},
             .tables = {FunctionTable::info(), countersTable(), lineTableInfo()},
             .runsDuringLoadOf = "uftrace",
-            .start = [](const Recording& recording) { return std::make_unique<CallAnalysis>(recording); }};
+            .start = [](const Recording& recording) { return std::make_unique<CallAnalysis>(recording); },
+            .restore = SavedCalls::restore};
 }
 
 } // namespace tracefin

@@ -2,6 +2,7 @@
 
 #include "plugins/irq/nesting.h"
 #include "plugins/irq/presentation.h"
+#include "plugins/shared/cache_records.h"
 
 namespace tracefin {
 namespace {
@@ -15,6 +16,7 @@ bool namesTimer(const std::string& name)
 }
 
 using namespace irq;
+using SavedInterrupts = Saveable<Interrupts, present>;
 
 class IrqAnalysis final : public Analysis {
 public:
@@ -45,7 +47,7 @@ public:
         for (uint32_t source = 0; source < m_sources.size(); ++source)
             m_interrupts->sources.emplace_back(m_sources[source]).isTimer =
                 namesTimer(m_sources[source].name);
-        return present(m_interrupts, document);
+        return SavedInterrupts::resultsOf(m_interrupts, document);
     }
 
 private:
@@ -65,7 +67,8 @@ Plugin irqPlugin()
             .needs = {"sched"},
             .tables = {irqsTable()},
             .runsDuringLoad = true,
-            .start = [](const Recording& recording) { return std::make_unique<IrqAnalysis>(recording); }};
+            .start = [](const Recording& recording) { return std::make_unique<IrqAnalysis>(recording); },
+            .restore = SavedInterrupts::restore};
 }
 
 } // namespace tracefin

@@ -4,6 +4,7 @@
 #include "model/document/document.h"
 #include "model/plugin/notes.h"
 #include "model/results/counter_table.h"
+#include "plugins/shared/cache_records.h"
 
 #include <fmt/core.h>
 
@@ -16,6 +17,38 @@ struct Sample {
     int64_t state = 0;
 };
 constexpr uint8_t kSample = kWholeEvent + 1;
+
+struct PowerCounter {
+    Cpu cpu{};
+    bool isIdle = false;
+    std::shared_ptr<const CounterSeries> series;
+
+    void serialize(CacheArchive auto& archive) { archive(cpu, isIdle, owned(series)); }
+};
+
+const char* titleOf(bool isIdle)
+{
+    return isIdle ? "idle state" : "frequency";
+}
+
+Results presentPower(const std::shared_ptr<const std::vector<PowerCounter>>& all,
+                     const Document& /*document*/)
+{
+    Results results;
+    for (const auto& [cpu, isIdle, series] : *all) {
+        results.lanes.push_back({.id = cpuLaneId(cpu) + (isIdle ? "/idle" : "/frequency"),
+                                 .title = titleOf(isIdle),
+                                 .group = "CPUs",
+                                 .parent = cpuLaneId(cpu),
+                                 .cpu = cpu,
+                                 .counters = {series}});
+    }
+    if (!results.lanes.empty())
+        results.tables["counters"] = counterRows(results.lanes);
+    return results;
+}
+
+using SavedPower = Saveable<std::vector<PowerCounter>, presentPower>;
 
 class PowerAnalysis final : public NoteAnalysis {
 public:
@@ -47,25 +80,17 @@ public:
         }
     }
 
-    Results finish(const Document& /*document*/) override
+    Results finish(const Document& document) override
     {
-        Results results;
+        const auto all = std::make_shared<std::vector<PowerCounter>>();
         for (Kind& kind : m_kinds) {
-            const std::string what = kind.isIdle ? "idle state" : "frequency";
             for (auto& [cpu, series] : kind.series) {
-                series.name = fmt::format("CPU {} {}", raw(cpu), what);
+                series.name = fmt::format("CPU {} {}", raw(cpu), titleOf(kind.isIdle));
                 series.unit = kind.isIdle ? "" : "kHz";
-                results.lanes.push_back({.id = cpuLaneId(cpu) + (kind.isIdle ? "/idle" : "/frequency"),
-                                         .title = what,
-                                         .group = "CPUs",
-                                         .parent = cpuLaneId(cpu),
-                                         .cpu = cpu,
-                                         .counters = {std::make_shared<CounterSeries>(std::move(series))}});
+                all->push_back({cpu, kind.isIdle, std::make_shared<CounterSeries>(std::move(series))});
             }
         }
-        if (!results.lanes.empty())
-            results.tables["counters"] = counterRows(results.lanes);
-        return results;
+        return SavedPower::resultsOf(all, document);
     }
 
 private:
@@ -107,7 +132,8 @@ Plugin powerPlugin()
             .description = "CPU frequency and idle states",
             .tables = {countersTable()},
             .runsDuringLoad = true,
-            .start = [](const Recording& recording) { return std::make_unique<PowerAnalysis>(recording); }};
+            .start = [](const Recording& recording) { return std::make_unique<PowerAnalysis>(recording); },
+            .restore = SavedPower::restore};
 }
 
 } // namespace tracefin

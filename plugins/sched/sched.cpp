@@ -4,8 +4,25 @@
 #include "model/formats/common/transcoded_recording.h"
 #include "plugins/sched/lanes.h"
 #include "plugins/sched/tracker.h"
+#include "plugins/shared/cache_records.h"
 
 namespace tracefin {
+namespace sched {
+
+void serialize(CacheArchive auto& archive, History& history)
+{
+    auto& [runs, waits, known, priorities, moves, futexWaits, parent, exit] = history;
+    archive(runs, waits, plain(known), plain(priorities), plain(moves), plain(futexWaits), parent, exit);
+}
+
+void serialize(CacheArchive auto& archive, Schedule& schedule)
+{
+    auto& [arena, cpus, threads, range, hasWakeups, hasFutexCalls] = schedule;
+    archive(arena, owned(cpus), threads, plain(range), hasWakeups, hasFutexCalls);
+}
+
+} // namespace sched
+
 namespace {
 
 using namespace sched;
@@ -37,6 +54,19 @@ void addRecordedNames(const Trace& trace, ThreadTable& threads)
     }
 }
 
+Results presentSchedule(const std::shared_ptr<const Schedule>& schedule, const Document& document)
+{
+    Results results = lanesOf(schedule, document);
+    if (document.trace().has("sched_switch") && document.trace().cpus().empty() &&
+        schedule->threadsIn({}).empty())
+        results.warnings.emplace_back(
+            "The switches do not say on which CPU they happened, so no schedule can be drawn.");
+    results.shared = schedule;
+    return results;
+}
+
+using SavedSchedule = Saveable<Schedule, presentSchedule>;
+
 class SchedAnalysis final : public NoteAnalysis {
 public:
     explicit SchedAnalysis(const Recording& recording)
@@ -61,20 +91,14 @@ public:
 
     Results finish(const Document& document) override
     {
-        Results results = lanesOf(m_schedule, document);
-        if (document.trace().has("sched_switch") && document.trace().cpus().empty() &&
-            m_schedule->threadsIn({}).empty())
-            results.warnings.emplace_back(
-                "The switches do not say on which CPU they happened, so no schedule can be drawn.");
-        results.shared = m_schedule;
-        return results;
+        return SavedSchedule::resultsOf(m_schedule, document);
     }
 
 private:
     Tags m_tags;
     Decoder m_decoder;
     Tracker m_tracker;
-    std::shared_ptr<const Schedule> m_schedule;
+    std::shared_ptr<Schedule> m_schedule;
 };
 
 } // namespace
@@ -84,7 +108,8 @@ Plugin schedPlugin()
     return {.name = "sched",
             .description = "Who ran on each CPU, and the states of each task",
             .runsDuringLoad = true,
-            .start = [](const Recording& recording) { return std::make_unique<SchedAnalysis>(recording); }};
+            .start = [](const Recording& recording) { return std::make_unique<SchedAnalysis>(recording); },
+            .restore = SavedSchedule::restore};
 }
 
 } // namespace tracefin

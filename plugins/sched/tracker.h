@@ -22,7 +22,7 @@ public:
     void packSpans() { m_log.pack(); }
 
     /// Ends everything that is open.
-    std::shared_ptr<const Schedule> finish(Timestamp end);
+    std::shared_ptr<Schedule> finish(Timestamp end);
     ThreadTable takeThreads() { return std::move(m_threads); }
 
 private:

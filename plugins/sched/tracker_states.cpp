@@ -249,7 +249,7 @@ void Tracker::loseEvents(TimeRange gap)
     m_lastLossAnywhere = std::max(m_lastLossAnywhere, gap.end);
 }
 
-std::shared_ptr<const Schedule> Tracker::finish(Timestamp end)
+std::shared_ptr<Schedule> Tracker::finish(Timestamp end)
 {
     m_now = m_schedule->range.end = end;
     m_schedule->hasWakeups = m_hasWakeups;

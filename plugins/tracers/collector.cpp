@@ -237,7 +237,7 @@ std::optional<WorstCase> Collector::worstCaseOf(const Trace& trace) const
     return worst;
 }
 
-std::shared_ptr<const Samples> Collector::finish(const Trace& trace)
+std::shared_ptr<Samples> Collector::finish(const Trace& trace)
 {
     Arena& arena = m_samples->handlers.arena;
     for (auto& [cpu, samples] : m_samples->cpus) {

@@ -13,7 +13,7 @@ public:
     std::vector<TypeId> types() const;
     void take(const Event& event);
     /// Null if the trace has none of them.
-    std::shared_ptr<const Samples> finish(const Trace& trace);
+    std::shared_ptr<Samples> finish(const Trace& trace);
 
 private:
     enum class Role : uint8_t {

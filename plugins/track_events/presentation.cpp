@@ -83,11 +83,11 @@ std::vector<Lane> counterLanes(TrackData& data, const Document& document)
 {
     Titles titles(document);
     for (const Counter& counter : data.counters)
-        titles.add(counter.series->name, counter.process);
+        titles.add(counter.name, counter.process);
     std::vector<Lane> lanes;
     for (const Counter& counter : data.counters) {
         std::string& name = counter.series->name;
-        name = titles.titleOf(name, counter.process);
+        name = titles.titleOf(counter.name, counter.process);
         lanes.push_back({.id = titles.newLaneId("counter", name),
                          .title = name,
                          .group = "Counters",

@@ -22,6 +22,8 @@ struct Track {
 
 struct Counter {
     Pid process{};
+    /// As recorded. The name of the series also tells it from those of other processes.
+    std::string name;
     std::shared_ptr<CounterSeries> series;
 };
 

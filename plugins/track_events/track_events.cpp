@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/results/counter_table.h"
+#include "plugins/shared/cache_records.h"
 #include "plugins/track_events/layout.h"
 #include "plugins/track_events/notes.h"
 #include "plugins/track_events/presentation.h"
@@ -9,9 +10,34 @@
 #include <charconv>
 
 namespace tracefin {
+namespace trackevent {
+
+void serialize(CacheArchive auto& archive, Track& track)
+{
+    auto& [pid, isThread, isUnderThread, name, rows, nestedRows] = track;
+    archive(pid, isThread, isUnderThread, name, owned(rows), nestedRows);
+}
+
+void serialize(CacheArchive auto& archive, Counter& counter)
+{
+    auto& [process, name, series] = counter;
+    archive(process, name, owned(series));
+}
+
+/// `present` fills in the slices of each thread.
+void serialize(CacheArchive auto& archive, TrackData& data)
+{
+    auto& [arena, slices, tracks, counters, flowsOut, flowsIn, endsWithoutBegin, neverEnded, tooDeep] = data;
+    archive(arena, slices.names, tracks, counters, plain(flowsOut), plain(flowsIn), endsWithoutBegin,
+            neverEnded, tooDeep);
+}
+
+} // namespace trackevent
+
 namespace {
 
 using namespace trackevent;
+using SavedTracks = Saveable<TrackData, present>;
 
 class TrackAnalysis final : public NoteAnalysis {
 public:
@@ -39,7 +65,7 @@ public:
             m_layouts[track].finish(document.trace().range().end, m_data->tracks[track], *m_data);
         m_layouts.clear();
         joinFlows(std::move(m_flowPoints), *m_data);
-        return present(m_data, document);
+        return SavedTracks::resultsOf(m_data, document);
     }
 
 private:
@@ -227,9 +253,9 @@ private:
         const Pid process = processOf(event.pid);
         CounterSeries*& series = m_counters[{process, labelOf(name), id}];
         if (!series) {
-            series = m_data->counters.emplace_back(Counter{process, std::make_shared<CounterSeries>()})
+            series = m_data->counters
+                         .emplace_back(Counter{process, std::string(name), std::make_shared<CounterSeries>()})
                          .series.get();
-            series->name = name;
             series->unit = unit;
         }
         return *series;
@@ -259,7 +285,8 @@ Plugin trackEventsPlugin()
             .description = "Slices, counters and flows from Perfetto and Chrome",
             .tables = {flowsTable(), countersTable()},
             .runsDuringLoad = true,
-            .start = [](const Recording& recording) { return std::make_unique<TrackAnalysis>(recording); }};
+            .start = [](const Recording& recording) { return std::make_unique<TrackAnalysis>(recording); },
+            .restore = SavedTracks::restore};
 }
 
 } // namespace tracefin

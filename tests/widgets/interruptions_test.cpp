@@ -19,6 +19,7 @@
 #include <QMessageBox>
 #include <QPlainTextEdit>
 #include <QPushButton>
+#include <QRadioButton>
 #include <QTabWidget>
 #include <QTimer>
 
@@ -223,6 +224,8 @@ private Q_SLOTS:
         QVERIFY(dialog && dialog->isVisible());
         auto* buttons = dialog->findChild<QDialogButtonBox*>();
         auto& to = ui.find<QDoubleSpinBox>("To");
+        QVERIFY(!to.isEnabled());
+        WindowDriver::click(*dialog->findChildren<QRadioButton*>().at(1), {5, 8});
         QVERIFY(buttons->button(QDialogButtonBox::Open)->isEnabled());
         to.selectAll();
         QTest::keyClicks(&to, "99");
@@ -232,6 +235,30 @@ private Q_SLOTS:
         WindowDriver::settle();
         QCOMPARE(ui.session().documents().at(0)->trace().busyCpuCount(), 1);
         VERIFY_CONTAINS(ui.find<NoticeBar>().message().toStdString(), "Only a part is loaded");
+    }
+
+    void aTraceThatDoesNotFitOpensWholeAndThenAtOnce()
+    {
+        const std::string path = writeScratch("whole.dat", DatBuilder::steady().build());
+        WindowDriver ui;
+        qputenv("TRACEFIN_MEMORY", "102");
+        const auto restore = qScopeGuard([] { qunsetenv("TRACEFIN_MEMORY"); });
+        ui.open({path});
+        // The index of a file that is this new would not be trusted.
+        QTest::qWait(30);
+        auto* dialog = ui.window.findChild<QDialog*>();
+        QVERIFY(dialog && dialog->isVisible());
+        QTest::keyClick(dialog, Qt::Key_Return);
+        WindowDriver::settle();
+        QCOMPARE(ui.session().documents().at(0)->trace().eventCount(), 300'000);
+        VERIFY_CONTAINS(ui.find<NoticeBar>().message().toStdString(), "Wrote the index of whole.dat");
+
+        ui.open({path});
+        QVERIFY(ui.session().documents().at(0)->isCached());
+        ui.session().usesCache = false;
+        qunsetenv("TRACEFIN_MEMORY");
+        ui.open({path});
+        QVERIFY(!ui.session().documents().at(0)->isCached());
     }
 
     void aFileThatShrinksOrVanishesDoesNoHarm()

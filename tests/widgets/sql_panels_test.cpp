@@ -117,9 +117,13 @@ private Q_SLOTS:
         driver.command("Tabs Compare");
         driver.answerNextDialog(
             QString::fromStdString(writeScratch("steady.dat", DatBuilder::steady().build())));
+        // Files could hold it, but none can be written there.
+        const QByteArray folder = qgetenv("TMPDIR");
+        qputenv("TMPDIR", "/proc");
         qputenv("TRACEFIN_MEMORY", "50");
         push(driver, "Earlier run");
         qunsetenv("TRACEFIN_MEMORY");
+        folder.isEmpty() ? qunsetenv("TMPDIR") : qputenv("TMPDIR", folder);
         QVERIFY(std::ranges::any_of(driver.window.findChildren<QLabel*>(), [](const QLabel* label) {
             return label->text().contains("steady.dat: its") && label->text().contains("of memory");
         }));

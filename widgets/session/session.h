@@ -73,6 +73,9 @@ class Session : public QObject {
 public:
     Session();
 
+    /// Whether the traces that are opened use and write indexes on disk.
+    bool usesCache = true;
+
     const Workspace& workspace() const { return m_workspace; }
     const std::vector<OpenTrace>& traces() const { return m_workspace.traces(); }
     bool isEmpty() const { return traces().empty(); }

@@ -199,7 +199,8 @@ std::shared_ptr<Recording> openChrome(const Input& input, Progress& progress, si
 Format chromeFormat()
 {
     return {"Chrome JSON", recognise,
-            [](const Input& input, Progress& progress) { return openChrome(input, progress); }};
+            [](const Input& input, Progress& progress) { return openChrome(input, progress); },
+            TranscodedRecording::storageOf<TrackRecording>()};
 }
 
 } // namespace tracefin

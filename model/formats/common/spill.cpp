@@ -9,7 +9,16 @@ constexpr size_t kMostParts = 8;
 
 } // namespace
 
-Spill::Spill() : m_parts(std::min(threadCount(), kMostParts)) {}
+Spill::Spill() : m_parts(std::min(threadCount(), kMostParts))
+{
+    for (Part& part : m_parts)
+        part.file = File::temporary();
+}
+
+Spill::Spill(std::shared_ptr<File> file) : m_parts(1)
+{
+    m_parts.front().file = std::move(file);
+}
 
 uint64_t Spill::append(std::string_view bytes)
 {

@@ -11,6 +11,8 @@ namespace tracefin::transcode {
 class Spill {
 public:
     Spill();
+    /// For reading what lies in an index on disk. The place of an offset in it is `advanced(0, offset)`.
+    explicit Spill(std::shared_ptr<File> file);
 
     /// Thread-safe. Returns where the bytes are.
     uint64_t append(std::string_view bytes);
@@ -22,7 +24,7 @@ public:
 private:
     struct Part {
         std::mutex writing;
-        std::shared_ptr<File> file = File::temporary();
+        std::shared_ptr<File> file;
     };
 
     std::vector<Part> m_parts;

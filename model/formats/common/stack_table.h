@@ -8,6 +8,9 @@
 
 namespace tracefin {
 
+class CacheReader;
+class CacheWriter;
+
 /// The sampled stacks of a recording. A million samples have few functions and share their callers, so each
 /// event holds just a number from here. The numbers depend on which core came first: keep them out of
 /// results.
@@ -34,6 +37,8 @@ public:
     const StackFrame& frame(uint32_t id) const { return m_frames[id]; }
     /// As the field `callchain` reads: for each frame the function, a tab and the object, innermost first.
     std::string_view text(uint64_t stack) const;
+    void save(CacheWriter& writer) const;
+    void load(CacheReader& reader);
 
 private:
     Interner<StackFrame> m_frames;

@@ -1,6 +1,7 @@
 #include "model/formats/common/track_recording.h"
 
 #include "model/base/text.h"
+#include "model/store/cache_file.h"
 
 #include <set>
 
@@ -22,6 +23,18 @@ void TrackRecording::read(StreamId stream, size_t index, Chunk& into) const
         return;
     for (Event& event : into.events)
         event.pid = m_pids[slot(event.pid)];
+}
+
+void TrackRecording::save(CacheWriter& writer) const
+{
+    TranscodedRecording::save(writer);
+    writer(m_pids, m_stream);
+}
+
+void TrackRecording::load(const Input& input)
+{
+    TranscodedRecording::load(input);
+    (*input.stored)(m_pids, m_stream);
 }
 
 Pid TrackRecording::ticketOf(Owner owner)

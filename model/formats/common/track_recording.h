@@ -20,6 +20,9 @@ public:
     /// Call it once the transcoder has finished. A thread keeps its number if that is free and fits.
     void numberThreads();
 
+    void save(CacheWriter& writer) const;
+    void load(const Input& input);
+
 private:
     std::mutex m_mutex;
     std::map<Owner, Pid> m_tickets;

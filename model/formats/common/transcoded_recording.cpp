@@ -111,7 +111,7 @@ void TranscodedRecording::print(const Event& event, std::string& out) const
     }
     out += asText(info.bytes(event));
     if (const auto excerpt = Excerpt::unpack(static_cast<uint64_t>(info.integer(event))); excerpt.length > 0)
-        out += readExcerpt(source, excerpt);
+        out += readExcerpt(source, {m_sourceStart + excerpt.offset, excerpt.length});
 }
 
 } // namespace tracefin

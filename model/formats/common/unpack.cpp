@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstring>
 
 namespace tracefin {
@@ -146,6 +147,24 @@ std::shared_ptr<File> unpack(const File& packed, Expansion outer, std::vector<st
     if (archive_format(reader.get()) != ARCHIVE_FORMAT_RAW && nextFile(reader.get()))
         throw Failure(kSeveralFiles);
     return file;
+}
+
+std::shared_ptr<File> unpackStart(const File& packed, uint64_t size, const Progress& progress)
+{
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(150);
+    const Archive reader = openArchive(packed);
+    if (!reader || !nextFile(reader.get()))
+        return nullptr;
+    auto file = File::temporary();
+    std::vector<char> buffer(kBufferSize / 4);
+    do {
+        progress.check();
+        const la_ssize_t got = archive_read_data(reader.get(), buffer.data(), buffer.size());
+        if (got <= 0)
+            return nullptr;
+        file->append({buffer.data(), static_cast<size_t>(got)});
+    } while (file->size() < size && std::chrono::steady_clock::now() < deadline);
+    return 2 * static_cast<uint64_t>(archive_filter_bytes(reader.get(), -1)) < packed.size() ? file : nullptr;
 }
 
 } // namespace tracefin

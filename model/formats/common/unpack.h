@@ -19,5 +19,8 @@ bool needsUnpacking(const File& file);
 /// that is kept, with a warning.
 std::shared_ptr<File> unpack(const File& packed, Expansion outer, std::vector<std::string>& warnings,
                              Progress& progress);
+/// For a first picture: about `size` bytes of it, or less if they are slow to come. Null if they are all, or
+/// a good part, of it.
+std::shared_ptr<File> unpackStart(const File& packed, uint64_t size, const Progress& progress);
 
 } // namespace tracefin

@@ -23,6 +23,13 @@ class CtfRecording final : public TranscodedRecording {
 public:
     explicit CtfRecording(std::string kallsyms) : m_symbols(std::move(kallsyms)) {}
 
+    static std::shared_ptr<Recording> restore(const Input& input, Progress& progress)
+    {
+        auto recording = std::make_shared<CtfRecording>(givenKallsyms(input.symbols, progress));
+        recording->load(input);
+        return recording;
+    }
+
     std::string_view symbol(uint64_t address) const override { return m_symbols.find(address).name; }
 
 private:
@@ -73,7 +80,6 @@ uint64_t sizeOf(const std::vector<std::string>& folders)
 
 std::shared_ptr<Recording> open(const Input& input, Progress& progress)
 {
-    // A file dialog cannot choose a folder, so its `metadata` stands for it.
     const fs::path path = fs::absolute(input.path);
     if (input.file && path.filename() != "metadata")
         throw Failure(
@@ -92,16 +98,24 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
         constexpr uint64_t kUsualEventSize = 40;
         const uint64_t expected = sizeOf(traces) / kUsualEventSize;
         EventReader reader(*recording, out);
+        struct Enough {};
+        constexpr size_t kEventsPerChunk = 2000;
         const auto take = [&](Message& message) {
+            if (count / kEventsPerChunk >= input.mostChunks)
+                throw Enough{};
             if (message.kind == Message::Kind::Event) {
                 progress.report(std::min<uint64_t>(++count, expected), expected);
                 reached = message.time;
             }
             reader.take(message);
         };
-        do
-            error = readMessages(cut.folders(), take, progress);
-        while (error && count == 0 && cut.mend(*error, progress));
+        try {
+            do
+                error = readMessages(cut.folders(), take, progress);
+            while (error && count == 0 && cut.mend(*error, progress));
+        } catch (const Enough&) {
+            error.reset();
+        }
         reader.finish();
     });
     if (count == 0 && !error && !cut.names().empty())
@@ -138,7 +152,8 @@ Format::Match recognise(const Input& input)
 
 Format ctfFormat()
 {
-    return {"CTF (LTTng)", ctf::recognise, ctf::open};
+    return {"CTF (LTTng)", ctf::recognise, ctf::open, Storage::of<ctf::CtfRecording>(),
+            true,          8 << 20,        "metadata"};
 }
 
 } // namespace tracefin

@@ -116,7 +116,7 @@ Format::Match recognise(const Input& input)
 
 Format foldedFormat()
 {
-    return {"folded stacks", recognise, open};
+    return {"folded stacks", recognise, open, TranscodedRecording::storageOf<TranscodedRecording>()};
 }
 
 } // namespace tracefin

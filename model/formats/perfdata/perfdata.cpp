@@ -11,6 +11,7 @@
 #include "model/formats/perfdata/piece_reader.h"
 #include "model/formats/perfdata/user_registers.h"
 #include "model/kernel/version.h"
+#include "model/store/cache_file.h"
 
 #include <fmt/core.h>
 
@@ -23,7 +24,43 @@ namespace {
 
 class PerfRecording final : public TranscodedRecording {
 public:
-    explicit PerfRecording(std::shared_ptr<const KernelRecording> formats) : m_formats(std::move(formats)) {}
+    explicit PerfRecording(
+        std::shared_ptr<KernelRecording> formats = std::make_shared<tracedat::DatRecording>())
+        : m_formats(std::move(formats))
+    {
+    }
+
+    void save(CacheWriter& writer) const
+    {
+        writer(symbolFiles, symbols::FileFinder::circumstances());
+        TranscodedRecording::save(writer);
+        writer(m_formatIds, m_formats->kallsyms ? m_formats->kallsyms() : "", m_formats->printkFormats(),
+               m_formats->schema.types().size());
+        for (const EventType* type : m_formats->schema.types())
+            writer(type->system(), std::string(m_formats->formatText(type->id())));
+        writer(plain(std::as_const(m_formats->layout)));
+    }
+
+    void load(const Input& input)
+    {
+        CacheReader& reader = *input.stored;
+        std::string circumstances;
+        reader(symbolFiles, circumstances);
+        if (circumstances != symbols::FileFinder::circumstances() || !symbolFiles.areCurrent())
+            throw Failure("the files that name its functions have changed");
+        TranscodedRecording::load(input);
+        std::string kallsyms;
+        std::string text;
+        size_t count = 0;
+        reader(m_formatIds, kallsyms, text, count);
+        m_formats->kallsyms = [kallsyms = std::move(kallsyms)] { return kallsyms; };
+        m_formats->addPrintkFormats(text);
+        for (std::string system; count > 0; --count) {
+            reader(system, text);
+            m_formats->addFormat(system, text);
+        }
+        reader(plain(m_formats->layout));
+    }
 
     void print(const Event& event, std::string& out) const override
     {
@@ -53,8 +90,11 @@ public:
         }
     }
 
+    /// Its stacks have the names that these gave, so an index on disk holds only while they stay as they are.
+    FileStamps symbolFiles;
+
 private:
-    std::shared_ptr<const KernelRecording> m_formats;
+    std::shared_ptr<KernelRecording> m_formats;
     std::unordered_map<TypeId, TypeId> m_formatIds;
 };
 
@@ -66,7 +106,6 @@ bool hasMagic(std::string_view head)
 std::vector<std::shared_ptr<File>> filesOf(const Input& input)
 {
     const std::filesystem::path path(input.path);
-    // A file dialog cannot choose a folder, so its `data` stands for it.
     const std::filesystem::path first = input.file ? path : path / "data";
     std::vector files{input.file ? input.file : File::open(first)};
     const auto next = [&] { return fmt::format("{}.{}", first.string(), files.size() - 1); };
@@ -220,7 +259,7 @@ PieceTotals transcode(const Survey& survey, symbols::Symbolizer& symbolizer, Per
 
 std::shared_ptr<Recording> open(const Input& input, Progress& progress)
 {
-    const Survey survey(filesOf(input), input.expansion, progress);
+    const Survey survey(filesOf(input), input.expansion, input.mostChunks, progress);
     const Header& header = survey.header;
     if (header.attributes.all().empty())
         throw Failure("it is a perf.data that is cut or damaged before its list of events.");
@@ -249,6 +288,7 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
     if (symbolizer.doubtsKallsyms())
         recording->warnings.emplace_back("The kallsyms is of a kernel of another size than the recorded one, "
                                          "so the kernel's functions are probably misnamed.");
+    recording->symbolFiles = symbolizer.consultedFiles();
     if (recording->streams.empty())
         throw Failure("it is a perf.data without samples. " +
                       (recording->warnings.empty() ? "Record for longer, or at a higher frequency."
@@ -273,7 +313,10 @@ Format::Match recognise(const Input& input)
 
 Format perfdataFormat()
 {
-    return {"perf.data", perfdata::recognise, perfdata::open};
+    return {"perf.data",    perfdata::recognise,
+            perfdata::open, TranscodedRecording::storageOf<perfdata::PerfRecording>(),
+            true,           16 << 20,
+            "data"};
 }
 
 } // namespace tracefin

@@ -194,16 +194,20 @@ private:
 
 } // namespace
 
-Survey::Survey(std::span<const std::shared_ptr<File>> files, Expansion expansion, Progress& progress)
+Survey::Survey(std::span<const std::shared_ptr<File>> files, Expansion expansion, size_t mostChunks,
+               Progress& progress)
     : header(*files.front())
 {
+    constexpr uint64_t kBytesPerChunk = 64 << 10;
+    const uint64_t limit =
+        mostChunks == SIZE_MAX ? UINT64_MAX : header.dataStart + mostChunks * kBytesPerChunk;
     for (const auto& file : files) {
         const bool isFirst = file == files.front();
         Unpacker unpacker(expansion);
         Walk(*this, file, &unpacker)
-            .run(isFirst ? header.dataStart : 0, isFirst ? header.dataEnd : UINT64_MAX, progress);
+            .run(isFirst ? header.dataStart : 0, isFirst ? std::min(header.dataEnd, limit) : limit, progress);
         if (unpacker.content())
-            Walk(*this, unpacker.content(), nullptr).run(0, UINT64_MAX, progress);
+            Walk(*this, unpacker.content(), nullptr).run(0, limit, progress);
     }
     processes.finish(header);
     for (Attribute& attribute : header.attributes.all())

@@ -37,7 +37,8 @@ struct Piece : Extent {
 
 struct Survey {
     /// The first file has the header; `perf record --threads` writes further ones. Throws Failure.
-    Survey(std::span<const std::shared_ptr<File>> files, Expansion expansion, Progress& progress);
+    Survey(std::span<const std::shared_ptr<File>> files, Expansion expansion, size_t mostChunks,
+           Progress& progress);
 
     Header header;
     Processes processes;

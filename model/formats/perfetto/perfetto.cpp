@@ -247,7 +247,8 @@ std::shared_ptr<Recording> openPerfetto(const Input& input, Progress& progress, 
 Format perfettoFormat()
 {
     return {"Perfetto", recognise,
-            [](const Input& input, Progress& progress) { return openPerfetto(input, progress); }};
+            [](const Input& input, Progress& progress) { return openPerfetto(input, progress); },
+            TranscodedRecording::storageOf<TrackRecording>()};
 }
 
 } // namespace tracefin

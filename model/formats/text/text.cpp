@@ -237,11 +237,14 @@ std::shared_ptr<TextRecording> openText(const Input& input, Progress& progress, 
 
 Format textFormat()
 {
-    return {"the text of ftrace, trace-cmd report, perf, atrace and uftrace replay", recognise,
+    return {"the text of ftrace, trace-cmd report, perf, atrace and uftrace replay",
+            recognise,
             [](const Input& input, Progress& progress) -> std::shared_ptr<Recording> {
                 return openText(input, progress);
             },
-            true};
+            TranscodedRecording::storageOf<TextRecording>(),
+            true,
+            48 << 20};
 }
 
 } // namespace tracefin

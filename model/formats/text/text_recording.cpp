@@ -1,8 +1,27 @@
 #include "model/formats/text/text_recording.h"
 
 #include "model/base/text.h"
+#include "model/store/cache_file.h"
 
 namespace tracefin {
+
+void serialize(CacheArchive auto& archive, StrayLine& line)
+{
+    auto& [number, reason, text, time] = line;
+    archive(number, reason, text, time);
+}
+
+void TextRecording::save(CacheWriter& writer) const
+{
+    TranscodedRecording::save(writer);
+    writer(strayLines, strayLineCount);
+}
+
+void TextRecording::load(const Input& input)
+{
+    TranscodedRecording::load(input);
+    (*input.stored)(strayLines, strayLineCount);
+}
 
 void TextRecording::print(const Event& event, std::string& out) const
 {

@@ -23,6 +23,8 @@ public:
 
     /// The line's own text, and below it the frames of a stack trace.
     void print(const Event& event, std::string& out) const override;
+    void save(CacheWriter& writer) const;
+    void load(const Input& input);
 
     /// The first ones.
     std::vector<StrayLine> strayLines;

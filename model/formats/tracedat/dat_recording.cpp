@@ -1,6 +1,14 @@
 #include "model/formats/tracedat/dat_recording.h"
 
+#include "model/store/cache_file.h"
+
 namespace tracefin::tracedat {
+
+void DatRecording::save(CacheWriter& writer) const
+{
+    for (const CpuData& data : cpus)
+        writer(plain(data.chunks), data.missing);
+}
 
 void DatRecording::read(StreamId stream, size_t index, Chunk& into) const
 {

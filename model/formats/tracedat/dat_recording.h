@@ -5,6 +5,10 @@
 #include "model/formats/tracedat/time_correction.h"
 #include "model/kernel/kernel_recording.h"
 
+namespace tracefin {
+class CacheWriter;
+}
+
 namespace tracefin::tracedat {
 
 /// Where a chunk's bytes are in the file. One that stands for unreadable bytes has `size` 0.
@@ -32,6 +36,8 @@ struct CpuData {
 class DatRecording final : public KernelRecording {
 public:
     void read(StreamId stream, size_t index, Chunk& into) const override;
+    /// Only the places of the chunks, which take a read each to find. The header is quick to parse again.
+    void save(CacheWriter& writer) const;
 
     std::shared_ptr<File> file;
     Expansion expansion;

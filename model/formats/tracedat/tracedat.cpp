@@ -4,6 +4,7 @@
 #include "model/formats/tracedat/chunk_finder.h"
 #include "model/formats/tracedat/metadata.h"
 #include "model/kernel/last_boot.h"
+#include "model/store/cache_file.h"
 
 #include <fmt/core.h>
 
@@ -138,9 +139,14 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
 
     addSilentCpus(*recording);
     std::ranges::stable_sort(recording->cpus, {}, &CpuData::cpu);
-    parallelFor(recording->cpus.size(), [&](size_t index) {
-        findChunks(*recording, recording->cpus[index], input.mostChunks, progress);
-    });
+    if (input.stored) {
+        for (CpuData& data : recording->cpus)
+            (*input.stored)(plain(data.chunks), data.missing);
+    } else {
+        parallelFor(recording->cpus.size(), [&](size_t index) {
+            findChunks(*recording, recording->cpus[index], input.mostChunks, progress);
+        });
+    }
     checkUnpackedSize(*recording);
     describeStreams(*recording);
     if (std::string_view info = recording->lastBoot; !info.empty()) {
@@ -164,7 +170,7 @@ Format::Match recognise(const Input& input)
 
 Format tracedatFormat()
 {
-    return {"trace.dat", recognise, open, true};
+    return {"trace.dat", recognise, open, Storage::of<DatRecording>(reopenRecording), true, 48 << 20};
 }
 
 } // namespace tracefin

@@ -1,6 +1,7 @@
 #include "model/formats/uftrace/callees.h"
 
 #include "model/formats/uftrace/short_name.h"
+#include "model/store/cache_file.h"
 #include "model/symbols/frame.h"
 #include "model/symbols/lock_functions.h"
 
@@ -20,6 +21,28 @@ const Callee& Callees::operator[](uint64_t number) const
     return number < m_all.size() ? m_all[number] : none;
 }
 
+void Callees::save(CacheWriter& writer, const Processes& processes) const
+{
+    std::unordered_map<const AddressSpace*, size_t> indices;
+    for (const AddressSpace* space : processes.spaces())
+        indices.emplace(space, indices.size());
+    std::vector<std::pair<size_t, uint64_t>> places;
+    const std::scoped_lock lock(m_mutex);
+    places.reserve(m_all.size());
+    for (const Callee& callee : m_all)
+        places.emplace_back(indices.at(callee.space), callee.address);
+    writer(places);
+}
+
+void Callees::load(CacheReader& reader, const Processes& processes) const
+{
+    std::vector<std::pair<size_t, uint64_t>> places;
+    reader(places);
+    const auto spaces = processes.spaces();
+    for (const auto& [space, address] : places)
+        resolve(*spaces.at(space), address);
+}
+
 const Callee& Callees::resolve(const AddressSpace& space, uint64_t address) const
 {
     const auto [module, symbol, offset] = space.find(address);
@@ -28,8 +51,11 @@ const Callee& Callees::resolve(const AddressSpace& space, uint64_t address) cons
     if (known)
         return *known;
 
-    Callee& callee = m_all.emplace_back(
-        Callee{.number = static_cast<uint32_t>(m_all.size()), .module = module, .symbol = symbol});
+    Callee& callee = m_all.emplace_back(Callee{.number = static_cast<uint32_t>(m_all.size()),
+                                               .module = module,
+                                               .symbol = symbol,
+                                               .space = &space,
+                                               .address = address});
     known = &callee;
     callee.name = symbol ? shortName(symbol->name) : fmt::format("<{:x}>", address);
     callee.origin = module ? module->name() : "unknown";

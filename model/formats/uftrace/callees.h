@@ -6,6 +6,11 @@
 #include <array>
 #include <utility>
 
+namespace tracefin {
+class CacheReader;
+class CacheWriter;
+} // namespace tracefin
+
 namespace tracefin::uftrace {
 
 /// A function that the recording has called.
@@ -24,6 +29,9 @@ struct Callee {
     ValueSpecs parameters;
     ValueSpecs arguments;
     ValueSpecs result;
+    /// Where it was first met.
+    const AddressSpace* space = nullptr;
+    uint64_t address = 0;
 };
 
 /// Turns addresses into functions. Each is demangled and matched against the specs once, when first met.
@@ -85,6 +93,10 @@ public:
     }
     /// A function without a name if there is none with that number.
     const Callee& operator[](uint64_t number) const;
+
+    /// Numbers go to whichever core is first, and the index on disk has some. So `load` gives out the same.
+    void save(CacheWriter& writer, const Processes& processes) const;
+    void load(CacheReader& reader, const Processes& processes) const;
 
 private:
     const Callee& resolve(const AddressSpace& space, uint64_t address) const;

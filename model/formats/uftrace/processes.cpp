@@ -173,4 +173,14 @@ std::pair<const AddressSpace*, Timestamp> Processes::spaceAt(Pid thread, Timesta
     return {&next[-1], next == session->spaces.end() ? until : std::min(until, next->since)};
 }
 
+std::vector<const AddressSpace*> Processes::spaces() const
+{
+    std::vector<const AddressSpace*> all;
+    for (const Session& session : m_sessions) {
+        for (const AddressSpace& space : session.spaces)
+            all.push_back(&space);
+    }
+    return all;
+}
+
 } // namespace tracefin::uftrace

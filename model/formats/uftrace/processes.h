@@ -60,6 +60,8 @@ public:
     std::optional<TimeRange> timeRange() const { return m_timeRange; }
     /// The thread's address space at `time`, and when that ends.
     std::pair<const AddressSpace*, Timestamp> spaceAt(Pid thread, Timestamp time) const;
+    /// In the same order each time that the recording is opened.
+    std::vector<const AddressSpace*> spaces() const;
 
 private:
     struct Fork {

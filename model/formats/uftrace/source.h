@@ -14,11 +14,16 @@ public:
     const std::string& name() const { return m_name; }
     uint64_t size() const { return m_size; }
     size_t chunkCount() const { return m_starts.size(); }
+    /// For the index on disk.
+    const std::vector<uint64_t>& chunkStarts() const { return m_starts; }
+    void setChunkStarts(std::vector<uint64_t> starts) { m_starts = std::move(starts); }
     /// Thread-safe.
     virtual void read(StreamId stream, size_t index, Chunk& into) const = 0;
 
 protected:
     void addChunk(uint64_t start) { m_starts.push_back(start); }
+    /// Leaves out the rest of the file.
+    void endAt(uint64_t size) { m_size = size; }
     void addChunksOf(uint64_t chunkSize);
     uint64_t chunkStart(size_t index) const { return m_starts[index]; }
     size_t chunkSize(size_t index) const;

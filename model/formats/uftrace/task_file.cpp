@@ -273,7 +273,8 @@ TaskFile::TaskFile(const Folder& folder, std::string name, Pid thread, const Dic
 {
 }
 
-std::optional<std::string> TaskFile::findChunks(bool mayHavePayloads, const Progress& progress)
+std::optional<std::string> TaskFile::findChunks(bool mayHavePayloads, size_t mostChunks,
+                                                const Progress& progress)
 {
     std::optional<std::string> warning;
     if (!mayHavePayloads && size() % kRecordSize == 0) {
@@ -283,6 +284,10 @@ std::optional<std::string> TaskFile::findChunks(bool mayHavePayloads, const Prog
     Chunk chunk;
     for (uint64_t start = 0; start < size();) {
         progress.check();
+        if (chunkCount() == mostChunks) {
+            endAt(start);
+            break;
+        }
         addChunk(start);
         const size_t fetched = fetch(start, kChunkSize + kOverhang, chunk);
         Walker walker(m_dictionary, m_thread, {}, chunk, fetched, Walker::Values::Skip);

@@ -25,7 +25,7 @@ public:
 
     /// Where payloads may lie between the records, this has to walk the whole file.
     /// Returns a warning if it met damage.
-    std::optional<std::string> findChunks(bool mayHavePayloads, const Progress& progress);
+    std::optional<std::string> findChunks(bool mayHavePayloads, size_t mostChunks, const Progress& progress);
     void read(StreamId stream, size_t index, Chunk& into) const override;
 
 private:

@@ -9,6 +9,7 @@
 #include "model/formats/uftrace/signatures.h"
 #include "model/formats/uftrace/task_file.h"
 #include "model/kernel/kernel_recording.h"
+#include "model/store/cache_file.h"
 
 #include <filesystem>
 
@@ -46,13 +47,13 @@ TimeRange plausibleTimes(const Processes& processes, const Info& info)
 
 class UftraceRecording final : public KernelRecording, public ProgramRecording {
 public:
-    UftraceRecording(const std::string& path, const SymbolSources& symbols, Progress& progress)
+    UftraceRecording(const std::string& path, const Input& input, Progress& progress)
         : m_folder(Folder::ofRecording(path)),
           m_info(m_folder.text("info")),
           m_processes(m_folder, m_info, warnings),
           m_callees(m_info),
           m_values(m_info),
-          m_signatures(symbols)
+          m_signatures(input.symbols)
     {
         format = "uftrace";
         std::string_view release = after(m_info["osinfo:kernel="], "Linux ");
@@ -72,7 +73,7 @@ public:
             if (const EventType* type = schema.find(name))
                 countedTypes.push_back(type->id());
         }
-        addTaskFiles(progress);
+        addTaskFiles(input, progress);
         addSideFiles(progress);
         facts = m_info.facts(tasks);
         program = m_info["exename:"];
@@ -86,6 +87,14 @@ public:
     void print(const Event& event, std::string& out) const override
     {
         EventTypes::isOurs(event.type) ? m_types->print(event, out) : KernelRecording::print(event, out);
+    }
+
+    void save(CacheWriter& writer) const
+    {
+        m_callees.save(writer, m_processes);
+        writer(m_damage);
+        for (size_t index = 0; index < m_damage.size(); ++index)
+            writer(m_sources[index]->chunkStarts());
     }
 
     bool isInSystemLibrary(uint64_t function) const override { return m_callees[function].isInSystemLibrary; }
@@ -119,7 +128,7 @@ private:
                                                                      : std::optional(process->second)};
     }
 
-    void addTaskFiles(Progress& progress)
+    void addTaskFiles(const Input& input, Progress& progress)
     {
         const Dictionary dictionary{m_info.bigEndian, plausibleTimes(m_processes, m_info),
                                     m_processes,      m_callees,
@@ -136,14 +145,31 @@ private:
             warnings.emplace_back(
                 "No calls were recorded. Build the program with -pg, or record it with -P.");
 
-        std::vector<std::optional<std::string>> damage(files.size());
-        parallelFor(files.size(), [&](size_t index) {
-            damage[index] = files[index]->findChunks(m_info.mayHavePayloads(), progress);
-        });
+        if (input.stored) {
+            restoreChunks(*input.stored, files);
+        } else {
+            m_damage.resize(files.size());
+            parallelFor(files.size(), [&](size_t index) {
+                m_damage[index] =
+                    files[index]->findChunks(m_info.mayHavePayloads(), input.mostChunks, progress);
+            });
+        }
         for (size_t index = 0; index < files.size(); ++index) {
-            if (damage[index])
-                warnings.push_back(printable(*damage[index]));
+            if (const auto& damage = m_damage[index])
+                warnings.push_back(printable(*damage));
             addStream(std::move(files[index]));
+        }
+    }
+
+    void restoreChunks(CacheReader& reader, const std::vector<std::unique_ptr<TaskFile>>& files)
+    {
+        m_callees.load(reader, m_processes);
+        if (reader(m_damage); m_damage.size() != files.size())
+            throw Failure("it is the index of other threads");
+        for (const auto& file : files) {
+            std::vector<uint64_t> starts;
+            reader(starts);
+            file->setChunkStarts(std::move(starts));
         }
     }
 
@@ -194,12 +220,14 @@ private:
     ValueReader m_values;
     Signatures m_signatures;
     std::optional<EventTypes> m_types;
+    /// The files of threads come first.
     std::vector<std::unique_ptr<Source>> m_sources;
+    /// By file of a thread.
+    std::vector<std::optional<std::string>> m_damage;
 };
 
 Format::Match recognise(const Input& input)
 {
-    // A file dialog cannot choose a folder, so its `info` stands for it.
     if (input.file)
         return input.head.starts_with(kInfoMagic) ? Format::Match::Certain : Format::Match::No;
     const Folder folder(input.path);
@@ -214,7 +242,7 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
     if (input.file && path.filename() != "info")
         throw Failure("it is one file of a uftrace recording. Open the folder that holds it.");
     return std::make_shared<UftraceRecording>(
-        input.file ? std::filesystem::absolute(path).parent_path() : path, input.symbols, progress);
+        input.file ? std::filesystem::absolute(path).parent_path() : path, input, progress);
 }
 
 } // namespace
@@ -224,7 +252,10 @@ namespace tracefin {
 
 Format uftraceFormat()
 {
-    return {"uftrace.data", uftrace::recognise, uftrace::open};
+    return {"uftrace.data", uftrace::recognise,
+            uftrace::open,  Storage::of<uftrace::UftraceRecording>(reopenRecording),
+            true,           48 << 20,
+            "info"};
 }
 
 } // namespace tracefin

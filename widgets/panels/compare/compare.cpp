@@ -184,11 +184,13 @@ private:
         const std::string path = QFile::encodeName(chosen).toStdString();
         if (path.empty() || m_later.expired())
             return;
-        m_comparing.run([request = DocumentRequest{.path = path,
-                                                   .plugins = m_later.lock()->plugins(),
-                                                   .symbols = m_session.traces().back().symbols}](
-                            Progress& progress) { return openDocument(request, progress); },
-                        [this](std::shared_ptr<Document> earlier) { adopt(std::move(earlier)); });
+        m_comparing.run(
+            [request = DocumentRequest{.path = path,
+                                       .plugins = m_later.lock()->plugins(),
+                                       .symbols = m_session.traces().back().symbols,
+                                       .cache = m_session.usesCache ? CacheUse::Usual : CacheUse::None}](
+                Progress& progress) { return openDocument(request, progress); },
+            [this](std::shared_ptr<Document> earlier) { adopt(std::move(earlier)); });
     }
 
     void adopt(std::shared_ptr<Document> earlier)
