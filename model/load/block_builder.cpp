@@ -82,8 +82,8 @@ struct BlockBuilder::Columns {
     Palette<Pid> pids;
 };
 
-BlockBuilder::BlockBuilder(const Schema& schema, Arena& arena)
-    : m_arena(arena), m_namingFields(slot(kGapType) + 1)
+BlockBuilder::BlockBuilder(const Schema& schema, Arena& columns, Arena& palettes)
+    : m_columns(columns), m_palettes(palettes), m_namingFields(slot(kGapType) + 1)
 {
     for (const EventType* type : schema.types()) {
         const std::string& name = type->name();
@@ -213,12 +213,13 @@ Block BlockBuilder::buildOne(std::span<const Event> events, std::vector<uint16_t
     block.m_hasTies = columns.hasTies;
     const size_t tieCount = block.m_hasTies ? size : 0;
     const size_t pidIndexCount = pids.size() == 1 ? 0 : size;
-    uint8_t* to = m_arena.allocate(5 * size + 2 * tieCount + 2 * pidIndexCount + pids.size_bytes() +
-                                   types.size_bytes());
-    block.m_columns = to;
-    appendColumn(to, columns.offsets.data(), size);
+    uint8_t* to = m_palettes.allocate(pids.size_bytes() + types.size_bytes());
+    block.m_palettes = to;
     appendColumn(to, pids.data(), pids.size());
     appendColumn(to, types.data(), types.size());
+    to = m_columns.allocate(5 * size + 2 * tieCount + 2 * pidIndexCount);
+    block.m_columns = to;
+    appendColumn(to, columns.offsets.data(), size);
     for (const Event& event : events.first(tieCount))
         appendColumn(to, &event.tie, 1);
     appendColumn(to, columns.typeIndices.data(), size);

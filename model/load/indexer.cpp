@@ -16,7 +16,7 @@ public:
     Indexer(Trace& trace, const ChunkSelection* part)
         : m_trace(trace),
           m_part(part),
-          m_builder(trace.schema(), trace.m_arena),
+          m_builder(trace.schema(), trace.m_columns, trace.m_palettes),
           m_pendingLosses(trace.streams().size())
     {
     }

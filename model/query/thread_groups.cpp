@@ -1,5 +1,7 @@
 #include "model/query/thread_groups.h"
 
+#include "model/base/number_map.h"
+
 #include <fmt/core.h>
 
 namespace tracefin {
@@ -11,7 +13,7 @@ namespace {
 size_t firstTurnOf(const ThreadTable& threads, ThreadId leader)
 {
     const std::vector<ThreadId>& holders = threads.withPid(threads[leader].pid);
-    auto turn = static_cast<size_t>(std::ranges::find(holders, leader) - holders.begin());
+    auto turn = static_cast<size_t>(std::ranges::lower_bound(holders, leader) - holders.begin());
     const auto isBetween = [&] {
         return turn + 1 < holders.size() && threads[holders[turn + 1]].tookOverPid &&
                !threads[holders[turn]].process && threads[holders[turn - 1]].process;
@@ -39,21 +41,21 @@ std::vector<ThreadGroup> processesOf(const Document& document)
     const ThreadTable& threads = document.threads();
     std::vector<ThreadGroup> processes;
 
-    std::map<std::pair<Pid, size_t>, size_t> places;
+    NumberMap places;
     for (const ThreadId id : threads.ids()) {
         if (!takesPart(document, id))
             continue;
         const Pid pid = threads[id].process.value_or(threads[id].pid);
         const auto leader = pid == threads[id].pid ? id : threads.find(pid, threads[id].life.start);
         const size_t turn = leader ? firstTurnOf(threads, *leader) : 0;
-        const auto [place, isNew] = places.try_emplace({pid, turn}, processes.size());
-        if (isNew) {
-
-            processes.push_back(
-                {fmt::format("process/{}{}", raw(pid), turn > 0 ? fmt::format("/{}", turn) : ""),
-                 std::string(threads[leader.value_or(id)].name()), pid});
-        }
-        processes[place->second].threads.push_back(id);
+        const uint32_t place =
+            places.get(NumberMap::pair(static_cast<uint32_t>(pid), static_cast<uint32_t>(turn)), [&] {
+                processes.push_back(
+                    {fmt::format("process/{}{}", raw(pid), turn > 0 ? fmt::format("/{}", turn) : ""),
+                     std::string(threads[leader.value_or(id)].name()), pid});
+                return static_cast<uint32_t>(processes.size() - 1);
+            });
+        processes[place].threads.push_back(id);
     }
     return processes;
 }

@@ -3,18 +3,22 @@
 // The index: what stays in memory of each event.
 //
 // A stream's index is a list of blocks in time order. A block covers consecutive events of one chunk, and
-// stores them by column, in one allocation of the trace's Arena:
+// has two allocations. One holds its palettes, each in the order of first occurrence:
 //
-//     uint32_t offsets[size]        nanoseconds after `first`, never decreasing
 //     Pid      pids[pidCount]       each pid that occurs, once
 //     TypeId   types[typeCount]     each type that occurs, once
+//
+// The other holds its events, by column:
+//
+//     uint32_t offsets[size]        nanoseconds after `first`, never decreasing
 //     uint16_t ties[size]           only if some event has one
 //     uint8_t  typeIndices[size]    into `types`
 //     uint8_t  pidIndices[size]     into `pids`: who emitted the event
 //     uint8_t  namedIndices[size]   into `pids`: whom it switches to or wakes
 //
 // The last two columns are left out if there is only one pid. `pids` and `types` also summarise the block: a
-// search for a task or an event skips each block that does not list it. Only BlockBuilder writes a block.
+// search for a task or an event skips each block that does not list it. They have an arena of their own, so
+// that such a search reads a fiftieth of an index on disk. Only BlockBuilder writes a block.
 
 #include "model/base/arena.h"
 #include "model/store/schema.h"
@@ -47,15 +51,12 @@ public:
     Pid namedPid(size_t index) const { return pids()[m_pidCount == 1 ? 0 : pidIndices()[m_size + index]]; }
     uint16_t tie(size_t index) const { return m_hasTies ? ties()[index] : 0; }
 
-    /// Every type, and every emitting or named pid, that occurs in the block.
+    /// Every type, and every emitting or named pid, that occurs in the block. The first event's come first.
     std::span<const TypeId> types() const
     {
         return {reinterpret_cast<const TypeId*>(pids().data() + m_pidCount), m_typeCount};
     }
-    std::span<const Pid> pids() const
-    {
-        return {reinterpret_cast<const Pid*>(m_columns + 4 * size()), m_pidCount};
-    }
+    std::span<const Pid> pids() const { return {reinterpret_cast<const Pid*>(m_palettes), m_pidCount}; }
 
     /// How many events are earlier than `time`.
     size_t countBefore(Timestamp time) const;
@@ -70,7 +71,7 @@ private:
         return index;
     }
     const uint32_t* offsets() const { return reinterpret_cast<const uint32_t*>(m_columns); }
-    const uint16_t* ties() const { return reinterpret_cast<const uint16_t*>(types().data() + m_typeCount); }
+    const uint16_t* ties() const { return reinterpret_cast<const uint16_t*>(offsets() + m_size); }
     const uint8_t* typeIndices() const
     {
         return reinterpret_cast<const uint8_t*>(ties() + (m_hasTies ? m_size : 0));
@@ -79,6 +80,7 @@ private:
 
     // The widest columns come first, so that each is aligned.
     const uint8_t* m_columns = nullptr;
+    const uint8_t* m_palettes = nullptr;
     uint16_t m_size = 0;
     uint16_t m_typeCount = 0;
     uint16_t m_pidCount = 0;

@@ -68,7 +68,7 @@ TimeRange ThreadTable::tenure(ThreadId id) const
     if (thread.pid == kIdlePid)
         return {};
     const auto& holders = withPid(thread.pid);
-    const auto self = std::ranges::find(holders, id);
+    const auto self = std::ranges::lower_bound(holders, id);
     return {self == holders.begin() ? kMinTime : thread.life.start,
             self + 1 == holders.end() ? kMaxTime : (*this)[self[1]].life.start};
 }

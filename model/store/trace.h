@@ -79,7 +79,8 @@ private:
     std::shared_ptr<const Chunk> chunk(StreamId stream, uint32_t index) const;
 
     std::shared_ptr<const Recording> m_recording;
-    Arena m_arena;
+    Arena m_columns;
+    Arena m_palettes;
     std::vector<Stream> m_streams;
     TimeRange m_range{Timestamp{}, Timestamp{}};
     std::map<TypeId, int64_t> m_typeCounts;

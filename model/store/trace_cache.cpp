@@ -9,12 +9,13 @@ namespace tracefin {
 
 void Trace::save(CacheWriter& writer) const
 {
-    writer(m_arena, plain(m_range), m_typeCounts, m_pids, m_warnings, m_streams.size());
+    writer(m_columns, m_palettes, plain(m_range), m_typeCounts, m_pids, m_warnings, m_streams.size());
     for (size_t index = 0; index < m_streams.size(); ++index) {
         const auto& [blocks, gaps] = m_streams[index];
         writer(m_recording->streams[index].chunkCount, plain(gaps), blocks.size());
         for (Block block : blocks) {
-            store(&block.m_columns, static_cast<uintptr_t>(writer.placeOf(block.m_columns)));
+            block.m_columns = std::bit_cast<const uint8_t*>(writer.placeOf(block.m_columns));
+            block.m_palettes = std::bit_cast<const uint8_t*>(writer.placeOf(block.m_palettes));
             writer(plain(block));
         }
     }
@@ -27,7 +28,7 @@ Trace::Trace(std::shared_ptr<const Recording> recording, CacheReader& reader) : 
         if (reader(saved); saved != count)
             throw Failure("it is the index of other events");
     };
-    reader(m_arena, plain(m_range), m_typeCounts, m_pids, m_warnings);
+    reader(m_columns, m_palettes, plain(m_range), m_typeCounts, m_pids, m_warnings);
     expect(m_streams.size());
     for (size_t index = 0; index < m_streams.size(); ++index) {
         auto& [blocks, gaps] = m_streams[index];
@@ -37,8 +38,8 @@ Trace::Trace(std::shared_ptr<const Recording> recording, CacheReader& reader) : 
         reserveOnHugePages(blocks, count);
         for (Block block; blocks.size() < count; blocks.push_back(block)) {
             reader(plain(block));
-            block.m_columns =
-                reader.dataAt<uint8_t>(reinterpret_cast<uintptr_t>(block.m_columns), block.size()).data();
+            for (const uint8_t** place : {&block.m_columns, &block.m_palettes})
+                *place = reader.dataAt<uint8_t>(std::bit_cast<uint64_t>(*place), 1).data();
         }
     }
 }

@@ -147,10 +147,13 @@ private:
         return static_cast<size_t>(std::clamp<double>(m_viewport.x(time), 0, m_viewport.width - 1));
     }
     Timestamp startOf(size_t pixel) const { return m_viewport.time(static_cast<double>(pixel)); }
+    /// Zoomed out, it reads only palettes, and so few pages of an index on disk.
     void mark(size_t pixel, bool kept, const Block& block, size_t index)
     {
         if (const Tick::State state = kept ? Tick::Kept : Tick::FilteredOut; state > ticks[pixel].state)
-            ticks[pixel] = {state, block.type(index), m_pid.value_or(block.pid(index))};
+            ticks[pixel] = index == 0
+                               ? Tick{state, block.types().front(), m_pid.value_or(block.pids().front())}
+                               : Tick{state, block.type(index), m_pid.value_or(block.pid(index))};
     }
 
     const Selection& m_selection;
