@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 #include <xxhash.h>
 
+#include <algorithm>
+#include <chrono>
 #include <filesystem>
 
 namespace tracefin {

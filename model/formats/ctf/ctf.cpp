@@ -99,7 +99,7 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
         const uint64_t expected = sizeOf(traces) / kUsualEventSize;
         EventReader reader(*recording, out);
         struct Enough {};
-        constexpr size_t kEventsPerChunk = 2000;
+        constexpr size_t kEventsPerChunk = 1000;
         const auto take = [&](Message& message) {
             if (count / kEventsPerChunk >= input.mostChunks)
                 throw Enough{};

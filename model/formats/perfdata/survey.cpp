@@ -198,7 +198,7 @@ Survey::Survey(std::span<const std::shared_ptr<File>> files, Expansion expansion
                Progress& progress)
     : header(*files.front())
 {
-    constexpr uint64_t kBytesPerChunk = 64 << 10;
+    constexpr uint64_t kBytesPerChunk = 32 << 10;
     const uint64_t limit =
         mostChunks == SIZE_MAX ? UINT64_MAX : header.dataStart + mostChunks * kBytesPerChunk;
     for (const auto& file : files) {
