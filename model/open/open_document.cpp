@@ -57,6 +57,10 @@ public:
 
         const auto start = std::chrono::steady_clock::now();
         const bool hasPreview = showStartOfFile();
+        // A reader's own tables grow with the file, and so do sampled stacks, which the estimate does not
+        // know.
+        bool isCrowded = isFileLargeForMemory();
+        auto backing = isCrowded ? std::make_shared<FileBacking>() : nullptr;
         const auto recording = m_request.content
                                    ? openRecording(Input::of(m_request.path, m_request.content), m_progress)
                                    : openRecording(m_request.path, m_progress, m_request.symbols);
@@ -74,9 +78,9 @@ public:
             m_request.showPreview(load(recording, part));
 
         const uint64_t bytes = estimate && estimate->fitsInFiles() ? estimate->bytesFor({}) : 0;
-        const bool isCrowded = bytes > 0 && crowdsMemory(bytes);
-        const auto backing =
-            isCrowded || bytes > kLargestInMemory ? std::make_shared<FileBacking>() : nullptr;
+        isCrowded |= bytes > 0 && crowdsMemory(bytes);
+        if (isCrowded || bytes > kLargestInMemory)
+            backing = std::make_shared<FileBacking>();
         auto document = keeping(isCrowded ? backing : nullptr, load(recording, {}));
         writeIndex(document, !fits, std::chrono::steady_clock::now() - start > kSlowLoad);
         return document;
@@ -84,6 +88,14 @@ public:
 
 private:
     static constexpr Duration kSlowLoad = 2s;
+
+    bool isFileLargeForMemory() const
+    {
+        constexpr uint64_t kTooSmallToMatter = 16 << 20;
+        std::error_code error;
+        const uint64_t size = m_request.content ? 0 : std::filesystem::file_size(m_request.path, error);
+        return !error && size > kTooSmallToMatter && crowdsMemory(size);
+    }
 
     void findIndex()
     {
