@@ -96,11 +96,14 @@ void timeFrames(Session& session)
     timeline.resize(1920, 1080);
     timeline.show();
     QApplication::processEvents();
+    // The first sweep also waits for the pages of an index on disk.
+    std::printf("frame_uncached %.1f\n", sweep(session, timeline));
     std::printf("frame %.1f\n", sweep(session, timeline));
     session.setFilter("event:sched_switch event:func_entry");
     QElapsedTimer timer;
     timer.start();
     waitFor(timer, isIdle);
+    sweep(session, timeline);
     std::printf("frame_filtered %.1f\n", sweep(session, timeline));
 }
 

@@ -57,6 +57,7 @@ KEEPS_INDEX=1 in_window "$work/billion.dat" filters frames
 row "Reopened in the window; longest stall" "${ms[open_done]} ms; ${ms[stall_opening]} ms" "" "" "1,000; 50 ms"
 row "First rows of a task filter; longest stall" "${ms[task_first]} ms; ${ms[stall_filters]} ms" "" "" "100; 50 ms"
 row "A frame of 40 lanes, 99th percentile; with a filter" "${ms[frame]} ms; ${ms[frame_filtered]} ms" "" "" "16 ms"
+row "The same before its pages are cached" "${ms[frame_uncached]} ms" "" "" ""
 
 for form in pftrace json; do
     [[ -f $work/first.$form ]] || "$tracefin" export "$large" --to +60s -o "$work/first.$form" 2>/dev/null
