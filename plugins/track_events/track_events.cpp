@@ -187,7 +187,7 @@ private:
     }
 
     /// Null if there is nothing to end.
-    const Span* endSpan(Stack& stack, std::vector<Span*>::reverse_iterator ended, Timestamp time)
+    const Span* endSpan(Stack& stack, const std::vector<Span*>::reverse_iterator& ended, Timestamp time)
     {
         if (ended == stack.open.rend()) {
             ++m_data->endsWithoutBegin;
