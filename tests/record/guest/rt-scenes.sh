@@ -9,7 +9,9 @@ state >state.before
 
 for tracer in timerlat osnoise; do
     start $tracer --preset $tracer --stop-on-latency 400ms --duration 60s
-    await started; hog 1 700 >/dev/null &
+    # On Linux 6.12 the threads of osnoise begin only after a second.
+    await '"elapsed_ns":[2-9][0-9]\{9\}'
+    hog 1 700 >/dev/null &
     hog=$!
     finish; kill $hog
 done
