@@ -10,6 +10,7 @@
 #include <QPainter>
 #include <QScrollBar>
 #include <QStandardItemModel>
+#include <QTimer>
 #include <QWheelEvent>
 
 namespace tracefin {
@@ -73,8 +74,14 @@ EventTable::EventTable(Session& session, QWidget* parent)
     connect(m_header, &QHeaderView::sectionResized, this, &EventTable::placeHeader);
     connect(m_header, &QWidget::customContextMenuRequested, this, &EventTable::showColumnMenu);
     connect(&session, &Session::tracesChanged, this, [this] {
-        if (m_session.carrying())
+        if (m_session.carrying()) {
+            // The timeline takes most of the frame that shows a new snapshot, so the rows wait for a later
+            // one.
+            constexpr int kLaterMs = 30;
+            viewport()->setUpdatesEnabled(false);
+            QTimer::singleShot(kLaterMs, this, [this] { viewport()->setUpdatesEnabled(true); });
             return fitColumns(true);
+        }
         m_columns.clear();
         if (m_session.zoom() != m_session.workspace().paddedRange() || !m_session.zoom().contains(m_anchor))
             m_anchor = m_session.zoom().start;
