@@ -237,19 +237,14 @@ void timeJumps(MainWindow& window)
     std::printf("jump %.0f\n", slowest);
 }
 
-/// The best of three ranges that each hold nearly all calls.
+/// A range that holds nearly all calls.
 void timeFlame(Session& session)
 {
     const auto calls = session.traces().front().document->shared<Calls>();
-    double best = 1e9;
-    for (const Duration skipped : {1ms, 2ms, 3ms}) {
-        QElapsedTimer timer;
-        timer.start();
-        callTree(calls, {.scope = {.range = {session.workspace().range().start + skipped, kMaxTime}}},
-                 Progress());
-        best = std::min(best, since(timer));
-    }
-    std::printf("flame %.0f\n", best);
+    QElapsedTimer timer;
+    timer.start();
+    callTree(calls, {.scope = {.range = {session.workspace().range().start + 1ms, kMaxTime}}}, Progress());
+    std::printf("flame %.0f\n", since(timer));
 }
 
 } // namespace

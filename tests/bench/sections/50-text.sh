@@ -19,17 +19,6 @@ make_text_log() {
         }'
 }
 
-# traceshark has no batch mode, so this waits for the line that it prints once its plot is shown.
-time_traceshark() {
-    local start=$EPOCHREALTIME line output viewer
-    exec {output}< <(HOME=$work QT_QPA_PLATFORM=offscreen exec stdbuf -oL traceshark "$1" 2>/dev/null)
-    viewer=$!
-    while read -r -t 600 -u "$output" line && [[ $line != 'tracePlot->show'* ]]; do :; done
-    awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { printf "%.2f", end - start }'
-    kill "$viewer"
-    exec {output}<&-
-}
-
 text_log=$work/kernel.log
 if [[ ! -f $text_log ]]; then
     make_text_log >"$text_log.part"
@@ -40,8 +29,7 @@ if [[ ! -f $text_log ]]; then
 fi
 text_megabytes=$(($(stat -c %s "$text_log") / 1000000))
 
-measure "$tracefin" render "$text_log" -o "$work/text.png"
-traceshark_seconds=$(time_traceshark "$work/kernel-no-flags.log")
+in_turns "$tools/peer-traceshark" "$work/kernel-no-flags.log" -- "${render[@]}" "$text_log"
 row "$text_megabytes MB of kernel text, to a picture" "$seconds s" "" "$(ratio "$text_megabytes" "$seconds") MB/s" "400 MB/s"
-row "The same events in traceshark" "$seconds s" "$traceshark_seconds s" "$(ratio "$traceshark_seconds" "$seconds")×" "3×"
+row "The same events in traceshark" "$seconds s" "$peer_seconds s" "$faster×" "3×"
 row "Peak memory for that text" "$megabytes MB" "" "$(ratio "$megabytes" "$text_megabytes") of the file" "0.5"

@@ -6,7 +6,7 @@ load_exported() {
     shift 2
     [[ -f $file ]] || "$tracefin" export "$large" -o "$file" "$@"
     size=$(($(stat -c %s "$file") / 1000000))
-    measure "$tracefin" info "$file"
+    measure "$tracefin" info --no-cache "$file"
     row "Load $size MB of $title" "$seconds s, $megabytes MB" "" "$(ratio "$size" "$seconds") MB/s" "200 MB/s"
 }
 
@@ -16,8 +16,10 @@ load_exported "Chrome JSON" large.json
 stretched 100000000 "$work/100-million.dat"
 # Without the load that precedes it.
 time_query() {
-    "$tracefin" sql "$work/100-million.dat" "$1" --time 2>&1 >/dev/null | sed -n 's/.*The query took //p'
+    for _ in 1 2 3; do
+        "$tracefin" sql "$work/100-million.dat" "$1" --time 2>&1 >/dev/null | sed -n 's/.*The query took //p'
+    done | awk '{ print $2 == "ms" ? $1 : $1 * 1000 }' | median 1
 }
 row "SQL: one second of switches, by task" "$(time_query "select next_comm, count(*) from sched_switch
-    where ts_ns between (trace_start() + trace_end()) / 2 and (trace_start() + trace_end()) / 2 + 1e9 group by 1")" "" "" "200 ms"
-row "SQL: count every switch" "$(time_query "select count(*) from sched_switch")" "" "" ""
+    where ts_ns between (trace_start() + trace_end()) / 2 and (trace_start() + trace_end()) / 2 + 1e9 group by 1") ms" "" "" "200 ms"
+row "SQL: count every switch" "$(time_query "select count(*) from sched_switch") ms" "" "" ""

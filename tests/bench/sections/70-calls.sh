@@ -11,10 +11,8 @@ if [[ ! -d $call_data ]]; then
     mv "$call_data.part" "$call_data"
 fi
 
-RUNS=1 measure uftrace report --no-pager -d "$call_data"
-uftrace_seconds=$seconds
-measure "$tracefin" table functions "$call_data"
-row "Function table of 10 million calls; uftrace report" "$seconds s" "$uftrace_seconds s" "$(ratio "$uftrace_seconds" "$seconds")×" "15×"
+in_turns uftrace report --no-pager -d "$call_data" -- "$tracefin" table functions --no-cache "$call_data"
+row "Function table of 10 million calls; uftrace report" "$seconds s" "$peer_seconds s" "$faster×" "15×"
 row "Peak memory for those calls" "$megabytes MB" "" "$(ratio "$megabytes" $((call_count / 1000000))) bytes a call" "24"
 
 in_window "$call_data" flame frames

@@ -12,15 +12,7 @@ if [[ ! -f $perf_data ]]; then
 fi
 zstd -qdf "$perf_symbols/kallsyms-2.zst" -o "$work/kallsyms"
 
-# The turn with the median ratio, of five.
-read -r _ ours our_memory theirs their_memory < <(
-    for _ in 1 2 3 4 5; do
-        RUNS=1 measure env DEBUGINFOD_URLS= perf report --force --stdio -i "$perf_data" \
-            --symfs "$perf_symbols/sysroot" --kallsyms "$work/kallsyms"
-        theirs="$seconds $megabytes"
-        RUNS=1 measure "$tracefin" table functions "$perf_data" --sysroot "$perf_symbols/sysroot" --kallsyms "$work/kallsyms"
-        echo "$(ratio "${theirs% *}" "$seconds") $seconds $megabytes $theirs"
-    done | sort -n | sed -n 3p
-)
-row "Function table of a 261 MB perf.data; perf report --stdio" "$ours s, $our_memory MB" "$theirs s, $their_memory MB" \
-    "$(ratio "$theirs" "$ours")×" "5×, in less memory"
+DEBUGINFOD_URLS='' in_turns perf report --force --stdio -i "$perf_data" --symfs "$perf_symbols/sysroot" --kallsyms "$work/kallsyms" \
+    -- "$tracefin" table functions "$perf_data" --sysroot "$perf_symbols/sysroot" --kallsyms "$work/kallsyms"
+row "Function table of a 261 MB perf.data; perf report --stdio" "$seconds s, $megabytes MB" "$peer_seconds s, $peer_megabytes MB" \
+    "$faster×" "5×, in less memory"

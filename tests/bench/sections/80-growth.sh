@@ -3,21 +3,15 @@
 
 # grow SHAPE N WHAT WORD...: runs tracefin with those words, of which @ stands for the trace.
 grow() {
-    local shape=$1 count=$2 what=$3 size file start times=() memories=()
+    local shape=$1 count=$2 what=$3 size file times=() memories=()
     shift 3
     for size in $((count / 10)) "$count"; do
         file=$work/shape-$shape-$size
         [[ -e $file ]] || { "$tools/shapes" "$shape" "$size" "$file.part" && mv "$file.part" "$file"; }
-        RUNS=1 measure "$tracefin" "${@/#@/$file}"
-        memories+=("$megabytes")
-        # The smaller runs are too short for the hundredths of a second that `measure` gives.
-        times+=("$(for _ in 1 2 3 4 5; do
-            start=${EPOCHREALTIME/./}
-            "$tracefin" "${@/#@/$file}" >/dev/null 2>&1
-            echo $(((${EPOCHREALTIME/./} - start) / 1000))
-        done | sort -n | awk 'NR == 1 { print $1 }')")
+        measure "$tracefin" "${@/#@/$file}"
+        times+=("$seconds") memories+=("$megabytes")
     done
-    row "\`$shape\` $count, $what" "${times[1]} ms, ${memories[1]} MB" "a tenth: ${times[0]} ms, ${memories[0]} MB" \
+    row "\`$shape\` $count, $what" "${times[1]} s, ${memories[1]} MB" "a tenth: ${times[0]} s, ${memories[0]} MB" \
         "$(ratio "${times[1]}" "${times[0]}")×, $(ratio "${memories[1]}" "${memories[0]}")×" "15×"
 }
 
