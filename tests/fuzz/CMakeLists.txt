@@ -1,11 +1,9 @@
 # Every build compiles the targets, since core-tests replays the inputs that once broke them.
-add_library(fuzz-targets STATIC targets.cpp tour.cpp)
+add_library(fuzz-targets STATIC board_stream.cpp targets.cpp tour.cpp)
 tracefin_expose(fuzz-targets tests)
 set_property(SOURCE targets.cpp PROPERTY COMPILE_DEFINITIONS TRACEFIN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(fuzz-targets PUBLIC model plugins)
-if(NOT TRACEFIN_SANITIZE)
-    target_compile_options(fuzz-targets PRIVATE -Og)
-endif()
+target_link_libraries(fuzz-targets PUBLIC model plugins PRIVATE tracefin_record)
+target_compile_options(fuzz-targets PRIVATE ${TRACEFIN_COLD_FLAGS})
 
 if(TRACEFIN_FUZZ_FLAGS)
     add_executable(fuzzer fuzzer.cpp)

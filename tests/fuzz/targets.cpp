@@ -14,10 +14,12 @@
 #include "model/query/vocabulary.h"
 #include "model/rules/rule.h"
 #include "model/sql/query.h"
+#include "model/store/cache_file.h"
 #include "model/symbols/debug_info.h"
 #include "model/symbols/kallsyms.h"
 #include "model/view/view_file.h"
 #include "plugins/plugins.h"
+#include "tests/fuzz/board_stream.h"
 #include "tests/fuzz/tour.h"
 
 #include <filesystem>
@@ -172,6 +174,22 @@ bool tryLive(std::string_view content)
     std::erase_if(decoder->segments, [&](const auto&) { return ++index % 3 == 0; });
     return !decoder->segments.empty() &&
            tryTrace(size, [&](Progress& own) { return decoder->opener()(decoder->segments, own); });
+}
+
+bool tryBoard(std::string_view content)
+{
+    const Scratch folder;
+    return receiveFromBoard(content, folder.path() + "/output");
+}
+
+/// Whatever passes the checksums is trusted, so no change may get further than this.
+bool tryIndex(std::string_view content)
+{
+    return unlessRefused([&] {
+        Progress progress;
+        CacheReader(inputOf(content).file).check(content.size() % 2 == 0, progress);
+        return true;
+    });
 }
 
 /// An event's format file, a zero byte, and a payload. A whole trace.dat would get far fewer tries.
@@ -337,6 +355,8 @@ const std::map<std::string, Target>& targets()
         {"protobuf", tryTranscoded<openPerfetto>},
         {"json", tryTranscoded<openChrome>},
         {"live", tryLive},
+        {"board", tryBoard},
+        {"index", tryIndex},
         {"filter", tryFilter},
         {"rules", tryRules},
         {"view", tryView},

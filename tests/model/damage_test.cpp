@@ -3,6 +3,7 @@
 #include "model/formats/format.h"
 #include "model/kernel/kernel_recording.h"
 #include "model/open/extensions.h"
+#include "model/store/cache_file.h"
 #include "plugins/plugins.h"
 #include "tests/fuzz/targets.h"
 #include "tests/fuzz/tour.h"
@@ -138,7 +139,16 @@ private slots:
         std::string ctf;
         for (const auto& entry : fs::directory_iterator(dataFile("profiles/lttng-kernel.ctf")))
             ctf += "\n@@@ " + entry.path().filename().string() + '\n' + readFile(entry.path());
+        const auto index = File::temporary();
+        Progress progress;
+        const auto content = [](CacheWriter& writer) { writer(1); };
+        CacheWriter::write(*index, CacheWriter::measure(content, "label", progress), content, "label",
+                           progress);
+        // The frame of a machine with 4 KiB pages, 8-byte longs and one CPU; then that of the end.
+        const std::array<uint32_t, 9> board{1, 20, 4096, 8, 1, 0, 0, 4, 0};
         const std::map<std::string, std::string> sound{
+            {"board", std::string(reinterpret_cast<const char*>(board.data()), sizeof board)},
+            {"index", index->read(0, index->size())},
             {"ctf", ctf},
             {"perfdata", readFile(dataFile("profiles/lost-samples.perf.data"))},
             {"tracedat", readFile(dataFile("fuzz/sample.dat"))},
