@@ -7,6 +7,7 @@
 #include "model/base/text.h"
 #include "model/formats/format.h"
 #include "model/formats/tracedat/cursor.h"
+#include "model/formats/tracedat/metadata.h"
 #include "model/live/page_recording.h"
 
 namespace tracefin::live {
@@ -61,13 +62,14 @@ public:
 
     Opener opener() const override
     {
-        return [head = m_head, tasks = m_tasks, isCutShort = m_isCutShort](const Segments& run, Progress&) {
-            auto recording = std::make_shared<PageRecording>(head, run);
-            recording->tasks = tasks;
-            for (StreamInfo& stream : recording->streams)
-                stream.cutShort = isCutShort;
-            return recording;
-        };
+        return
+            [head = m_head, names = m_taskNames, isCutShort = m_isCutShort](const Segments& run, Progress&) {
+                auto recording = std::make_shared<PageRecording>(head, run);
+                tracedat::addTaskNames(*names, recording->tasks);
+                for (StreamInfo& stream : recording->streams)
+                    stream.cutShort = isCutShort;
+                return recording;
+            };
     }
 
 private:
@@ -95,7 +97,7 @@ private:
         } else if (kind == Frame::Pages) {
             takePages(payload);
         } else if (kind == Frame::TaskNames) {
-            takeTaskNames(payload);
+            m_taskNames = std::make_shared<const std::string>(payload);
         } else if (kind == Frame::Round) {
             advanceTo(std::exchange(m_newestOfLastRound, m_newest));
         } else {
@@ -136,16 +138,6 @@ private:
         m_waiting.push_back({std::make_shared<const Piece>(std::move(pages)), end});
     }
 
-    void takeTaskNames(std::string_view lines)
-    {
-        m_tasks.clear();
-        while (!lines.empty()) {
-            std::string_view line = takeUntil(lines, '\n');
-            if (const auto pid = parseInteger(takeUntil(line, ' ')); pid && line != "<...>")
-                m_tasks.try_emplace(static_cast<Pid>(*pid), RecordedTask{std::string(line)});
-        }
-    }
-
     void advanceTo(Timestamp horizon)
     {
         if (horizon <= m_horizon)
@@ -163,7 +155,7 @@ private:
     bool m_hasEnded = false;
     bool m_isCutShort = false;
     std::shared_ptr<const KernelRecording> m_head;
-    std::unordered_map<Pid, RecordedTask> m_tasks;
+    std::shared_ptr<const std::string> m_taskNames = std::make_shared<const std::string>();
     Chunk m_chunk;
 
     /// The pages that have events past the horizon, and the weight of those that are in no segment yet.

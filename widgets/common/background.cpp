@@ -40,9 +40,7 @@ void Background::start(Work work)
     m_progress = std::make_shared<Progress>();
     busy.push_back(this);
     workers().start([this, progress = m_progress, work = std::move(work)] {
-        // With every core busy, the window's thread must still win. On Linux this sets one thread's priority.
-        constexpr int kBackgroundNice = 10;
-        setpriority(PRIO_PROCESS, 0, kBackgroundNice);
+        lowerThreadPriority();
         // Cancelling happens on the window's thread too, so whatever passes this test finds `this` alive.
         const Deliver deliver = [&](std::function<void()> result) {
             QMetaObject::invokeMethod(
@@ -85,6 +83,13 @@ void Background::becomeIdle()
 const std::vector<Background*>& Background::busyOnes()
 {
     return busy;
+}
+
+void Background::lowerThreadPriority()
+{
+    // On Linux this sets one thread's priority.
+    constexpr int kNice = 10;
+    setpriority(PRIO_PROCESS, 0, kNice);
 }
 
 void Background::drain()

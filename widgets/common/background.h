@@ -56,6 +56,8 @@ public:
     static const std::vector<Background*>& busyOnes();
     /// Blocks until cancelled work has unwound. Call it before the application object goes.
     static void drain();
+    /// For the calling thread. With every core busy, the window's thread must still win.
+    static void lowerThreadPriority();
 
 Q_SIGNALS:
     /// By the user, from the status bar.

@@ -27,7 +27,7 @@ void Metadata::readBlock(Id id, Cursor& cursor)
     } else if (id == Id::PrintkFormats) {
         m_recording.addPrintkFormats(cursor.sized<uint32_t>());
     } else if (id == Id::CommandLines) {
-        readCommandLines(cursor.sized<uint64_t>());
+        addTaskNames(cursor.sized<uint64_t>(), m_recording.tasks);
     }
 }
 
@@ -48,12 +48,12 @@ void Metadata::readFormats(const std::string& system, Cursor& cursor)
         m_recording.addFormat(system, cursor.sized<uint64_t>());
 }
 
-void Metadata::readCommandLines(std::string_view text)
+void addTaskNames(std::string_view lines, std::unordered_map<Pid, RecordedTask>& tasks)
 {
-    while (!text.empty()) {
-        std::string_view line = takeUntil(text, '\n');
+    while (!lines.empty()) {
+        std::string_view line = takeUntil(lines, '\n');
         if (const auto pid = parseInteger(takeUntil(line, ' ')); pid && line != "<...>")
-            m_recording.tasks.try_emplace(static_cast<Pid>(*pid), RecordedTask{std::string(line)});
+            tasks.try_emplace(static_cast<Pid>(*pid), RecordedTask{std::string(line)});
     }
 }
 

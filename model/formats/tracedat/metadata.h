@@ -44,7 +44,6 @@ public:
 private:
     void readHeaders(Cursor& cursor);
     void readFormats(const std::string& system, Cursor& cursor);
-    void readCommandLines(std::string_view text);
     void readStatistics(std::string_view text);
     void readUname(std::string_view text);
     void readGuest(Cursor& cursor);
@@ -53,6 +52,9 @@ private:
     /// Statistics follow a line that names their instance.
     std::string m_statisticsInstance;
 };
+
+/// From the text of `saved_cmdlines`.
+void addTaskNames(std::string_view lines, std::unordered_map<Pid, RecordedTask>& tasks);
 
 /// Throws Failure unless it is a power of two that a kernel could have used.
 uint32_t checkedPageSize(uint32_t size);

@@ -28,6 +28,12 @@ QString unlessAllFit(const QString& pattern, const QStringList& words, const QSt
     return odd == words.end() ? QString() : complaint.arg(*odd);
 }
 
+/// The same for a line whose words may be quoted.
+QString unlessWordsFit(const QString& pattern, const QString& line, const QString& complaint)
+{
+    return words::hasOpenQuote(line) ? quotes(line) : unlessAllFit(pattern, words::split(line), complaint);
+}
+
 bool isBetween(const QString& text, qint64 least, qint64 most)
 {
     return fits(R"(0|[1-9]\d{0,9})", text) && text.toLongLong() >= least && text.toLongLong() <= most;
@@ -83,10 +89,8 @@ QString port(const QString& text)
 
 QString sshOptions(const QString& text)
 {
-    return words::hasOpenQuote(text)
-               ? quotes(text)
-               : unlessAllFit("[A-Za-z][A-Za-z0-9]*=.+", words::split(text),
-                              QObject::tr("“%1” is not an option of ssh_config, such as ProxyJump=gateway"));
+    return unlessWordsFit("[A-Za-z][A-Za-z0-9]*=.+", text,
+                          QObject::tr("“%1” is not an option of ssh_config, such as ProxyJump=gateway"));
 }
 
 QString functions(const QString& text)
@@ -116,10 +120,8 @@ QString clock(const QString& text)
 
 QString polls(const QString& text)
 {
-    return words::hasOpenQuote(text)
-               ? quotes(text)
-               : unlessAllFit("cpufreq|devfreq|thermal|gpu|meminfo|.*[/=].+", words::split(text),
-                              QObject::tr("“%1” is not a path, cpufreq, devfreq, thermal, gpu or meminfo"));
+    return unlessWordsFit("cpufreq|devfreq|thermal|gpu|meminfo|.*[/=].+", text,
+                          QObject::tr("“%1” is not a path, cpufreq, devfreq, thermal, gpu or meminfo"));
 }
 
 QString quotes(const QString& text)
@@ -129,9 +131,7 @@ QString quotes(const QString& text)
 
 QString environment(const QString& text)
 {
-    return words::hasOpenQuote(text) ? quotes(text)
-                                     : unlessAllFit(R"([A-Za-z_]\w*=.*)", words::split(text),
-                                                    QObject::tr("“%1” is not NAME=value"));
+    return unlessWordsFit(R"([A-Za-z_]\w*=.*)", text, QObject::tr("“%1” is not NAME=value"));
 }
 
 QString folder(const QString& text)

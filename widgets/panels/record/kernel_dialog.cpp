@@ -11,6 +11,15 @@
 #include <csignal>
 
 namespace tracefin {
+namespace {
+
+/// The recorder then reports to the dialog, and ends with it.
+QStringList supervised(const QStringList& arguments)
+{
+    return QStringList{"--progress", "json", "--stop-on-eof"} + arguments;
+}
+
+} // namespace
 
 KernelDialog::KernelDialog(bool isRoot, QWidget* parent) : KernelDialog(isRoot, new KernelForm, parent) {}
 
@@ -48,8 +57,7 @@ QStringList KernelDialog::recorderCommand(const QStringList& arguments) const
 {
     // pkexec would move to root's home, where a command such as ./benchmark is not.
     QStringList words = needsRights() ? QStringList{"pkexec", "--keep-cwd"} : QStringList();
-    words << QString::fromStdString(live::recorderPath());
-    return words << "--progress" << "json" << "--stop-on-eof" << arguments;
+    return words << QString::fromStdString(live::recorderPath()) << arguments;
 }
 
 QString KernelDialog::startingText() const
@@ -63,13 +71,13 @@ void KernelDialog::listEvents()
         return;
     m_heard = {};
     m_askedHost = m_form.hostArguments();
-    runAside(recorderCommand(m_askedHost + QStringList{"--list", "--json"}), startingText());
+    runAside(recorderCommand(supervised(m_askedHost) + QStringList{"--list", "--json"}), startingText());
 }
 
 void KernelDialog::start()
 {
     m_heard = {};
-    run(recorderCommand(commandLine().sliced(1)), startingText());
+    run(recorderCommand(supervised(commandLine().sliced(1))), startingText());
 }
 
 void KernelDialog::stop()
