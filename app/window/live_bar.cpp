@@ -16,7 +16,6 @@ namespace {
 using Source = LiveView::Status::Source;
 
 constexpr int kDotRoom = 26;
-constexpr Duration kLongSilence = 2s;
 
 bool isRecording(const LiveView::Status& status)
 {
@@ -32,7 +31,7 @@ QString detailsOf(const LiveView::Status& status)
     if (!status.held)
         parts << (isRecording(status) ? LiveBar::tr("waiting for the first event")
                                       : LiveBar::tr("no event came"));
-    else if (isRecording(status) && status.silence > kLongSilence)
+    else if (isRecording(status) && status.silence > LiveView::kLongSilence)
         parts << LiveBar::tr("nothing has come for %1 s").arg(status.silence / 1s);
     else if (isRecording(status))
         parts

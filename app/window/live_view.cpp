@@ -7,8 +7,6 @@
 #include <QSplitter>
 #include <QTabBar>
 
-#include <sys/resource.h>
-
 #include <thread>
 
 namespace tracefin {
@@ -37,17 +35,17 @@ std::set<std::string> disabledIn(const Document& document)
 struct LiveView::Run {
     explicit Run(live::Request request) : trace(std::move(request)) {}
 
-    std::pair<SnapshotSettings, int> current()
+    SnapshotSettings current()
     {
         const std::scoped_lock lock(mutex);
-        return {settings, generation};
+        return settings;
     }
+    Snapshot whole(Progress& own) { return trace.whole(current(), own); }
 
     live::LiveTrace trace;
     Progress progress;
     std::mutex mutex;
     SnapshotSettings settings;
-    int generation = 0;
     std::thread thread;
 };
 
@@ -101,17 +99,15 @@ void LiveView::follow(live::Request request, std::function<void(Workspace&)> adj
     sendSettings();
     qApp->installEventFilter(this);
     run->thread = std::thread([this, &own = *run, weak = std::weak_ptr(run)] {
-        constexpr int kBackgroundNice = 10;
-        setpriority(PRIO_PROCESS, 0, kBackgroundNice);
+        Background::lowerThreadPriority();
         try {
             for (bool isLast = false; !isLast;) {
-                const auto [settings, generation] = own.current();
-                auto step = std::make_shared<live::Step>(own.trace.advance(settings, own.progress));
+                auto step = std::make_shared<live::Step>(own.trace.advance(own.current(), own.progress));
                 isLast = step->isLast;
                 // Closing cancels on the window's thread, so whatever passes this test finds `this` alive.
-                const auto deliver = [this, weak, step, generation = generation] {
+                const auto deliver = [this, weak, step] {
                     if (const auto alive = weak.lock(); alive && !alive->progress.isCancelled())
-                        take(std::move(*step), generation);
+                        take(std::move(*step));
                 };
                 QMetaObject::invokeMethod(qApp, deliver, Qt::QueuedConnection);
             }
@@ -135,13 +131,14 @@ void LiveView::close()
         [run](Progress&, const Background::Deliver&) { std::exchange(*run, nullptr)->thread.join(); });
     m_loadingWhole.cancel();
     m_pending.reset();
+    m_lacksNewest = false;
     m_shown.reset();
     m_sinceShown.invalidate();
     m_status = {};
     Q_EMIT statusChanged();
 }
 
-void LiveView::take(live::Step step, int generation)
+void LiveView::take(live::Step step)
 {
     for (const std::string& warning : step.warnings)
         Q_EMIT warned(shown(warning));
@@ -158,7 +155,8 @@ void LiveView::take(live::Step step, int generation)
         m_status.held = step.snapshot->held;
         m_status.eventsPerSecond = static_cast<double>(trace.eventCount()) /
                                    share(std::max(trace.range().length(), Duration(1ms)), 1s);
-        if (generation == m_generation)
+        m_lacksNewest = step.snapshot->generation != m_generation;
+        if (!m_lacksNewest)
             m_pending = std::move(step.snapshot);
     }
     showPending();
@@ -167,8 +165,10 @@ void LiveView::take(live::Step step, int generation)
 
 void LiveView::showPending()
 {
-    if (!m_pending || m_status.isPaused)
+    if (m_status.isPaused)
         return;
+    if (!m_pending)
+        return replaceDiscarded();
     if (m_session.isEmpty())
         return showFirst(*std::exchange(m_pending, std::nullopt));
     // A menu or a dialog is about the snapshot that it was opened on.
@@ -186,6 +186,18 @@ void LiveView::showPending()
         return followingZoom(workspace);
     });
     m_retry.start();
+}
+
+void LiveView::replaceDiscarded()
+{
+    const bool isNextComing = m_status.source == Status::Source::Running && m_status.silence < kLongSilence;
+    if (!m_lacksNewest || isNextComing || m_loadingWhole.isBusy())
+        return;
+    m_loadingWhole.run(std::bind_front(&Run::whole, m_run), [this](Snapshot whole) {
+        if (std::exchange(m_lacksNewest, false))
+            m_pending = std::move(whole);
+        showPending();
+    });
 }
 
 void LiveView::showFirst(const Snapshot& snapshot)
@@ -206,20 +218,17 @@ void LiveView::showWhole()
 {
     if (m_showsWhole || m_loadingWhole.isBusy())
         return;
-    m_loadingWhole.run(
-        [run = m_run](Progress& progress) { return run->trace.whole(run->current().first, progress); },
-        [this](Snapshot whole) {
-            const TimeRange before = m_session.workspace().range();
-            m_session.advance(std::move(whole), [this, before](const Workspace& workspace) {
-                m_showsWhole = true;
-                const TimeRange zoom = workspace.arrangement.zoom;
-                if (const auto& visited = m_session.selected().visited;
-                    visited && visited->range.start < before.start)
-                    QMetaObject::invokeMethod(
-                        this, [this] { m_session.stepInstance(0); }, Qt::QueuedConnection);
-                return zoom.start <= before.start && zoom.end >= before.end ? workspace.paddedRange() : zoom;
-            });
+    m_loadingWhole.run(std::bind_front(&Run::whole, m_run), [this](Snapshot whole) {
+        const TimeRange before = m_session.workspace().range();
+        m_session.advance(std::move(whole), [this, before](const Workspace& workspace) {
+            m_showsWhole = true;
+            const TimeRange zoom = workspace.arrangement.zoom;
+            if (const auto& visited = m_session.selected().visited;
+                visited && visited->range.start < before.start)
+                QMetaObject::invokeMethod(this, [this] { m_session.stepInstance(0); }, Qt::QueuedConnection);
+            return zoom.start <= before.start && zoom.end >= before.end ? workspace.paddedRange() : zoom;
         });
+    });
 }
 
 TimeRange LiveView::followingZoom(const Workspace& workspace) const
@@ -240,13 +249,15 @@ void LiveView::followSession()
             Q_EMIT m_session.timeWanted(m_session.workspace().range().end);
     } else if (traces.size() == 1 && traces.front().document == m_shown.lock()) {
         const auto nameOf = [](const Plugin& plugin) { return plugin.name; };
-        const SnapshotSettings sent = m_run->current().first;
+        const SnapshotSettings sent = m_run->current();
         const Document& document = *traces.front().document;
         if (m_session.workspace().rules != m_rules ||
             !std::ranges::equal(document.plugins(), sent.plugins, {}, nameOf, nameOf) ||
             disabledIn(document) != sent.disabledPlugins) {
             ++m_generation;
+            m_lacksNewest |= m_pending.has_value();
             m_pending.reset();
+            m_loadingWhole.cancel();
         }
     } else if (!traces.empty() || m_sinceShown.isValid()) {
         return close();
@@ -267,9 +278,9 @@ void LiveView::sendSettings()
             settings.viewed = document->trace().range();
         m_rules = m_session.workspace().rules;
     }
+    settings.generation = m_generation;
     const std::scoped_lock lock(m_run->mutex);
     m_run->settings = std::move(settings);
-    m_run->generation = m_generation;
 }
 
 void LiveView::pause()

@@ -17,6 +17,9 @@ class LiveView : public QObject {
     Q_OBJECT
 
 public:
+    /// A source that has sent nothing for this long counts as quiet.
+    static constexpr Duration kLongSilence = 2s;
+
     struct Status {
         enum class Source : uint8_t { None, Running, Stopping, Ended, Failed };
 
@@ -58,8 +61,10 @@ private:
     struct Run;
 
     void close();
-    void take(live::Step step, int generation);
+    void take(live::Step step);
     void showPending();
+    /// Loads the newest events again, if no further snapshot is about to bring them.
+    void replaceDiscarded();
     void showFirst(const Snapshot& snapshot);
     void showWhole();
     TimeRange followingZoom(const Workspace& workspace) const;
@@ -76,8 +81,9 @@ private:
     std::optional<Snapshot> m_pending;
     std::weak_ptr<Document> m_shown;
     bool m_showsWhole = false;
-    /// It counts the changes of plugins, since a snapshot from before one would undo it.
     int m_generation = 0;
+    /// The newest snapshot was discarded, as it was of an earlier generation.
+    bool m_lacksNewest = false;
     std::vector<std::string> m_rules;
     Duration m_width{};
     bool m_isSteering = false;

@@ -271,19 +271,16 @@ Snapshot LiveTrace::load(const Contents& contents, const SnapshotSettings& setti
     if (const auto explainer = document->explainer())
         explainer->prepare(progress);
     Snapshot snapshot{.document = document,
-                      .findings = document->findings(settings.goals.appliedTo({}, *document)),
                       .goals = settings.goals,
+                      .earlierFindings = {.until = std::min(judgesFrom, contents.settled)},
                       .isWhole = contents.isWhole,
-                      .held = contents.held};
-    // Those were judged when more was known of the time before them.
-    std::erase_if(snapshot.findings,
-                  [&, judged = std::min(judgesFrom, contents.settled)](const Finding& finding) {
-                      const auto isOld = [&](const Place& place) { return place.range.end < judged; };
-                      return isOld(finding.place) && std::ranges::all_of(finding.incidents, isOld);
-                  });
+                      .held = contents.held,
+                      .generation = settings.generation};
+    snapshot.findings =
+        snapshot.earlierFindings.withoutJudged(document->findings(settings.goals.appliedTo({}, *document)));
     for (const FindingLog::Entry* entry : earlier) {
         if (Finding finding = FindingLog::findingIn(*entry, *document); !isAmong(finding, snapshot.findings))
-            snapshot.earlierFindings.push_back(std::move(finding));
+            snapshot.earlierFindings.all.push_back(std::move(finding));
     }
     return snapshot;
 }

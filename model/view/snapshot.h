@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/query/timing_goals.h"
+#include "model/view/earlier_findings.h"
 
 namespace tracefin {
 
@@ -13,6 +14,8 @@ struct SnapshotSettings {
     std::vector<Thread> threads;
     /// What a paused view shows. It stays held.
     std::optional<TimeRange> viewed;
+    /// It counts the changes of plugins, since a snapshot from before one would undo it.
+    int generation = 0;
 };
 
 /// A live trace at one moment, analysed. It never changes.
@@ -21,12 +24,13 @@ struct Snapshot {
     /// Of the whole document, by these goals, apart from those that an earlier snapshot could judge better.
     std::vector<Finding> findings;
     TimingGoals goals;
-    /// What earlier snapshots found at times that this one cannot judge.
-    std::vector<Finding> earlierFindings;
+    EarlierFindings earlierFindings;
     /// The document has all that was held.
     bool isWhole = false;
     /// The newest stretch that was held without a hole.
     TimeRange held;
+    /// Of the settings that it was made with.
+    int generation = 0;
 };
 
 } // namespace tracefin

@@ -17,6 +17,7 @@
 #include "model/query/timing_goals.h"
 #include "model/sql/table_lane.h"
 #include "model/symbols/symbol_sources.h"
+#include "model/view/earlier_findings.h"
 
 namespace tracefin {
 
@@ -44,8 +45,7 @@ struct OpenTrace {
     std::optional<CallView> callView;
     /// What it was opened with.
     SymbolSources symbols;
-    /// Of a live trace: what earlier snapshots found.
-    std::vector<Finding> earlierFindings;
+    EarlierFindings earlierFindings;
 
     std::string name() const;
     /// Runs the plugins and the lanes' queries that have not run yet. It may take long, so the window calls

@@ -195,6 +195,34 @@ private Q_SLOTS:
                  nanos(spike));
     }
 
+    /// The snapshot has the spike, but too little before it to judge it.
+    void aFilterListsNoFindingTwice()
+    {
+        LiveWindow ui(4 << 20);
+        std::string text = ui.loop.spike(30);
+        ui.add(text + ui.loop.steady(1500));
+        const Timestamp spike = timestamp(ui.loop.lastSpike);
+        QVERIFY(ui.session().setFilter("task:ctl"));
+        while (ui.session().workspace().range().start < spike) {
+            ui.add(ui.loop.steady(400));
+            QCOMPARE(ui.find<FindingsList>().topLevelItemCount(), 1);
+        }
+    }
+
+    void showsTheEndThoughThePluginsChangedMeanwhile()
+    {
+        LiveWindow ui;
+        ui.press("L");
+        ui.add(ui.loop.steady(500));
+        WindowDriver::click(ui.find<QToolButton>("Stop"), {8, 8});
+        QVERIFY(QTest::qWaitFor([&] { return ui.state() == "Ended"; }, kPatienceMs));
+        ui.session().traces()[0].document->setEnabled("power", false);
+        ui.session().reanalyse();
+        WindowDriver::settle();
+        ui.resume();
+        QVERIFY(!ui.session().documents()[0]->isEnabled("power"));
+    }
+
     void watchesABoardFromTheDialog()
     {
         const std::string stream = StreamReplay(dataFile("dat/inversion.dat")).whole(20ms);

@@ -25,9 +25,11 @@ Session::Findings Session::findIn(const std::vector<OpenTrace>& traces, const st
         const Document& document = *traces[trace].document;
         if (const auto explainer = document.explainer())
             explainer->prepare(progress);
-        for (Finding& finding : known&& trace == 0 ? std::vector(*known) : document.findings(scopes[trace]))
+        const EarlierFindings& earlier = traces[trace].earlierFindings;
+        const bool areKnown = known != nullptr && trace == 0;
+        for (Finding& finding : earlier.withoutJudged(areKnown ? *known : document.findings(scopes[trace])))
             found.all.push_back({trace, std::move(finding)});
-        for (const Finding& finding : traces[trace].earlierFindings) {
+        for (const Finding& finding : earlier.all) {
             if (scopes[trace].has(finding.place))
                 found.all.push_back({trace, finding});
         }
