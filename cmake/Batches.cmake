@@ -3,13 +3,15 @@
 # Names in unnamed namespaces must therefore differ within a folder. -DCMAKE_UNITY_BUILD=OFF compiles each file
 # alone, which suits clangd.
 
-if(NOT DEFINED CMAKE_UNITY_BUILD AND NOT TRACEFIN_SANITIZE)
+if(NOT DEFINED CMAKE_UNITY_BUILD)
     set(CMAKE_UNITY_BUILD ON)
 endif()
 
 # From version 13 on x86, GCC refuses the precompiled header to a file that lacks these parts of -O2.
 set(TRACEFIN_COLD_FLAGS -Og)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13
+if(TRACEFIN_SANITIZE)
+    set(TRACEFIN_COLD_FLAGS -O0)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13
         AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
     list(APPEND TRACEFIN_COLD_FLAGS -munroll-only-small-loops -mvzeroupper)
 endif()
@@ -63,7 +65,7 @@ function(tracefin_batch target)
             endif()
             if(group MATCHES "-api$")
                 set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS -fvisibility=default)
-            elseif(group MATCHES "-cold$")
+            elseif(group MATCHES "-cold$" AND NOT TRACEFIN_SANITIZE) # Clang wants the flags of the precompiled header.
                 set_property(SOURCE ${unit} PROPERTY COMPILE_OPTIONS "$<$<CONFIG:Release>:${TRACEFIN_COLD_FLAGS}>")
             endif()
         endforeach()
