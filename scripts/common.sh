@@ -33,6 +33,9 @@ install_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
+# median COLUMN: of the lines on standard input.
+median() { cut -d' ' -f"$1" | sort -g | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'; }
+
 # build [CMAKE_OPTION...]: configures and builds $BUILD_DIR (build/), or only its $TARGETS.
 build() {
     local directory=${BUILD_DIR:-$root/build} targets
