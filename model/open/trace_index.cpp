@@ -24,10 +24,15 @@ const std::string& thisBuild()
     return build;
 }
 
+/// The /dev/fd/N of a pipe or of a deleted file leads to no name. It stays as it is, so that it is stamped.
 std::string realPath(const std::string& path)
 {
-    std::error_code ignored;
-    return path.empty() ? "" : std::filesystem::weakly_canonical(std::filesystem::absolute(path), ignored);
+    if (path.empty())
+        return {};
+    std::error_code error;
+    const std::filesystem::path whole = std::filesystem::absolute(path);
+    const std::filesystem::path real = std::filesystem::weakly_canonical(whole, error);
+    return (error ? whole : real).string();
 }
 
 } // namespace
@@ -108,15 +113,14 @@ std::shared_ptr<Document> TraceIndex::restore(const std::vector<Plugin>& plugins
 
 void TraceIndex::save(const Document& document, Progress& progress) const
 {
-    const auto checkUnchanged = [&] {
-        if (!canBeSaved() || !m_label.files.areCurrent())
-            throw Failure("the trace has changed while it was read");
-    };
+    if (!canBeSaved())
+        throw Failure("one of its files is a pipe, or is still being written");
+    if (!m_label.files.areCurrent())
+        throw Failure("the trace has changed while it was read");
     const auto content = [&](CacheWriter& writer) {
         saveRecording(document.trace().recording(), writer);
         document.save(writer);
     };
-    checkUnchanged();
     const std::string label = m_label.text();
     const uint64_t size = CacheWriter::measure(content, label, progress);
     m_folder.publish(m_name, size,

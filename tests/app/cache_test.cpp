@@ -242,6 +242,15 @@ private Q_SLOTS:
         QCOMPARE(other->trace().eventCount(), 300'000);
     }
 
+    void symbolsFromAPipeAreNotTakenForNone()
+    {
+        runTracefin({"index", m_steady});
+        QVERIFY(isCached(m_steady));
+        const std::string piped = "echo 'ffffffff81000000 T _text' | \"$0\" ";
+        VERIFY_CONTAINS(runShell(piped + "info --json --kallsyms /dev/fd/3 \"$1\" 3<&0", m_steady).out,
+                        "\"cached\":false");
+    }
+
     void isPrivate()
     {
         QCOMPARE(runShell("umask 0; \"$0\" index \"$1\"", m_steady).status, 0);
