@@ -1,6 +1,7 @@
 #include "model/export/perfetto_packets.h"
 #include "model/formats/perfetto/ftrace_types.h"
 #include "model/formats/text/event_text.h"
+#include "model/kernel/printed_message.h"
 
 namespace tracefin::exporting {
 namespace {
@@ -88,7 +89,7 @@ private:
             found = m_plans.emplace(event.type, planOf(type)).first;
         Plan& plan = found->second;
         const std::string line = plan.mayMark ? textOf(type, event) : std::string();
-        const bool isMarker = text::isStructuredMarker(line);
+        const bool isMarker = isAtraceMarker(line);
         if (plan.sources.try_emplace(m_cpu, event.stream).first->second != event.stream &&
             type.name() != "print" && !isMarker)
             return;

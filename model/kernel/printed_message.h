@@ -42,6 +42,12 @@ struct PrintedMessage {
     void parse(std::span<const PrintedArgument> arguments = {});
 };
 
+/// Whether it starts like "B|12|name", as Android's markers do.
+constexpr bool isAtraceMarker(std::string_view text)
+{
+    return text == "E" || (text.size() >= 2 && text[1] == '|' && text[0] >= 'A' && text[0] <= 'Z');
+}
+
 /// All of `word` as a decimal, real or 0x number; absent if it is none.
 Value numberInWord(std::string_view word);
 /// All of `word` as hexadecimal, with or without 0x.

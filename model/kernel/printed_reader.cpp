@@ -41,11 +41,6 @@ size_t shapeOf(const PrintedMessage& message)
     return digest;
 }
 
-bool isAtraceMarker(std::string_view text)
-{
-    return text == "E" || (text.size() >= 2 && text[1] == '|' && text[0] >= 'A' && text[0] <= 'Z');
-}
-
 } // namespace
 
 void PrintedSurvey::add(const PrintedMessage& message)

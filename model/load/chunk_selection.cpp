@@ -150,6 +150,20 @@ ChunkSelection MemoryEstimate::chunksFor(const LoadLimits& limits) const
     return part;
 }
 
+std::optional<ChunkSelection> firstChunksOf(const Recording& recording)
+{
+    constexpr size_t kWorthShowing = 2048;
+    constexpr size_t kShown = 256;
+    const size_t total = chunksIn(recording);
+    if (total < kWorthShowing)
+        return std::nullopt;
+    ChunkSelection start{.start = kMaxTime};
+    // The same share of each stream is about the same time.
+    for (const StreamInfo& stream : recording.streams)
+        start.chunks.push_back({0, (stream.chunkCount * kShown + total - 1) / total});
+    return start;
+}
+
 std::optional<MemoryEstimate> estimateIfLarge(const std::shared_ptr<const Recording>& recording)
 {
     constexpr size_t kTooFewToMatter = 64;

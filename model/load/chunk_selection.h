@@ -63,6 +63,8 @@ private:
     std::vector<double> m_events;
 };
 
+/// For a quick first picture. Empty if the whole would not keep anyone waiting.
+std::optional<ChunkSelection> firstChunksOf(const Recording& recording);
 /// Empty if it is too small to matter.
 std::optional<MemoryEstimate> estimateIfLarge(const std::shared_ptr<const Recording>& recording);
 /// "14 GB", "350 MB"

@@ -10,23 +10,6 @@
 namespace tracefin {
 namespace {
 
-/// For a quick first picture. Empty if the whole would not keep anyone waiting.
-std::optional<ChunkSelection> firstChunksOf(const Recording& recording)
-{
-    constexpr size_t kWorthShowing = 2048;
-    constexpr size_t kShown = 256;
-    size_t total = 0;
-    for (const StreamInfo& stream : recording.streams)
-        total += stream.chunkCount;
-    if (total < kWorthShowing)
-        return std::nullopt;
-    ChunkSelection start{.start = kMaxTime};
-    // The same share of each stream is about the same time.
-    for (const StreamInfo& stream : recording.streams)
-        start.chunks.push_back({0, (stream.chunkCount * kShown + total - 1) / total});
-    return start;
-}
-
 /// A larger load goes into files even if memory has room, so that the kernel can give that to others.
 constexpr uint64_t kLargestInMemory = 2'000'000'000;
 

@@ -32,7 +32,6 @@ public:
 
     // The rest is for when the reader has finished.
     size_t size() const { return m_stacks.size(); }
-    size_t frameCount() const { return m_frames.size(); }
     Stack operator[](uint32_t stack) const { return m_stacks[stack]; }
     const StackFrame& frame(uint32_t id) const { return m_frames[id]; }
     /// As the field `callchain` reads: for each frame the function, a tab and the object, innermost first.

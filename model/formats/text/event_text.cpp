@@ -1,5 +1,6 @@
 #include "model/formats/text/event_text.h"
 
+#include "model/kernel/printed_message.h"
 #include "model/kernel/task_state.h"
 
 namespace tracefin::text {
@@ -36,11 +37,6 @@ void takeProbePlace(Text& info, Fields& into)
 
 } // namespace
 
-bool isStructuredMarker(Text text)
-{
-    return text == "E" || (text.size() >= 2 && text[1] == '|' && text[0] >= 'A' && text[0] <= 'Z');
-}
-
 Text EventText::takeName(Text& text)
 {
     Text rest = text;
@@ -73,7 +69,7 @@ bool EventText::parseFields(Piece::Type& type, Text info)
     take(info, "[FAILED TO PARSE] ");
     const KnownEvent* known = type.known;
     if (!known) {
-        if (isStructuredMarker(info))
+        if (isAtraceMarker(info))
             m_fields.push_back({"buf", Kind::String, 0, info});
         takeProbePlace(info, m_fields);
         parseLooseFields(info, m_fields);
@@ -125,7 +121,7 @@ bool EventText::write(const LineHead& head, const Piece::Type& type, Text info)
     writeFields(m_fields, m_piece.out);
     // A plain marker may go on in the next line.
     const auto marker = markerText();
-    if (m_entry && (!marker || isStructuredMarker(*marker)) && m_piece.out.save(m_entry->value.fields)) {
+    if (m_entry && (!marker || isAtraceMarker(*marker)) && m_piece.out.save(m_entry->value.fields)) {
         m_entry->setKey(head.rest);
         m_entry->value.type = type.key;
         m_entry->value.infoStart = static_cast<uint8_t>(info.data() - head.rest.data());

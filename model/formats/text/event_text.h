@@ -54,7 +54,4 @@ private:
     std::set<Text> m_unnamedSeen;
 };
 
-/// Whether it starts like "B|…", as Android's markers do.
-bool isStructuredMarker(Text text);
-
 } // namespace tracefin::text

@@ -1,6 +1,7 @@
 #include "model/formats/text/call_graph.h"
 #include "model/formats/text/dialect.h"
 #include "model/formats/text/event_text.h"
+#include "model/kernel/printed_message.h"
 
 #include <fmt/core.h>
 
@@ -49,7 +50,7 @@ public:
         if (m_events.writeAgain(head) || startStack(head) || writeCall(head) ||
             !m_events.writeKernelText(head))
             return true;
-        if (const auto text = m_events.markerText(); text && !isStructuredMarker(*text))
+        if (const auto text = m_events.markerText(); text && !isAtraceMarker(*text))
             m_marker = {std::string(*text), std::string(head.rest), m_piece.stats.strayLineCount};
         return true;
     }
