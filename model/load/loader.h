@@ -10,8 +10,7 @@
 // the analyses consume what the round before has read. Within a round, each stream's chunks form a queue, and
 // a worker keeps to one queue for as long as it can:
 //
-//   1. The worker decodes a chunk, and the handler prepares it. Any number of chunks are at this step at
-//   once.
+//   1. The worker decodes a chunk, and the handler prepares it. Many chunks can be at this step at once.
 //   2. When the chunk before it has been admitted, the handler admits it. Analyses that treat each stream
 //      alone get its events now, while they are in the core's cache.
 //   3. For the other analyses, the worker reduces each event to a note. They get those in the next round.

@@ -34,7 +34,7 @@ public:
 
     uint64_t replace(size_t /*leaf*/, uint64_t key)
     {
-        // PerStream from the rest, since the next turn waits for this alone.
+        // Apart from the rest, since the next turn waits for this alone.
         m_winner = std::min(key, std::bit_cast<Bits>(m_rungs[0])[0]);
         const Pair added{std::bit_cast<double>(key), std::bit_cast<double>(key)};
         const Pair afterLast =

@@ -3,10 +3,11 @@
 namespace tracefin {
 namespace {
 
-class CrowdLegend final : public SpanLegend {
+class OverflowLegend final : public SpanLegend {
 public:
-    CrowdLegend(std::shared_ptr<const std::vector<Span>> crowd, std::shared_ptr<const SpanLegend> legend)
-        : m_overflow(std::move(crowd)), m_legend(std::move(legend))
+    OverflowLegend(std::shared_ptr<const std::vector<Span>> overflow,
+                   std::shared_ptr<const SpanLegend> legend)
+        : m_overflow(std::move(overflow)), m_legend(std::move(legend))
     {
     }
 
@@ -74,9 +75,9 @@ void SpanStack::addTo(Lane& lane, const std::shared_ptr<const void>& owner,
     for (const SpanRow& row : m_rows)
         lane.layers.push_back({{owner, &row.spans}, legend, depth++});
     if (!m_overflow.empty()) {
-        const std::shared_ptr<const std::vector<Span>> crowd(owner, &m_overflow);
+        const std::shared_ptr<const std::vector<Span>> overflow(owner, &m_overflow);
         lane.layers.push_back(
-            {{owner, &m_overflowEnds.spans}, std::make_shared<CrowdLegend>(crowd, legend), depth});
+            {{owner, &m_overflowEnds.spans}, std::make_shared<OverflowLegend>(overflow, legend), depth});
     }
 }
 

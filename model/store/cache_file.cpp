@@ -130,13 +130,13 @@ void CacheWriter::addArena(const Arena& arena)
         for (const std::span<uint8_t>& whole : shard.slabs) {
             const auto used =
                 whole.first(whole.size() - (&whole == &shard.slabs.back() ? shard.free.size() : 0));
-            const bool leaves = used.size() >= kWorthMapping;
-            if (leaves)
+            const bool isLarge = used.size() >= kWorthMapping;
+            if (isLarge)
                 alignTo(kAlignment);
             const Slab slab{used, nextPlace()};
             m_slabs[reinterpret_cast<uintptr_t>(used.data() + used.size())] = slab;
-            if (leaves)
-                m_leaving.push_back({used.first(used.size() / kAlignment * kAlignment), slab.place});
+            if (isLarge)
+                m_toRemap.push_back({used.first(used.size() / kAlignment * kAlignment), slab.place});
             put(used.data(), used.size());
         }
     }
@@ -194,9 +194,9 @@ void CacheWriter::flush()
         failToWrite();
 
     // The bytes are the same, and the swap is atomic, so other threads may go on reading them.
-    for (; !m_leaving.empty() && m_leaving.front().place + m_leaving.front().bytes.size() <= end;
-         m_leaving.pop_front()) {
-        const auto [bytes, place] = m_leaving.front();
+    for (; !m_toRemap.empty() && m_toRemap.front().place + m_toRemap.front().bytes.size() <= end;
+         m_toRemap.pop_front()) {
+        const auto [bytes, place] = m_toRemap.front();
         std::ignore = mmap(bytes.data(), bytes.size(), PROT_READ, MAP_SHARED | MAP_FIXED, descriptor,
                            static_cast<off_t>(place));
     }

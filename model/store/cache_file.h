@@ -80,7 +80,7 @@ private:
     std::map<uintptr_t, Slab> m_slabs;
     Slab m_lastSlab;
     /// Those that will be mapped from the file once it has them.
-    std::deque<Slab> m_leaving;
+    std::deque<Slab> m_toRemap;
 };
 
 class DamagedCache : public Failure {

@@ -109,7 +109,7 @@ const PieceReader::Type& PieceReader::typeOf(const Attribute& attribute)
 
 void PieceReader::begin(const Origin& origin, TypeKey type, uint8_t flags, uint8_t preemptCount)
 {
-    const bool isTotal = !isRealTime(origin.time);
+    const bool isTotal = !isOrdinaryTime(origin.time);
     const Timestamp time = timestamp(static_cast<int64_t>(isTotal ? m_survey.lastTime : origin.time));
     m_out.begin(streamOf(origin.cpu), type, time, origin.thread, flags, preemptCount);
     m_totals.latest = std::max(m_totals.latest, time);

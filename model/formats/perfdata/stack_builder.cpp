@@ -148,7 +148,7 @@ uint32_t StackBuilder::push(uint32_t caller, uint32_t frame)
 uint32_t StackBuilder::stackOf(const Sample& sample, CpuMode mode)
 {
     const Header& header = m_survey.header;
-    m_time = isRealTime(sample.time) ? sample.time : m_survey.lastTime;
+    m_time = isOrdinaryTime(sample.time) ? sample.time : m_survey.lastTime;
     m_space = m_survey.processes.spaceOf(sample.process, m_time);
     m_path.clear();
     m_frameCount = 0;

@@ -179,7 +179,7 @@ private:
             return;
         for (const Sample::Counter counter : m_sample.counters)
             m_totals.advance(m_sample, counter);
-        if (isRealTime(m_sample.time)) {
+        if (isOrdinaryTime(m_sample.time)) {
             m_survey.firstTime = std::min(m_survey.firstTime, m_sample.time);
             m_survey.lastTime = std::max(m_survey.lastTime, m_sample.time);
         }

@@ -45,7 +45,7 @@ struct Survey {
     std::vector<Piece> pieces;
     /// The user's part of a call chain that the kernel wrote later, by the cookie that stands in its place.
     std::unordered_map<uint64_t, Extent> deferredChains;
-    /// Of the samples that have a real time.
+    /// Of the samples that have an ordinary time.
     uint64_t firstTime = UINT64_MAX;
     uint64_t lastTime = 0;
     bool hasTaskSwitches = false;
@@ -58,7 +58,7 @@ struct Survey {
 };
 
 /// perf stamps its totals of time off the CPU with a time that sorts after all others.
-constexpr bool isRealTime(uint64_t time)
+constexpr bool isOrdinaryTime(uint64_t time)
 {
     return time < static_cast<uint64_t>(nanos(kMaxTime));
 }

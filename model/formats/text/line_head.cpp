@@ -176,9 +176,9 @@ bool parsePerfColumns(Text columns, LineHead& head)
     if (takeLast(columns, "/"))
         head.process = takeLastPerfPid(columns);
     head.pid = pid.value_or(Pid{});
-    const bool isPerStream = skipLastBlanks(columns) > 0 || columns.empty();
+    const bool followsBlank = skipLastBlanks(columns) > 0 || columns.empty();
     head.task = columns;
-    return pid && isPerStream;
+    return pid && followsBlank;
 }
 
 /// Calls `parse` with what is left of each time that ends in a colon, until it is content.
