@@ -76,7 +76,7 @@ CallPanel::CallPanel(Session& session)
             applyTypedFilter();
     });
     connect(&session, &Session::tracesChanged, this, &CallPanel::adoptTraces);
-    connect(&session, &Session::scopeChanged, this, &CallPanel::refreshIfVisible);
+    connect(&session, &Session::scopeChanged, this, &CallPanel::refreshWhenVisible);
     adoptTraces();
 }
 
@@ -128,20 +128,7 @@ void CallPanel::adoptTraces()
     m_mine->setVisible(m_calls && (m_calls->functions.areMixed() || typed.onlyMine));
     m_mine->setChecked(std::exchange(typed.onlyMine, false));
     m_filter->setText(QString::fromStdString(toText(typed)));
-    refreshIfVisible();
-}
-
-void CallPanel::refreshIfVisible()
-{
-    m_isStale = !isVisible();
-    if (!m_isStale)
-        refresh();
-}
-
-void CallPanel::showEvent(QShowEvent* /*event*/)
-{
-    if (std::exchange(m_isStale, false))
-        refresh();
+    refreshWhenVisible();
 }
 
 void CallPanel::chooseSource(int index)

@@ -58,7 +58,7 @@ void gatherShares(QHeaderView& header, const std::vector<Column>& columns)
 } // namespace
 
 TablePanel::TablePanel(Session& session, TableInfo table, QWidget* parent)
-    : QWidget(parent),
+    : LazyPanel(parent),
       m_session(session),
       m_table(std::move(table)),
       m_names{m_table.name},
@@ -131,20 +131,12 @@ void TablePanel::setRowTest(RowTest test)
     invalidate();
 }
 
-void TablePanel::showEvent(QShowEvent* /*event*/)
-{
-    if (m_isStale)
-        refresh();
-}
-
 void TablePanel::invalidate()
 {
     m_querying.cancel();
     m_charting.cancel();
     m_instances->dismiss();
-    m_isStale = true;
-    if (isVisible())
-        refresh();
+    refreshWhenVisible();
 }
 
 std::vector<TableQuery> TablePanel::queries(size_t limit) const
@@ -164,7 +156,6 @@ std::vector<TableQuery> TablePanel::queries(size_t limit) const
 
 void TablePanel::refresh()
 {
-    m_isStale = false;
     const bool isNewer = m_session.carrying() && !m_view->entries().empty();
     if (!m_session.carrying())
         m_note->hide();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/query/table_query.h"
+#include "widgets/common/lazy_panel.h"
 #include "widgets/session/session.h"
 #include "widgets/tables/result_view.h"
 
@@ -13,8 +14,8 @@ class DistributionChart;
 class InstanceView;
 
 /// Any plugin's table, within the session's scope. If it has samples, it charts them, and lists those behind
-/// a cell or a bar. It computes nothing while it is hidden.
-class TablePanel : public QWidget {
+/// a cell or a bar.
+class TablePanel : public LazyPanel {
     Q_OBJECT
 
 public:
@@ -35,14 +36,11 @@ Q_SIGNALS:
     /// For a tab that has more to offer for a row.
     void menuOpening(QMenu* menu, const tracefin::RowModel::Entry& entry);
 
-protected:
-    void showEvent(QShowEvent* event) override;
-
 private:
     using Sources = std::vector<std::optional<TableSource>>;
 
     void invalidate();
-    void refresh();
+    void refresh() override;
     std::vector<TableQuery> queries(size_t limit) const;
     const RowModel::Entry* selectedEntry() const;
     std::string currentColumn() const;
@@ -60,7 +58,6 @@ private:
     /// By trace; empty until the rows have come.
     Sources m_sources;
     RowTest m_test;
-    bool m_isStale = true;
     bool m_hasCharts = true;
     int m_sortColumn = -1;
     ResultView* m_view;

@@ -1,6 +1,7 @@
 #include "model/calls/tree_views.h"
 #include "model/compare/latency_change.h"
 #include "model/open/open_document.h"
+#include "widgets/common/lazy_panel.h"
 #include "widgets/common/theme.h"
 #include "widgets/flame/flame_graph.h"
 #include "widgets/panel.h"
@@ -89,7 +90,7 @@ Change inWords(Change change)
     return change;
 }
 
-class ComparePanel final : public QWidget {
+class ComparePanel final : public LazyPanel {
     Q_DECLARE_TR_FUNCTIONS(ComparePanel)
 
 public:
@@ -130,7 +131,7 @@ public:
         connect(m_previous, &QToolButton::clicked, this,
                 [this] { openEarlierRun(previousRunOf(*m_later.lock())); });
         connect(m_page, &QComboBox::currentIndexChanged, this, &ComparePanel::listChanges);
-        connect(m_rates, &QCheckBox::clicked, this, &ComparePanel::compare);
+        connect(m_rates, &QCheckBox::clicked, this, &ComparePanel::refreshWhenVisible);
         connect(
             m_changes->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             [this](const QModelIndex& current) { chart(static_cast<size_t>(std::max(current.row(), 0))); });
@@ -140,15 +141,8 @@ public:
             m_session.goTo(m_session.traces().size() - 1, {longest.range, longest.thread, longest.cpu});
         });
         connect(&session, &Session::tracesChanged, this, &ComparePanel::follow);
-        connect(&session, &Session::scopeChanged, this, &ComparePanel::compare);
+        connect(&session, &Session::scopeChanged, this, &ComparePanel::refreshWhenVisible);
         follow();
-    }
-
-protected:
-    void showEvent(QShowEvent* /*event*/) override
-    {
-        if (m_isStale)
-            compare();
     }
 
 private:
@@ -161,7 +155,7 @@ private:
     {
         const auto later = m_session.isEmpty() ? nullptr : m_session.traces().back().document;
         if (later && later == m_later.lock())
-            return compare();
+            return refreshWhenVisible();
         m_later = later;
         const QFileInfo previous(later ? previousRunOf(*later) : QString());
         m_previous->setText(tr("With %1").arg(menuText(previous.fileName().toStdString())));
@@ -199,13 +193,12 @@ private:
         // A system is recorded for as long as one likes, and a program until it ends.
         m_rates->setChecked(m_earlier && m_earlier->trace().recording().program.empty() &&
                             !m_earlier->trace().cpus().empty());
-        compare();
+        refreshWhenVisible();
     }
 
-    void compare()
+    void refresh() override
     {
-        m_isStale = !isVisible();
-        if (m_isStale || !m_earlier || m_later.expired())
+        if (!m_earlier || m_later.expired())
             return;
         m_comparing.run(
             [earlier = m_earlier, workspace = m_session.workspace(),
@@ -241,8 +234,7 @@ private:
                 m_page->addItem(tr("Latency"), kLatency);
             m_page->addItem(tr("All sums"), "");
             if (!m_comparison.findings.empty())
-                m_page->insertItem(m_comparison.latencies.empty() ? 1 : m_page->count() - 1, tr("Findings"),
-                                   kFindings);
+                m_page->insertItem(1, tr("Findings"), kFindings);
             for (const TableInfo& table : laterTables()) {
                 if (std::ranges::count(m_comparison.changes, table.name, &Change::table) > 0)
                     m_page->addItem(shown(table.title.empty() ? table.name : table.title),
@@ -323,7 +315,6 @@ private:
     std::shared_ptr<Document> m_earlier;
     std::weak_ptr<Document> m_later;
     Comparison m_comparison;
-    bool m_isStale = false;
 
     QToolButton* m_previous = new QToolButton;
     QComboBox* m_page = new QComboBox;

@@ -4,6 +4,7 @@
 #include "model/sql/query.h"
 #include "model/sql/table_lane.h"
 #include "widgets/common/icons.h"
+#include "widgets/common/lazy_panel.h"
 #include "widgets/common/theme.h"
 #include "widgets/panel.h"
 #include "widgets/session/session.h"
@@ -52,7 +53,7 @@ PivotRows rowsOf(const sql::Pivot& pivot, const Workspace& workspace, size_t tra
     return rows;
 }
 
-class PivotPanel final : public QWidget {
+class PivotPanel final : public LazyPanel {
     Q_DECLARE_TR_FUNCTIONS(PivotPanel)
 
 public:
@@ -93,13 +94,6 @@ public:
                 chooseTable(static_cast<int>(table - m_tables.begin()));
         });
         follow();
-    }
-
-protected:
-    void showEvent(QShowEvent* /*event*/) override
-    {
-        if (m_isStale)
-            run();
     }
 
 private:
@@ -199,9 +193,13 @@ private:
     void run()
     {
         m_querying.cancel();
+        refreshWhenVisible();
+    }
+
+    void refresh() override
+    {
         const auto table = std::ranges::find(m_tables, m_pivot.table, &sql::PivotTable::name);
-        m_isStale = !isVisible();
-        if (m_isStale || table == m_tables.end())
+        if (table == m_tables.end())
             return;
         m_table->setCurrentIndex(static_cast<int>(table - m_tables.begin()));
         showChoices(*table);
@@ -249,7 +247,6 @@ private:
     sql::Pivot m_pivot;
     /// Those that were drilled into, the innermost last.
     std::vector<sql::Pivot> m_outer;
-    bool m_isStale = true;
 
     QComboBox* m_table = makeChoice(tr("Table"));
     QHBoxLayout* m_groupRow = new QHBoxLayout;
