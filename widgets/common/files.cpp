@@ -1,5 +1,7 @@
 #include "widgets/common/files.h"
 
+#include "model/formats/format.h"
+
 #include <QBoxLayout>
 #include <QFileDialog>
 #include <QTextBrowser>
@@ -29,6 +31,12 @@ QString beside(const std::string& path, const QString& ending)
     const QFileInfo file(QString::fromStdString(path));
     return (QFileInfo(file.path()).isWritable() ? file.path() + '/' : QString()) + file.completeBaseName() +
            ending;
+}
+
+QString pathOfWholeTrace(const std::string& path)
+{
+    const std::string folder = attempt(path, [&] { return folderOfTrace(path); }).value_or("");
+    return QDir::cleanPath(QFile::decodeName((folder.empty() ? path : folder).c_str()));
 }
 
 void showPage(QWidget* parent, const QString& title, const QString& html, QSize size)

@@ -1,6 +1,7 @@
 #include "model/calls/tree_views.h"
 #include "model/compare/latency_change.h"
 #include "model/open/open_document.h"
+#include "widgets/common/files.h"
 #include "widgets/common/lazy_panel.h"
 #include "widgets/common/theme.h"
 #include "widgets/flame/flame_graph.h"
@@ -33,24 +34,17 @@ struct Comparison {
     std::vector<CallTree::Amount> baseline;
 };
 
-QString pathOf(const Document& document)
-{
-    // A uftrace folder is chosen by its file "info".
-    QString path = QFile::decodeName(document.path().c_str());
-    path.chop(path.endsWith("/info") ? 5 : path.endsWith('/') ? 1 : 0);
-    return path;
-}
-
 /// uftrace and perf keep the run that they would have overwritten.
 QString previousRunOf(const Document& document)
 {
-    return pathOf(document) + ".old";
+    return pathOfWholeTrace(document.path()) + ".old";
 }
 
 QString nameOf(const ComparedRun& run)
 {
-    return "<b>" + shown(pathOf(run.document).toStdString()).section('/', -1).toHtmlEscaped() + "</b> (" +
-           escaped(formatDuration(run.length())) + ')';
+    return "<b>" +
+           shown(pathOfWholeTrace(run.document.path()).toStdString()).section('/', -1).toHtmlEscaped() +
+           "</b> (" + escaped(formatDuration(run.length())) + ')';
 }
 
 Comparison comparisonOf(const ComparedRun& before, const ComparedRun& after, Sums sums, Progress& progress)

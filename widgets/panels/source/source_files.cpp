@@ -6,7 +6,6 @@
 #include <QDir>
 #include <QInputDialog>
 #include <QProcess>
-#include <QRegularExpression>
 #include <QStandardPaths>
 
 namespace tracefin {
@@ -42,8 +41,7 @@ QString findSource(const QString& recorded, const OpenTrace& trace)
     }
     if (!trace.symbols.sysroot.empty())
         candidates << QString::fromStdString(trace.symbols.sysroot) + '/' + recorded;
-    const QString recording =
-        QDir::cleanPath(QString::fromStdString(trace.document->path())).remove(QRegularExpression("/info$"));
+    const QString recording = pathOfWholeTrace(trace.document->path());
     for (const QString& neighbour :
          {QString::fromStdString(trace.document->trace().recording().program), recording})
         candidates << QFileInfo(neighbour).absoluteDir().filePath(recorded);
