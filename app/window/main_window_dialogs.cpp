@@ -1,4 +1,4 @@
-// The actions that ask the user something.
+// What the longer entries of the menus do, with the dialogs that they need.
 
 #include "app/window/main_window.h"
 
@@ -282,7 +282,7 @@ void MainWindow::addBookmark()
 
 void MainWindow::chooseFilter(const std::string& keyword)
 {
-    Filter filter = Filter::parse(m_session.workspace().arrangement.filter).value_or(Filter());
+    Filter filter = m_session.workspace().parsedFilter();
     const std::set<std::string> choices = choicesFor(m_session, keyword);
     std::vector<std::string> names(choices.begin(), choices.end());
     if (keyword == "cpu")

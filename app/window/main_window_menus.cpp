@@ -17,7 +17,6 @@
 #include <QDockWidget>
 #include <QFileDialog>
 #include <QMenuBar>
-#include <QMessageBox>
 
 namespace tracefin {
 namespace {
@@ -26,7 +25,7 @@ constexpr double kZoomStep = 0.7;
 constexpr double kPanStep = 0.15;
 
 /// A submenu that is filled each time it opens.
-void addLiveMenu(QMenu* parent, const QString& title, const std::function<void(QMenu&)>& fill)
+void addDynamicMenu(QMenu* parent, const QString& title, const std::function<void(QMenu&)>& fill)
 {
     QMenu* menu = parent->addMenu(title);
     QObject::connect(menu, &QMenu::aboutToShow, [menu, fill] {
@@ -73,7 +72,7 @@ void MainWindow::buildFileMenu()
     add(
         menu, tr("Open a uftrace &Folder…"), "Ctrl+Shift+O",
         [this] { openPaths(QStringList{QFileDialog::getExistingDirectory(this)}.filter("/")); }, false);
-    addLiveMenu(menu, tr("Open &Recent"), [this](QMenu& recent) {
+    addDynamicMenu(menu, tr("Open &Recent"), [this](QMenu& recent) {
         for (const QString& path : Opener::recentFiles())
             recent.addAction(menuText(path.toStdString()), [this, path] { openPaths({path}); });
     });
@@ -151,7 +150,7 @@ void MainWindow::buildViewMenu()
     addFilterMenu(menu);
     addLanesMenu(menu);
     // On a small screen the last tabs are out of sight.
-    addLiveMenu(menu, tr("Ta&bs"), [this, &tabs = m_panes->tabs()](QMenu& list) {
+    addDynamicMenu(menu, tr("Ta&bs"), [this, &tabs = m_panes->tabs()](QMenu& list) {
         for (int index = 0; index < tabs.count() && !m_session.isEmpty(); ++index)
             addCheck(list, tabs.tabText(index), index == tabs.currentIndex(),
                      [this, title = tabs.tabText(index).replace("&&", "&")] {
@@ -196,7 +195,7 @@ void MainWindow::addFilterMenu(QMenu* parent)
 
 void MainWindow::addSettingsMenus(QMenu* parent)
 {
-    addLiveMenu(parent, tr("&Times"), [this](QMenu& menu) {
+    addDynamicMenu(parent, tr("&Times"), [this](QMenu& menu) {
         const std::array names{tr("&Absolute"), tr("From the &Start"), tr("From &Marker A"),
                                tr("From the &Previous Row")};
         for (size_t mode = 0; mode < names.size(); ++mode)
@@ -205,7 +204,7 @@ void MainWindow::addSettingsMenus(QMenu* parent)
                     [&](Workspace& workspace) { workspace.timeMode = static_cast<TimeMode>(mode); });
             });
     });
-    addLiveMenu(parent, tr("T&heme"), [](QMenu& menu) {
+    addDynamicMenu(parent, tr("T&heme"), [](QMenu& menu) {
         const std::array names{tr("As the &Desktop"), tr("&Light"), tr("Dar&k")};
         for (unsigned choice = 0; choice < names.size(); ++choice) {
             addCheck(menu, names[choice], Settings().value("theme").toUInt() == choice, [choice] {
@@ -214,7 +213,7 @@ void MainWindow::addSettingsMenus(QMenu* parent)
             });
         }
     });
-    addLiveMenu(parent, tr("&Plugins"), [this](QMenu& menu) {
+    addDynamicMenu(parent, tr("&Plugins"), [this](QMenu& menu) {
         for (const Plugin& plugin :
              m_session.isEmpty() ? std::vector<Plugin>() : m_session.documents().front()->plugins()) {
             const bool isOn = m_session.documents().front()->isEnabled(plugin.name);
@@ -268,7 +267,7 @@ void MainWindow::buildGoMenu()
     add(menu, tr("Previous Hit"), "Shift+F3", [this] { m_session.goToHit(-1); });
     menu->addSeparator();
     m_toolActions[Icon::Note] = add(menu, tr("Add or &Edit a Note…"), "M", [this] { addBookmark(); });
-    addLiveMenu(menu, tr("Note&s"), [this](QMenu& list) {
+    addDynamicMenu(menu, tr("Note&s"), [this](QMenu& list) {
         for (const Bookmark& bookmark : m_session.workspace().bookmarks)
             list.addAction(menuText(formatSeconds(bookmark.time, 6) + "  " + bookmark.note),
                            [this, time = bookmark.time] { m_session.centreOn(time); });

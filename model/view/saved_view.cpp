@@ -210,13 +210,12 @@ SavedView SavedView::of(const Workspace& workspace)
             if (workspace.isShown({view.sources.size() - 1, lane.definition.laneId()}))
                 view.sources.back().laneDefinitions.push_back(lane.definition);
         }
-        forEachTask(
-            Filter::parse(arrangement.filter).value_or(Filter()).expression(), [&](const Expression& task) {
-                const ThreadTable& threads = trace.document->threads();
-                const auto found = threads.matching(task.literal);
-                if (!found.empty() && task.literal.ends_with(std::to_string(raw(threads[found.back()].pid))))
-                    view.filterTasks.try_emplace(task.literal, threads[found.back()].name());
-            });
+        forEachTask(workspace.parsedFilter().expression(), [&](const Expression& task) {
+            const ThreadTable& threads = trace.document->threads();
+            const auto found = threads.matching(task.literal);
+            if (!found.empty() && task.literal.ends_with(std::to_string(raw(threads[found.back()].pid))))
+                view.filterTasks.try_emplace(task.literal, threads[found.back()].name());
+        });
     }
     for (const LaneKey& key : arrangement.order)
         view.lanes->push_back(referTo(workspace, key));

@@ -21,7 +21,6 @@ constexpr std::string_view kFormatKey = "tracefin_view";
 constexpr size_t kLargestView = 16 << 20;
 constexpr int kDeepestNesting = 32;
 constexpr std::array<std::string_view, 4> kTimeModes{"absolute", "start", "marker", "previous"};
-constexpr int kTallestLane = 4000;
 
 fs::path folderOf(const std::string& path)
 {
@@ -269,7 +268,7 @@ SavedView viewIn(const Parsed& json, const fs::path& folder)
         view.styles.push_back(
             {laneIn(style.at("lane")),
              {shown.is_null() ? std::nullopt : std::optional(shown.get<bool>()), style.value("pinned", false),
-              style.value("folded", false), std::clamp(style.value("height", 0), 0, kTallestLane)},
+              style.value("folded", false), std::clamp(style.value("height", 0), 0, LaneStyle::kTallest)},
              host.is_null() ? std::nullopt : std::optional(laneIn(host))});
     }
     checkCounts(view);

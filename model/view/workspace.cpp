@@ -178,7 +178,7 @@ TimeRange Workspace::boundedZoom(TimeRange wanted) const
 
 Expression Workspace::expression(size_t trace) const
 {
-    Expression all = Filter::parse(arrangement.filter).value_or(Filter()).expression();
+    Expression all = parsedFilter().expression();
     if (!selectedRange)
         return all;
     all.operands.push_back(

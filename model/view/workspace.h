@@ -63,6 +63,8 @@ struct LaneKey {
 };
 
 struct LaneStyle {
+    static constexpr int kTallest = 4000;
+
     /// Of a child; a top lane is shown if it is in Arrangement::order. The lane itself decides if this is
     /// unset.
     std::optional<bool> shown;
@@ -184,6 +186,8 @@ public:
     TimeRange paddedRange() const;
     /// Moved and cut to lie within the traces, give or take a margin.
     TimeRange boundedZoom(TimeRange wanted) const;
+    /// Empty if its text is wrong.
+    Filter parsedFilter() const { return Filter::parse(arrangement.filter).value_or(Filter()); }
     /// The filter and the selected range, in one trace's own time.
     Expression expression(size_t trace) const;
 

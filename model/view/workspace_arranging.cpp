@@ -250,7 +250,7 @@ void Workspace::showOnlySelected()
 {
     if (!selectedLanes.empty())
         return showOnly(selectedRange ? std::vector(selectedLanes) : std::exchange(selectedLanes, {}));
-    const Expression filter = Filter::parse(arrangement.filter).value_or(Filter()).expression();
+    const Expression filter = parsedFilter().expression();
     const bool onlyExcludes = std::ranges::all_of(
         filter.operands, [](const Expression& term) { return term.kind == Expression::Kind::Not; });
     std::vector<LaneKey> named;

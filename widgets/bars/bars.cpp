@@ -10,13 +10,10 @@
 
 #include <QApplication>
 #include <QBoxLayout>
-#include <QDialog>
 #include <QLineEdit>
 #include <QPainter>
 #include <QProgressBar>
 #include <QPushButton>
-#include <QShortcut>
-#include <QTextBrowser>
 #include <QTimer>
 #include <QToolButton>
 
@@ -207,8 +204,8 @@ void StatusBar::refresh()
     m_summary->setText(parts.join("  ·  "));
     m_warnings->setText(warnings == 1 ? tr("⚠ 1 warning") : tr("⚠ %1 warnings").arg(warnings));
     m_warnings->setVisible(warnings > 0);
-    // This is no tick of the timer. The work that follows each snapshot of a live trace is not worth a
-    // progress bar.
+    // The poll below must not count as time that has passed. The work that follows each snapshot of a live
+    // trace is not worth a progress bar.
     constexpr int kPollsOfGrace = 5;
     m_busyPolls = m_session.carrying() ? -kPollsOfGrace : std::max(m_busyPolls - 1, 0);
     poll();

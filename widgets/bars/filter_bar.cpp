@@ -24,11 +24,6 @@ constexpr size_t kMostChips = 6;
 constexpr int kWidestChip = 220;
 const QString kNamedFilters = "filters";
 
-Filter activeFilter(const Session& session)
-{
-    return Filter::parse(session.workspace().arrangement.filter).value_or(Filter());
-}
-
 /// Looks like one line edit, around the chips and the real one.
 class FilterField final : public QWidget {
 public:
@@ -164,7 +159,7 @@ void FilterBar::commit()
 
 void FilterBar::editLastChip()
 {
-    Filter filter = activeFilter(m_session);
+    Filter filter = m_session.workspace().parsedFilter();
     if (filter.terms.empty())
         return;
     m_edit->setText(QString::fromStdString(filter.terms.back().text));
@@ -193,7 +188,7 @@ void FilterBar::refreshChips()
         item->widget()->hide();
         item->widget()->deleteLater();
     }
-    const Filter filter = activeFilter(m_session);
+    const Filter filter = m_session.workspace().parsedFilter();
     for (size_t index = 0; index < std::min(filter.terms.size(), kMostChips); ++index) {
         const size_t count = index + 1 == kMostChips ? filter.terms.size() - index : 1;
         addChip(count > 1 ? tr("%1 more terms").arg(count) : shown(filter.terms[index].text),

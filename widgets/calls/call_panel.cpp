@@ -163,8 +163,7 @@ void CallPanel::showMenu(FunctionId function, const QPoint& globalPosition)
 {
     if (!m_calls || function == FunctionId::Unknown)
         return;
-    auto* menu = new QMenu(this);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
+    QMenu* menu = newContextMenu(this, m_session);
     addCallActions(*menu, m_session, m_trace, function);
     menu->popup(globalPosition);
 }

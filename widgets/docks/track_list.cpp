@@ -307,9 +307,7 @@ void TrackList::showMenu(const QPoint& point)
     QTreeWidgetItem* item = m_tree->itemAt(point);
     if (!m_items.contains(item))
         return;
-    auto* menu = new QMenu(this);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    connect(&m_session, &Session::tracesChanged, menu, &QMenu::close);
+    QMenu* menu = newContextMenu(this, m_session);
     const std::vector<LaneKey> lanes = lanesOf(item);
     if (lanes.size() == 1 && lanes.front().thread)
         addTaskActions(*menu, m_session, lanes.front().trace, *lanes.front().thread);

@@ -225,9 +225,7 @@ void Inspector::changeEvent(QEvent* event)
 
 void Inspector::showFieldMenu(const std::string& field, const QPoint& point)
 {
-    auto* menu = new QMenu(this);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    connect(&m_session, &Session::tracesChanged, menu, &QMenu::close);
+    QMenu* menu = newContextMenu(this, m_session);
     if (const auto& event = m_session.focus().event)
         addEventActions(*menu, m_session, *event, field);
     menu->addSeparator();

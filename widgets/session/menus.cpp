@@ -35,19 +35,19 @@ void addFieldActions(QMenu& menu, Session& session, const Event& event, const Fi
 
 } // namespace
 
-std::string taskTerm(const ThreadTable& threads, ThreadId thread)
+QMenu* newContextMenu(QWidget* parent, const Session& session)
 {
-    const std::string name(threads[thread].name());
-    return shorthand("task", threads[thread].idleOf                          ? "0"
-                             : threads.matching(name) == std::vector{thread} ? name
-                                                                             : threads[thread].label());
+    auto* menu = new QMenu(parent);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    QObject::connect(&session, &Session::tracesChanged, menu, &QMenu::close);
+    return menu;
 }
 
 void addTaskActions(QMenu& menu, Session& session, size_t trace, ThreadId thread)
 {
     const ThreadTable& threads = session.traces()[trace].document->threads();
     addOnlyAndHide(menu, session, Session::tr("Task %1").arg(menuText(threads[thread].label())),
-                   taskTerm(threads, thread));
+                   shorthand("task", threads[thread].idleOf ? "0" : nameForLimit(threads, thread)));
     if (const LaneKey key = LaneKey::of(trace, thread); !session.workspace().isShown(key)) {
         menu.addAction(Session::tr("Show Its Lane"), [&session, key] { session.showLane(key); });
     }

@@ -4,6 +4,8 @@
 
 namespace tracefin {
 
+/// It deletes itself when it closes, and closes when the traces change, since its entries refer to them.
+QMenu* newContextMenu(QWidget* parent, const Session& session);
 /// "Only this task", "Filter out this task" and "Show its lane".
 void addTaskActions(QMenu& menu, Session& session, size_t trace, ThreadId thread);
 void addCpuActions(QMenu& menu, Session& session, Cpu cpu);
@@ -18,7 +20,5 @@ void addEventActions(QMenu& menu, Session& session, const EventRef& event, const
 
 /// Opens the Pivot tab on a table or a type of event.
 void showPivot(Session& session, const std::string& table);
-/// The filter term for a thread: by its name if that is enough.
-std::string taskTerm(const ThreadTable& threads, ThreadId thread);
 
 } // namespace tracefin

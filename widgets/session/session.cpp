@@ -1,5 +1,5 @@
 // The workspace, its history, and what follows from it. session_focus.cpp has selecting and going places,
-// and session_live.cpp the step from one snapshot to the next.
+// session_calls.cpp the call filters, and session_live.cpp the step from one snapshot to the next.
 
 #include "widgets/session/session.h"
 
@@ -291,7 +291,7 @@ void Session::clearFilter()
 
 void Session::narrowFilter(const std::string& term)
 {
-    Filter filter = Filter::parse(m_workspace.arrangement.filter).value_or(Filter());
+    Filter filter = m_workspace.parsedFilter();
     const auto added = Filter::parse(term);
     if (!added || added->terms.empty())
         return;

@@ -4,7 +4,6 @@
 #include "widgets/common/theme.h"
 #include "widgets/timeline/painting.h"
 
-#include <QApplication>
 #include <QScrollBar>
 #include <QToolTip>
 #include <QWheelEvent>

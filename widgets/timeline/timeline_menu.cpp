@@ -19,8 +19,7 @@ void Timeline::contextMenuEvent(QContextMenuEvent* event)
     if (!hit.box)
         return;
     const ShownLane& lane = *hit.box->shown;
-    auto* menu = new QMenu(this);
-    menu->setAttribute(Qt::WA_DeleteOnClose);
+    QMenu* menu = newContextMenu(this, m_session);
     const Look look = hit.span ? hit.span->legend->look(hit.span->span.label) : Look();
     const auto thread = look.ink == Ink::Task ? ThreadId{look.key} : lane.lane.thread;
     if (hit.span && lane.key.id == kCallsLaneId)
@@ -36,7 +35,6 @@ void Timeline::contextMenuEvent(QContextMenuEvent* event)
     menu->addSeparator();
     addLaneActions(*menu, lane);
     addCounterActions(*menu, lane);
-    connect(&m_session, &Session::tracesChanged, menu, &QMenu::close);
     menu->popup(event->globalPos());
 }
 
@@ -66,12 +64,13 @@ void Timeline::addLaneActions(QMenu& menu, const ShownLane& lane)
         add(lane.style.folded ? tr("Unfold") : tr("Fold"),
             [key](Workspace& own) { own.arrangement.styles[key].folded ^= true; });
     add(tr("Make Lane Taller"), [key, height = m_layout.boxOf(key)->rect.height()](Workspace& own) {
-        own.arrangement.styles[key].height = std::min(2 * height, 4000);
+        own.arrangement.styles[key].height = std::min(2 * height, LaneStyle::kTallest);
     });
     if (const int height = m_layout.boxOf(key)->heightOfAllRows();
         height > m_layout.boxOf(key)->rect.height())
-        add(tr("Show All Levels"),
-            [key, height](Workspace& own) { own.arrangement.styles[key].height = std::min(height, 4000); });
+        add(tr("Show All Levels"), [key, height](Workspace& own) {
+            own.arrangement.styles[key].height = std::min(height, LaneStyle::kTallest);
+        });
     if (lane.style.height > 0)
         add(tr("Reset Height"), [key](Workspace& own) { own.arrangement.styles[key].height = 0; });
 }

@@ -226,8 +226,7 @@ void EventTable::paintLine(QPainter& painter, size_t index) const
     const Theme& theme = Theme::current();
     const Line& line = m_lines[index];
     const QRect row(0, cellRect(index, 0).top(), viewport()->width(), rowHeight());
-    const bool isHit = !m_session.hits().events().parts().empty() &&
-                       line.event.part < m_session.hits().events().parts().size() &&
+    const bool isHit = line.event.part < m_session.hits().events().parts().size() &&
                        m_session.hits().events().contains(line.event);
     painter.fillRect(row, line.event == m_session.focus().event       ? palette().highlight().color()
                           : isHit                                     ? mixed(theme.base, theme.accent, 0.12F)

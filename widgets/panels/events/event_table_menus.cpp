@@ -26,10 +26,8 @@ void EventTable::contextMenuEvent(QContextMenuEvent* event)
     const auto clicked = event->reason() == QContextMenuEvent::Keyboard ? m_session.focus().event
                          : line < m_lines.size()                        ? std::optional(m_lines[line].event)
                                                                         : std::nullopt;
-    auto* menu = new QMenu(this);
+    QMenu* menu = newContextMenu(this, m_session);
     menu->setFont(QApplication::font());
-    menu->setAttribute(Qt::WA_DeleteOnClose);
-    connect(&m_session, &Session::tracesChanged, menu, &QMenu::close);
     if (clicked) {
         const int column = m_header->logicalIndexAt(event->pos().x());
         if (!m_session.markedEvent(1) && m_session.focus().event != clicked)
