@@ -21,13 +21,6 @@ using namespace tracefin::testing;
 
 namespace {
 
-void push(WindowDriver& ui, const QString& name)
-{
-    auto& button = ui.find<QAbstractButton>(name);
-    WindowDriver::click(button, {8, button.height() / 2});
-    WindowDriver::settle();
-}
-
 QStringList namesIn(const QTableView& table)
 {
     QStringList names;
@@ -65,7 +58,7 @@ private Q_SLOTS:
     {
         WindowDriver ui({uftraceSample("ingest.data.old")});
         QVERIFY(ui.showTab("Functions"));
-        push(ui, "Only my code");
+        ui.push("Only my code");
         QVERIFY(namesIn(ui.find<QTableView>("Functions")).filter("std::").isEmpty());
         const auto& findings = *ui.session().findings();
         const auto convoy = std::ranges::find(findings, "lock_wait",
@@ -89,13 +82,13 @@ private Q_SLOTS:
         // The program was built on another machine.
         QVERIFY(ui.find<QLabel>("Source file").text().contains("cannot be read"));
         ui.answerNextDialog(QString::fromStdString(dataFile("calls/ingest.cpp")));
-        push(ui, "Locate");
+        ui.push("Locate");
         const auto& lines = ui.find<QTreeWidget>("Source code");
         QVERIFY(lines.currentItem()->text(2).startsWith("void saveBook("));
 
         const std::string opened = scratchFile("opened");
         Settings().setValue("source/editor", QString::fromStdString("ln -s %f:%l " + opened));
-        push(ui, "Open in Editor");
+        ui.push("Open in Editor");
         QTRY_VERIFY(std::filesystem::is_symlink(opened));
         QCOMPARE(std::filesystem::read_symlink(opened).string(),
                  dataFile("calls/ingest.cpp:") + std::to_string(lines.currentIndex().row() + 1));
@@ -116,9 +109,9 @@ private Q_SLOTS:
     {
         WindowDriver ui({uftraceSample("ingest.data")});
         QVERIFY(ui.showTab("Functions"));
-        push(ui, "Only my code");
+        ui.push("Only my code");
         QVERIFY(ui.showTab("Compare"));
-        push(ui, "The run before");
+        ui.push("The run before");
         QStringList names = namesIn(ui.find<QTableView>("Changes"));
         QVERIFY(names.contains("addOrder") && names.filter("std::").isEmpty());
         QCOMPARE(names.removeDuplicates(), 0);

@@ -33,9 +33,6 @@ using namespace tracefin::testing;
 
 namespace {
 
-// The example's worst delay, from its ground truth.
-constexpr TimeRange kWorst{timestamp(4'345'763'755), timestamp(4'365'785'849)};
-
 struct Example : WindowDriver {
     explicit Example(const std::string& path = sourceFile("resources/example.dat")) : WindowDriver({path}) {}
 

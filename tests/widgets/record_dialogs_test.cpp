@@ -63,7 +63,6 @@ struct Form : WindowDriver {
         edit.clear();
         QTest::keyClicks(&edit, text);
     }
-    void push(const QString& name) { click(find<QPushButton>(name), {9, 9}); }
     QString text(const QString& name) { return find<QPlainTextEdit>(name).toPlainText(); }
     void fillEvents(const QStringList& lines)
     {

@@ -29,12 +29,6 @@ void ask(WindowDriver& driver, const QString& query)
     QTest::keyClick(&driver.find<QPlainTextEdit>("Query"), Qt::Key_Return, Qt::ControlModifier);
 }
 
-void push(WindowDriver& driver, const QString& button)
-{
-    WindowDriver::click(driver.find<QToolButton>(button), {5, 5});
-    WindowDriver::settle();
-}
-
 } // namespace
 
 class SqlPanelsTest : public QObject {
@@ -54,7 +48,7 @@ private Q_SLOTS:
                                              [](const Cells& row) { return row.number("latency_ns"); });
         WindowDriver::click(*result.viewport(), {5, 5});
         QCOMPARE(nanos(*driver.session().workspace().markers[0]), worst.number("ts_ns"));
-        push(driver, "Show as track");
+        driver.push("Show as track");
         QCOMPARE(std::ranges::count(driver.session().lanes(), "Query 1",
                                     [](const ShownLane& shown) { return shown.lane.title; }),
                  1);
@@ -92,7 +86,7 @@ private Q_SLOTS:
         WindowDriver::settle();
         VERIFY_CONTAINS(driver.find<QLabel>("Outcome").text().toStdString(), "Did you mean sched_switch?");
         ask(driver, "with recursive n(x) as (select 1 union all select x + 1 from n) select count(*) from n");
-        push(driver, "Run");
+        driver.push("Run");
         QCOMPARE(driver.find<QLabel>("Outcome").text(), "Stopped.");
     }
 
@@ -102,7 +96,7 @@ private Q_SLOTS:
         driver.command("Tabs Compare");
         driver.answerNextDialog(QString::fromStdString(
             writeScratch("earlier.json", R"([{"ph":"X","name":"a","ts":0,"dur":6}])")));
-        push(driver, "Earlier run");
+        driver.push("Earlier run");
         const QAbstractItemModel& changes = *driver.find<QTableView>("Changes").model();
         QCOMPARE(changes.rowCount(), 1);
         QCOMPARE(changes.index(0, 1).data().toString(), "6.000 µs");
@@ -121,7 +115,7 @@ private Q_SLOTS:
         const QByteArray folder = qgetenv("TMPDIR");
         qputenv("TMPDIR", "/proc");
         qputenv("TRACEFIN_MEMORY", "50");
-        push(driver, "Earlier run");
+        driver.push("Earlier run");
         qunsetenv("TRACEFIN_MEMORY");
         folder.isEmpty() ? qunsetenv("TMPDIR") : qputenv("TMPDIR", folder);
         QVERIFY(std::ranges::any_of(driver.window.findChildren<QLabel*>(), [](const QLabel* label) {

@@ -5,6 +5,7 @@
 #include "widgets/inspector/inspector.h"
 #include "widgets/timeline/timeline.h"
 
+#include <QAbstractButton>
 #include <QApplication>
 #include <QLineEdit>
 #include <QMenu>
@@ -79,6 +80,13 @@ void WindowDriver::type(const QString& text)
 void WindowDriver::click(QWidget& widget, QPoint point, Qt::KeyboardModifiers modifiers)
 {
     QTest::mouseClick(&widget, Qt::LeftButton, modifiers, point);
+    settle();
+}
+
+void WindowDriver::push(const QString& name)
+{
+    auto& button = find<QAbstractButton>(name);
+    click(button, {8, button.height() / 2});
     settle();
 }
 

@@ -8,6 +8,9 @@ class QTableView;
 
 namespace tracefin::testing {
 
+/// The example's worst delay, from its ground truth.
+constexpr TimeRange kWorst{timestamp(4'345'763'755), timestamp(4'365'785'849)};
+
 /// A real main window at 1280×720, worked with mouse and keys as a user would.
 class WindowDriver {
 public:
@@ -36,6 +39,8 @@ public:
     void press(const QString& keys);
     void type(const QString& text);
     static void click(QWidget& widget, QPoint point, Qt::KeyboardModifiers modifiers = {});
+    /// Clicks the button or the check box of that accessible name.
+    void push(const QString& name);
     static void drag(QWidget& widget, QPoint from, QPoint to, Qt::MouseButton button = Qt::LeftButton);
     static void wheel(QWidget& widget, QPoint point, int notches, Qt::KeyboardModifiers modifiers = {});
     /// Right-clicks, then clicks the entry whose text starts so.
