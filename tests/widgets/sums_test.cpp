@@ -80,6 +80,19 @@ private Q_SLOTS:
         }
     }
 
+    void anEmptyCellListsNothing()
+    {
+        WindowDriver ui({dataFile("dat/inversion.dat")});
+        QVERIFY(ui.showTab("Latency"));
+        auto& view = ui.find<QTableView>("Latency");
+        ui.clickCell(view, "rcu_preempt", "For a lock");
+        QCOMPARE(view.currentIndex().data().toString(), "");
+        QVERIFY(!ui.find<QLabel>("What is listed").isVisible());
+        QVERIFY(!ui.session().workspace().markers[0]);
+        ui.clickCell(view, "A-high", "For a lock");
+        QVERIFY(ui.find<QLabel>("What is listed").isVisible());
+    }
+
     // The ground truth has three delays of 19 to 21 ms.
     void aBarListsItsInstances()
     {

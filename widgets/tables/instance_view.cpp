@@ -65,6 +65,8 @@ void InstanceView::dismiss()
 
 void InstanceView::present(const Request& request, const Instances& found)
 {
+    if (found.worst.empty())
+        return;
     // A row's lane, such as that of a device, is its samples' too; but the lane under one CPU is not.
     const auto& row = request.query.row;
     const LaneKey own{request.trace, row && row->place ? row->place->lane : ""};
@@ -94,7 +96,7 @@ void InstanceView::present(const Request& request, const Instances& found)
                  shown(m_list->noun)));
     m_title->setToolTip("<p>" + m_title->text().toHtmlEscaped() + "</p>");
     show();
-    if (found.worst.empty() || !request.goesThere)
+    if (!request.goesThere)
         return;
     const auto wanted =
         found.wanted ? std::ranges::find(m_list->places, placeOf(*found.wanted)) : m_list->places.begin();

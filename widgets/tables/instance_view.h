@@ -29,7 +29,7 @@ public:
 
     explicit InstanceView(Session& session, QWidget* parent = nullptr);
 
-    /// It shows itself once the list is there.
+    /// It shows itself once the list is there. An empty list changes nothing.
     void list(const Request& request);
     void dismiss();
     QSize sizeHint() const override { return {300, 100}; }
