@@ -1,6 +1,7 @@
 #include "app/window/opener.h"
 
 #include "app/window/load_limits_dialog.h"
+#include "model/symbols/missing_symbols.h"
 #include "model/view/view_file.h"
 #include "widgets/common/files.h"
 #include "widgets/common/theme.h"
@@ -238,10 +239,13 @@ void Opener::adopt(const std::vector<OpenTrace>& traces, const OpenRequest& requ
         if (workspace.traces().size() > 1 && !trace.document->trace().range().overlaps(others))
             warnings << tr("%1 does not overlap the others in time. Line it up under File.")
                             .arg(shown(trace.name()));
-        for (const std::string& warning : trace.document->warnings())
-            warnings << (workspace.traces().size() > 1 || traces.size() > 1 ? shown(trace.name()) + ": "
-                                                                            : "") +
-                            shown(warning);
+        const QString whose =
+            workspace.traces().size() > 1 || traces.size() > 1 ? shown(trace.name()) + ": " : QString();
+        for (const std::string& warning : trace.document->warnings()) {
+            // The tabs that show frames say this themselves, beside the button that mends it.
+            if (!warning.starts_with(kMissingSymbolsLead))
+                warnings << whose + shown(warning);
+        }
         if (m_remembers && !trace.fingerprint.empty() && request.viewPath.empty())
             recordRecent(trace.document->path());
     }

@@ -22,6 +22,9 @@ struct MissingSymbols {
     std::string describe() const;
 };
 
+/// How a reader's warning about them begins.
+constexpr const char* kMissingSymbolsLead = "Symbols are missing for";
+
 /// "the kernel, libc.so.6, mixer and 3 more"
 std::string namesOf(std::span<const MissingSymbols> missing);
 

@@ -1,6 +1,7 @@
 #include "model/view/view_file.h"
 #include "tests/support/uftrace_files.h"
 #include "tests/widgets/window_driver.h"
+#include "widgets/bars/bars.h"
 #include "widgets/calls/symbol_bar.h"
 #include "widgets/flame/flame_graph.h"
 
@@ -73,6 +74,7 @@ private Q_SLOTS:
             return driver.find<SymbolBar>("Missing symbols").findChild<QLabel*>()->text();
         };
         QVERIFY(missing().contains("mixer"));
+        QVERIFY(!driver.find<NoticeBar>().message().contains("library+offset"));
         QVERIFY(frameOf(driver.find<FlameGraph>(), "audio::mix_voices").isNull());
 
         driver.answerNextDialog(QString::fromStdString(dataFile("perf/sysroot")));

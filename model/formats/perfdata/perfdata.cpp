@@ -211,12 +211,12 @@ void warnOfSymbols(const std::vector<MissingSymbols>& missing, std::vector<std::
         missing, [](const MissingSymbols& each) { return !each.isKernel && !each.object.starts_with('['); });
     if (!hasKernel && !hasPrograms)
         return;
-    warnings.push_back(
-        fmt::format("Symbols are missing for {}, so frames there read as library+offset. Give the "
-                    "recorded machine's {}{}{}.",
-                    namesOf(missing), hasPrograms ? "files with --sysroot" : "",
-                    hasKernel && hasPrograms ? ", and its " : "",
-                    hasKernel ? "kernel symbols with --kallsyms or --vmlinux" : ""));
+    warnings.push_back(fmt::format("{} {}, so frames there read as library+offset. Give the "
+                                   "recorded machine's {}{}{}.",
+                                   kMissingSymbolsLead, namesOf(missing),
+                                   hasPrograms ? "files with --sysroot" : "",
+                                   hasKernel && hasPrograms ? ", and its " : "",
+                                   hasKernel ? "kernel symbols with --kallsyms or --vmlinux" : ""));
     for (const MissingSymbols& each : missing) {
         if (each.reason == MissingSymbols::Reason::OtherBuild)
             warnings.push_back("Not used for " + each.describe() + '.');
