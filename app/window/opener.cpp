@@ -101,7 +101,12 @@ void Opener::open(OpenRequest request)
         return load(request, view);
     if (!view || m_session.isEmpty())
         return Q_EMIT failed(tr("That file holds filters only. Open a trace first, and then the filters."));
-    m_session.edit([&](Workspace& current) { view->applyTo(current); });
+    QStringList problems;
+    m_session.edit([&](Workspace& current) {
+        for (const std::string& problem : view->applyTo(current))
+            problems << shown(problem);
+    });
+    Q_EMIT opened(problems);
 }
 
 std::string Opener::askForTrace(const std::string& viewFile, const SavedView::Source& source) const

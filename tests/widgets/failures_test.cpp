@@ -114,6 +114,15 @@ private Q_SLOTS:
         QVERIFY(ui.showTab("Broken"));
         QCOMPARE(ui.find<NoticeBar>().message(), "Computing a table failed: no rows today");
     }
+
+    void aFilterFileThatDoesNotFitSaysSo()
+    {
+        WindowDriver ui({dataFile("dat/small.dat")});
+        const std::string filters = R"({"type": "kshark.config.filter", "adv event filter":
+            [{"name": "sched/sched_switch", "condition": "next_prio <"}]})";
+        ui.open({writeScratch("broken-filters.json", filters)});
+        VERIFY_CONTAINS(ui.find<NoticeBar>().message().toStdString(), "was left out");
+    }
 };
 
 TRACEFIN_SUITE(FailuresTest)
