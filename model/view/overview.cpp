@@ -1,5 +1,6 @@
 #include "model/view/overview.h"
 
+#include "model/query/slices.h"
 #include "model/view/sketch.h"
 
 namespace tracefin {
@@ -34,7 +35,7 @@ std::vector<float> loadOver(const Workspace& workspace, const Progress& progress
         parts.push_back({trace.document, nullptr, trace.offset});
         for (const Lane& lane : workspace.lanesOf(index)) {
             progress.check();
-            if (lane.cpu && lane.id == cpuLaneId(*lane.cpu) && !lane.layers.empty()) {
+            if (isCpuLane(lane) && !lane.layers.empty()) {
                 addLoad(lane.layers.front(), {workspace.range().shifted(-trace.offset), kOverviewBins}, load);
                 ++full;
             }
