@@ -4,6 +4,7 @@
 #include "model/budgets/measurement.h"
 #include "model/calls/nesting_cursor.h"
 #include "model/query/table_query.h"
+#include "model/query/time_ranges.h"
 
 #include <fmt/format.h>
 
@@ -69,7 +70,7 @@ std::optional<Timestamp> oldestUnended(const Budget& budget, Document& document)
     if (!hasOne(range))
         return std::nullopt;
     while (range.length() > 1ns) {
-        const Timestamp middle = range.start + range.length() / 2;
+        const Timestamp middle = middleOf(range);
         (hasOne({range.start, middle}) ? range.end : range.start) = middle;
     }
     return range.start;

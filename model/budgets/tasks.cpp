@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/budgets/measurement.h"
+#include "model/query/time_ranges.h"
 #include "model/query/vocabulary.h"
 
 #include <fmt/format.h>
@@ -10,20 +11,6 @@ namespace tracefin::budgets {
 namespace {
 
 using Ranges = std::vector<TimeRange>;
-
-/// Sorts them, and joins those that overlap.
-void join(Ranges& ranges)
-{
-    std::ranges::sort(ranges, {}, &TimeRange::start);
-    Ranges joined;
-    for (const TimeRange range : ranges) {
-        if (!joined.empty() && range.start < joined.back().end)
-            joined.back().end = std::max(joined.back().end, range.end);
-        else
-            joined.push_back(range);
-    }
-    ranges = std::move(joined);
-}
 
 /// Visits the parts of joined ranges that lie within `range`.
 template <typename Visit>
@@ -110,7 +97,7 @@ std::map<Cpu, Ranges> interruptsIn(Document& document)
     if (const auto table = tableOf(document, "irqs"))
         table->samples({}, nullptr, [&](const Sample& each) { interrupts[*each.cpu].push_back(each.range); });
     for (auto& [cpu, ranges] : interrupts)
-        join(ranges);
+        joinOverlapping(ranges);
     return interrupts;
 }
 
@@ -145,7 +132,7 @@ std::vector<Instance> delaysOfCycles(ThreadId thread, Life& life, std::map<Cpu, 
 {
     for (const auto& [run, cpu] : life.runs)
         forEachWithin(interrupts[cpu], run, [&life](TimeRange part) { life.waits.push_back(part); });
-    join(life.waits);
+    joinOverlapping(life.waits);
     std::vector<Instance> delays;
     for (const TimeRange cycle : life.cycles) {
         Duration late{};
@@ -162,7 +149,7 @@ std::vector<Instance> delaysOfCycles(ThreadId thread, Life& life, std::map<Cpu, 
 std::vector<Instance> delaysOfWaits(ThreadId thread, const Life& life, Ranges explained)
 {
     std::ranges::copy(life.queueing, std::back_inserter(explained));
-    join(explained);
+    joinOverlapping(explained);
     std::vector<Instance> delays;
     for (const TimeRange wait : explained)
         delays.push_back({wait.length(), {wait, thread}});

@@ -1,6 +1,7 @@
 #include "model/calls/call_text.h"
 
 #include "model/base/text.h"
+#include "model/query/time_ranges.h"
 #include "model/store/trace.h"
 
 #include <fmt/core.h>
@@ -141,7 +142,7 @@ std::vector<FunctionId> ownFunctionsDuring(const Calls& calls, const ThreadCalls
 {
     std::vector<FunctionId> found;
     for (const auto& level : thread.levels) {
-        const auto call = level->at(range.start + range.length() / 2);
+        const auto call = level->at(middleOf(range));
         if (!call || call->range().clippedTo(range).length() < range.length() / 2)
             break;
         if (calls.functions[FunctionId{call->label}].isMine())

@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/query/explanation_text.h"
+#include "model/query/time_ranges.h"
 
 #include <fmt/core.h>
 
@@ -135,9 +136,8 @@ Answer answerOf(const Explanation& explanation, const Document& document)
     const auto explainer = document.explainer();
     const TimeRange range = explanation.place.range;
     const auto add = [&](Part part, const char* role, ThreadId thread) {
-        answer.parties.push_back(
-            {part, role, thread, document.threads()[thread].label(range.end),
-             explainer ? explainer->priorityAt(thread, range.start + range.length() / 2) : ""});
+        answer.parties.push_back({part, role, thread, document.threads()[thread].label(range.end),
+                                  explainer ? explainer->priorityAt(thread, middleOf(range)) : ""});
     };
     if (explanation.place.thread)
         add(Part::Victim, namesCause ? "Late" : "Task", *explanation.place.thread);

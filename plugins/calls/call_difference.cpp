@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/calls/call_text.h"
+#include "model/query/time_ranges.h"
 #include "model/symbols/lock_functions.h"
 
 #include <fmt/core.h>
@@ -132,7 +133,7 @@ std::optional<PlacedCall> findCall(const Calls& calls, FunctionId function, cons
 {
     for (const ThreadCalls& thread : calls.threads) {
         for (uint32_t level = 0; thread.thread == place.thread && level < thread.levels.size(); ++level) {
-            const auto span = thread.levels[level]->at(place.range.start + place.range.length() / 2);
+            const auto span = thread.levels[level]->at(middleOf(place.range));
             if (span && span->range() == place.range && calls.functions.namesakes()[span->label] == function)
                 return PlacedCall{&thread, level, *span};
         }

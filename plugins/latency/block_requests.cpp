@@ -155,7 +155,7 @@ std::optional<RequestsAhead> requestsAhead(const CauseInputs& inputs, const Bloc
                                return served.empty();
                            });
     }
-    const auto most = std::ranges::max_element(byOwner, {}, [](const auto& entry) { return entry.second; });
+    const auto most = largestIn(byOwner);
     if (most == byOwner.end() || most->second.first < wait.length() / 2 ||
         most->first == request.owner(inputs))
         return std::nullopt;

@@ -135,6 +135,13 @@ struct Cause {
 
 std::vector<Cause> knownCauses();
 
+/// The entry with the largest value, or the end of an empty map.
+template <typename Key, typename Amount>
+auto largestIn(const std::map<Key, Amount>& amounts)
+{
+    return std::ranges::max_element(amounts, {}, [](const auto& entry) { return entry.second; });
+}
+
 /// Those of the events that were found.
 inline std::vector<Evidence> evidenceOf(std::initializer_list<std::optional<LoggedEvent>> events)
 {

@@ -2,6 +2,7 @@
 
 // What is known of a trace when a cause is looked for, and the questions about it that many causes share.
 
+#include "model/query/time_ranges.h"
 #include "plugins/latency/event_log.h"
 #include "plugins/latency/timers.h"
 #include "plugins/shared/task_labels.h"
@@ -106,6 +107,7 @@ public:
 
     /// They cover `range` without holes.
     std::vector<Holder> holdersOf(Cpu cpu, TimeRange range) const;
+    Holder holderAt(Cpu cpu, Timestamp time) const { return holdersOf(cpu, {time, time + 1ns}).front(); }
     Waking wakingOf(ThreadId thread, const sched::Phase& sleep) const;
     /// Whether `waiter` woke `other` in its last run before `time`, as a client does with its server.
     bool hasAsked(ThreadId waiter, ThreadId other, Timestamp time) const;

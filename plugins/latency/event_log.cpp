@@ -94,18 +94,25 @@ void EventLog::scan(StreamId id, const Query& query, bool backwards, const Test&
     }
 }
 
-std::vector<LoggedEvent> EventLog::all(const Query& query, const Test& test) const
+void EventLog::forEach(const Query& query, const std::function<void(const LoggedEvent&)>& visit) const
 {
-    std::vector<LoggedEvent> found;
     if (!has(query.names))
-        return found;
+        return;
     for (const StreamId stream : streamsOf(query.cpu)) {
         scan(stream, query, false, [&](const LoggedEvent& event) {
-            if (!test || test(event))
-                found.push_back(event);
+            visit(event);
             return true;
         });
     }
+}
+
+std::vector<LoggedEvent> EventLog::all(const Query& query, const Test& test) const
+{
+    std::vector<LoggedEvent> found;
+    forEach(query, [&](const LoggedEvent& event) {
+        if (!test || test(event))
+            found.push_back(event);
+    });
     std::ranges::stable_sort(found, {}, [](const LoggedEvent& event) { return event->time; });
     return found;
 }

@@ -50,7 +50,9 @@ public:
     explicit EventLog(const Trace& trace);
 
     bool has(std::string_view names) const { return !typesOf(names).empty(); }
-    /// In time order. A search gives up after kMostRead events of one CPU.
+    /// One CPU after the other. This and every search below give up after kMostRead events of one CPU.
+    void forEach(const Query& query, const std::function<void(const LoggedEvent&)>& visit) const;
+    /// In time order.
     std::vector<LoggedEvent> all(const Query& query, const Test& test = {}) const;
     std::optional<LoggedEvent> first(const Query& query, const Test& test = {}) const;
     std::optional<LoggedEvent> last(const Query& query, const Test& test = {}) const;

@@ -229,7 +229,7 @@ std::string rowKey(const CauseInputs& inputs, const Verdict& verdict)
     const auto named = verdict.blamed            ? verdict.blamed
                        : verdict.cause->rank > 0 ? std::nullopt
                                                  : verdict.place.thread;
-    const Timestamp time = verdict.place.range.start + verdict.place.range.length() / 2;
+    const Timestamp time = middleOf(verdict.place.range);
     const std::string who = !named ? ""
                             : isRealTime(inputs.priorityAt(*named, inputs.mostUrgentMoment(*named, time)))
                                 ? inputs.threads[*named].label(time)

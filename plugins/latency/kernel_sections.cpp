@@ -34,10 +34,9 @@ std::vector<TimeRange> sectionsOf(const CauseInputs& inputs, const Segment& segm
             since = std::min(since, event->time);
         else if (since != kMaxTime)
             sections.push_back({std::exchange(since, kMaxTime), event->time});
-        return false;
     };
     // A thread's events within one segment are all on its CPU, and so come in order.
-    inputs.events.first({names, segment.range, segment.cpu, inputs.pidOf(segment.thread)}, visit);
+    inputs.events.forEach({names, segment.range, segment.cpu, inputs.pidOf(segment.thread)}, visit);
     if (since != kMaxTime)
         sections.push_back({since, segment.range.end});
     return sections;
@@ -46,7 +45,7 @@ std::vector<TimeRange> sectionsOf(const CauseInputs& inputs, const Segment& segm
 KernelSection kernelSectionOf(const Case& the, std::string_view opening, std::string_view closing)
 {
     const TimeRange range = the.claim.range;
-    const Timestamp middle = range.start + range.length() / 2;
+    const Timestamp middle = middleOf(range);
     const EventLog& events = the.inputs.events;
     CallSite site = the.inputs.siteAt(*the.claim.blamed, middle);
     // Its stack, if it was preempted as soon as it could be.

@@ -16,9 +16,8 @@ std::vector<Cpu> overdueCpusIn(const CauseInputs& inputs, TimeRange silence)
 
 bool hasInterruptsOn(const CauseInputs& inputs, Cpu cpu, Timestamp time)
 {
-    const TimeRange moment{time, time + 1ns};
-    const Holder holder = inputs.holdersOf(cpu, moment).front();
-    if (holder.kind == Holder::Unknown || !handlersOn(inputs.interrupts, cpu, moment).empty())
+    const Holder holder = inputs.holderAt(cpu, time);
+    if (holder.kind == Holder::Unknown || !handlersOn(inputs.interrupts, cpu, {time, time + 1ns}).empty())
         return false;
     if (holder.kind == Holder::Idle)
         return true;

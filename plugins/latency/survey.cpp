@@ -307,7 +307,7 @@ Suspect suspectOver(const CauseInputs& inputs, ThreadId thread, TimeRange range)
 {
     const TaskJudge judge(inputs, thread, {});
     Suspect suspect{Suspect::Usual, thread, Episode::of(range), judge.habits()};
-    if (const Episode* middle = judge.history().episodeAt(range.start + range.length() / 2);
+    if (const Episode* middle = judge.history().episodeAt(middleOf(range));
         middle && middle->range.clippedTo(range).length() >= range.length() / 2)
         suspect.kind = judge.judge(*middle).kind;
     return suspect;

@@ -2,6 +2,7 @@
 
 #include "model/base/statistics.h"
 #include "model/query/outliers.h"
+#include "model/query/time_ranges.h"
 
 namespace tracefin::spi {
 namespace {
@@ -14,14 +15,8 @@ std::vector<TimeRange> lossesOf(const Trace& trace)
     std::vector<TimeRange> all;
     for (const Stream& stream : trace.streams())
         std::ranges::transform(stream.gaps, std::back_inserter(all), &Gap::range);
-    std::ranges::sort(all, {}, &TimeRange::start);
-    std::vector<TimeRange> merged;
-    for (const TimeRange& range : all) {
-        if (merged.empty() || range.start > merged.back().end)
-            merged.push_back(range);
-        merged.back().end = std::max(merged.back().end, range.end);
-    }
-    return merged;
+    joinOverlapping(all);
+    return all;
 }
 
 bool goesOn(const FlashCommand& last, const FlashCommand& next)

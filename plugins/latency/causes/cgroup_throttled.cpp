@@ -35,7 +35,7 @@ std::optional<ThreadId> spenderOf(const CauseInputs& inputs, const Segment& segm
         const sched::Phase phase = inputs.schedule.phaseAt(entry.first, refill - 1ns);
         return !phase.isRunnable() || refill - phase.range.start < waited / 2;
     });
-    const auto most = std::ranges::max_element(spent, {}, [](const auto& entry) { return entry.second; });
+    const auto most = largestIn(spent);
     return most != spent.end() && most->second >= 1ms ? std::optional(most->first) : std::nullopt;
 }
 
@@ -47,8 +47,7 @@ bool wasLeftForIdle(const CauseInputs& inputs, ThreadId thread, Timestamp time)
         return false;
     const auto [cpu, queued] = inputs.schedule.queuesDuring(thread, wait).front();
     return cpu == inputs.schedule.phaseAt(thread, wait.range.start - 1ns).cpu &&
-           queued.length() >= kLeastIdle &&
-           inputs.holdersOf(cpu, {queued.start, queued.start + 1ns}).front().kind == Holder::Idle;
+           queued.length() >= kLeastIdle && inputs.holderAt(cpu, queued.start).kind == Holder::Idle;
 }
 
 void claim(const CauseInputs& inputs, const Segment& segment, std::vector<Claim>& claims)

@@ -41,7 +41,7 @@ void claim(const CauseInputs& inputs, const Segment& segment, std::vector<Claim>
 CauseText describe(const Case& the)
 {
     const auto turns = turnsIn(the.inputs, the.segment);
-    const auto most = std::ranges::max_element(turns, {}, [](const auto& entry) { return entry.second; });
+    const auto most = largestIn(turns);
     return {.detail = "taking turns",
             .sentence = fmt::format(
                 "{} stood in the queue for {}, while no CPU was free. In its longest wait {} took "

@@ -18,7 +18,7 @@ void claim(const CauseInputs& inputs, const Segment& segment, std::vector<Claim>
         const TimeRange silence = inputs.events.longestSilence(overdue, segment.cpu);
         if (silence.length() < kOrdinaryLatency)
             continue;
-        const Holder holder = inputs.holdersOf(segment.cpu, silence).front();
+        const Holder holder = inputs.holderAt(segment.cpu, silence.start);
         if (outranks(inputs, holder, segment))
             continue;
         const bool isIdle = holder.kind == Holder::Idle;

@@ -12,7 +12,7 @@ constexpr Need kIdleEvents{"cpu_idle", "-e power:cpu_idle"};
 /// The event that put the CPU into the state that it was in, if it stayed there for most of the range.
 std::optional<LoggedEvent> idleStateIn(const CauseInputs& inputs, Cpu cpu, TimeRange range)
 {
-    const auto last = inputs.events.last({"cpu_idle", {kMinTime, range.start + range.length() / 2}, cpu});
+    const auto last = inputs.events.last({"cpu_idle", {kMinTime, middleOf(range)}, cpu});
     // State -1 is the exit.
     return last && static_cast<int32_t>(last->number("state")) >= 0 ? last : std::nullopt;
 }

@@ -18,7 +18,7 @@ void claim(const CauseInputs& inputs, const Segment& segment, std::vector<Claim>
             if (holder.kind != Holder::Task || holder.range.length() < kOrdinaryLatency ||
                 outranks(inputs, holder, segment))
                 continue;
-            const Timestamp middle = holder.range.start + holder.range.length() / 2;
+            const Timestamp middle = middleOf(holder.range);
             const auto last = inputs.events.last({"irq_disable irq_enable", {kMinTime, middle}, segment.cpu});
             const auto sample =
                 inputs.events.first({"*", {middle, overdue.end - overdue.length() / 4}, segment.cpu});

@@ -14,11 +14,8 @@ constexpr Need kFaultEvents{"page_fault_user mm_vmscan_*", "-e vmscan -e excepti
 int64_t faultsIn(const CauseInputs& inputs, const Segment& segment)
 {
     int64_t count = 0;
-    inputs.events.first({"page_fault_user", segment.range, segment.cpu, inputs.pidOf(segment.thread)},
-                        [&](const LoggedEvent&) {
-                            ++count;
-                            return false;
-                        });
+    inputs.events.forEach({"page_fault_user", segment.range, segment.cpu, inputs.pidOf(segment.thread)},
+                          [&](const LoggedEvent&) { ++count; });
     return count;
 }
 
@@ -36,8 +33,7 @@ void claim(const CauseInputs& inputs, const Segment& segment, std::vector<Claim>
     const bool seesMemory =
         inputs.events.has("mm_vmscan_*") ||
         (inputs.events.has("page_fault_user") &&
-         (range.length() < 1ms ||
-          inputs.siteAt(segment.thread, range.start + range.length() / 2).isAfterSyscall));
+         (range.length() < 1ms || inputs.siteAt(segment.thread, middleOf(range)).isAfterSyscall));
     claims.push_back(
         {.range = range,
          .isInferred = inputs.interrupts.cpus.empty() || !seesMemory || faultsOften(inputs, segment)});
@@ -46,7 +42,7 @@ void claim(const CauseInputs& inputs, const Segment& segment, std::vector<Claim>
 CauseText describe(const Case& the)
 {
     const TimeRange range = the.claim.range;
-    const CallSite site = the.inputs.siteAt(the.segment.thread, range.start + range.length() / 2);
+    const CallSite site = the.inputs.siteAt(the.segment.thread, middleOf(range));
     const bool staysInCall =
         site.syscall && (*site.syscall)->time <= range.start + range.length() / 4 &&
         !the.inputs.events.first({"sys_exit*",

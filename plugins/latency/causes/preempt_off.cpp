@@ -14,7 +14,7 @@ constexpr Need kPreemptEvents{"preempt_disable",
 /// The flag stays set until the switch, so one event from well before the end tells enough.
 std::optional<LoggedEvent> sampleOf(const CauseInputs& inputs, Cpu cpu, TimeRange range)
 {
-    const Timestamp middle = range.start + range.length() / 2;
+    const Timestamp middle = middleOf(range);
     const auto later = inputs.events.first({"*", {middle, range.end - range.length() / 4}, cpu});
     return later ? later : inputs.events.last({"*", {range.start + range.length() / 8, middle}, cpu});
 }

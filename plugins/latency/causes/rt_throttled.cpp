@@ -53,9 +53,7 @@ std::optional<Throttling> throttlingAt(const CauseInputs& inputs, const Segment&
     // The share is 95% unless someone has lowered it, and nobody sets it to nearly nothing.
     if ((!staysQueued && !isRefilled) || total < seen / 20)
         return std::nullopt;
-    return Throttling{
-        since, std::ranges::max_element(spent, {}, [](const auto& entry) { return entry.second; })->first,
-        !isRefilled && total < seen / 2};
+    return Throttling{since, largestIn(spent)->first, !isRefilled && total < seen / 2};
 }
 
 void claim(const CauseInputs& inputs, const Segment& segment, std::vector<Claim>& claims)

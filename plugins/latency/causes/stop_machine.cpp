@@ -15,9 +15,8 @@ bool isStopper(const CauseInputs& inputs, const Holder& holder)
 
 bool stopsAll(const CauseInputs& inputs, TimeRange range)
 {
-    const Timestamp middle = range.start + range.length() / 2;
     return std::ranges::all_of(inputs.cpus, [&](Cpu cpu) {
-        const Holder holder = inputs.holdersOf(cpu, {middle, middle + 1ns}).front();
+        const Holder holder = inputs.holderAt(cpu, middleOf(range));
         return holder.kind == Holder::Unknown || isStopper(inputs, holder);
     });
 }
@@ -63,8 +62,7 @@ CauseText describe(const Case& the)
 {
     CallSite site;
     if (const auto caller = the.claim.blamed) {
-        const sched::Phase phase =
-            the.inputs.schedule.phaseAt(*caller, the.claim.range.start + the.claim.range.length() / 2);
+        const sched::Phase phase = the.inputs.schedule.phaseAt(*caller, middleOf(the.claim.range));
         site = the.inputs.siteOf(*caller, phase);
     }
     const std::string by = the.claim.blamed ? fmt::format(" {} called it{}.", the.culprit(),

@@ -60,8 +60,7 @@ void claim(const CauseInputs& inputs, const Segment& segment, std::vector<Claim>
     if (!segment.is(sched::State::Sleeping) || !holder)
         return;
     const CallSite& site = segment.site;
-    const auto inherited =
-        inputs.schedule.of(*holder).priorityAt(segment.phase.range.start + segment.phase.range.length() / 2);
+    const auto inherited = inputs.schedule.of(*holder).priorityAt(middleOf(segment.phase.range));
     const bool isProved = lockIn(site) || isFileLock(site) ||
                           (inherited.isBoost && inherited.value == segment.priority &&
                            inherited.since >= segment.phase.range.start - kOrdinaryLatency);
@@ -80,8 +79,7 @@ CauseText describe(const Case& the)
     const auto address = lockIn(site);
     std::ranges::copy(the.inputs.siteAt(holder, the.segment.phase.range.end).evidence,
                       std::back_inserter(site.evidence));
-    const sched::Phase middle =
-        the.inputs.schedule.phaseAt(holder, the.claim.range.start + the.claim.range.length() / 2);
+    const sched::Phase middle = the.inputs.schedule.phaseAt(holder, middleOf(the.claim.range));
     const std::string doing = middle.range.length() < the.claim.range.length() / 2 ? ""
                               : middle.state == sched::State::Running              ? " while it computed"
                               : middle.isRunnable()

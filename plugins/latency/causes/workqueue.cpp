@@ -33,7 +33,7 @@ CauseText describe(const Case& the)
 {
     const ThreadId worker = *the.claim.follow;
     const CallSite& site = the.segment.site;
-    const auto item = workItemAt(the.inputs, worker, the.claim.range.start + the.claim.range.length() / 2);
+    const auto item = workItemAt(the.inputs, worker, middleOf(the.claim.range));
     if (!item) {
         return {.detail = "waiting for " + the.label(worker),
                 .sentence =
