@@ -11,7 +11,7 @@ std::vector<Fact> summaryOf(const Trace& trace);
 int64_t countedEvents(const Trace& trace);
 /// By name, without the system.
 std::map<std::string, int64_t> eventsByName(const Trace& trace);
-/// Why's account of a finding, in the finding's own words. It works without an explainer too.
+/// The explanation of a finding, in the finding's own words. It works without an explainer too.
 Explanation explain(const Document& document, const Finding& finding);
 /// What to say of a trace without findings. It may take as long as finding them does.
 std::string nothingFound(const Document& document);

@@ -13,8 +13,8 @@ constexpr uint32_t kLastCalleesMask = CallBits::pack(CallBits::LastCallees, UINT
     const Duration inCallees = std::exchange(level.inCallees, {});
     if (&level != m_levels.data())
         (&level - 1)->inCallees += call.duration;
-    m_bench->totals[call.label].addCall(call, static_cast<ThreadId>(m_pid), isOutermost,
-                                        (call.detail & CallBits::Incomplete) == 0, inCallees);
+    m_worker->totals[call.label].addCall(call, static_cast<ThreadId>(m_pid), isOutermost,
+                                         (call.detail & CallBits::Incomplete) == 0, inCallees);
 }
 
 struct CallBuilder::Closed {
@@ -38,9 +38,9 @@ struct CallBuilder::Closed {
     static_assert(offsetof(Level, bits) == offsetof(Level, function) + 4);
     constexpr uint64_t kMustMatch = uint64_t{kLastCalleesMask} << 32 | UINT32_MAX;
     const uint64_t headOfEntry = uint64_t{static_cast<uint32_t>(m_pid)} << 32 | raw(entryType);
-    const std::span<const FunctionId> functions(m_bench->userFunctions);
-    const FunctionId* const namesakes = m_bench->namesakes.data();
-    uint32_t* const running = m_bench->running.data();
+    const std::span<const FunctionId> functions(m_worker->userFunctions);
+    const FunctionId* const namesakes = m_worker->namesakes.data();
+    uint32_t* const running = m_worker->running.data();
     const std::span levels(m_levels);
     uint64_t openCount = m_openCount;
     Timestamp now = m_now;
@@ -88,7 +88,7 @@ struct CallBuilder::Closed {
     constexpr size_t kBatchSize = 512;
     thread_local std::array<Closed, kBatchSize> closed;
     const std::span levels(m_levels);
-    uint32_t* const running = m_bench->running.data();
+    uint32_t* const running = m_worker->running.data();
     for (const Level& level : levels.first(m_openCount))
         ++running[slot(namesakeOf(level))];
 
@@ -144,7 +144,7 @@ void CallBuilder::open(Timestamp time, FunctionId function, uint32_t bits)
 /// Leaves exactly `level` calls open.
 void CallBuilder::settle(Timestamp time, uint32_t level)
 {
-    m_bench->totalsAreExact &= level == m_openCount;
+    m_worker->totalsAreExact &= level == m_openCount;
     while (m_openCount > level) {
         const bool exitWasLost = (m_levels[m_openCount - 1].bits & CallBits::CrossesLoss) != 0;
         close(exitWasLost ? m_now : time, exitWasLost ? CallBits::NoExit : CallBits::Abandoned);
@@ -188,11 +188,11 @@ void CallBuilder::close(Timestamp end, uint32_t bits)
     end = std::max({end, start, m_lastEnd});
     bits = (bits | level.bits) & ~(level.lastInstant == end ? 0 : kLastCalleesMask);
     m_hasTies |= (bits & kLastCalleesMask) != 0;
-    m_bench->totalsAreExact &= (bits & CallBits::Abandoned) == 0;
+    m_worker->totalsAreExact &= (bits & CallBits::Abandoned) == 0;
     const auto callers = std::span(m_levels).first(m_openCount);
     m_lastCall = {start, end - start, raw(level.function), bits};
     store(level, m_lastCall,
-          m_bench->totalsAreExact && std::ranges::none_of(callers, [&](const Level& caller) {
+          m_worker->totalsAreExact && std::ranges::none_of(callers, [&](const Level& caller) {
               return namesakeOf(caller) == namesakeOf(level);
           }));
     m_lastEnd = end;

@@ -21,9 +21,9 @@ public:
 
     CallBuilder(Arena& arena, Pid pid) : m_arena(arena), m_pid(pid) {}
 
-    /// Before anything that may end a call. The bench must have room for every function that is open.
+    /// Before anything that may end a call. `worker` must have room for every function that is open.
     /// Its totals get the pid in place of a ThreadId, which is not known yet.
-    void moveTo(WorkerTotals& worker) { m_bench = &worker; }
+    void moveTo(WorkerTotals& worker) { m_worker = &worker; }
 
     uint32_t openCount() const { return m_openCount; }
     bool isEmpty() const { return m_levels.empty(); }
@@ -65,7 +65,7 @@ private:
 
     struct Closed;
 
-    FunctionId namesakeOf(const Level& level) const { return m_bench->namesakes[slot(level.function)]; }
+    FunctionId namesakeOf(const Level& level) const { return m_worker->namesakes[slot(level.function)]; }
     size_t pair(std::span<const Event* const> events, TypeId entryType, Closed*& into);
     void open(Timestamp time, FunctionId function, uint32_t bits);
     void settle(Timestamp time, uint32_t level);
@@ -75,7 +75,7 @@ private:
 
     Arena& m_arena;
     Pid m_pid;
-    WorkerTotals* m_bench = nullptr;
+    WorkerTotals* m_worker = nullptr;
     std::vector<Level> m_levels;
     uint32_t m_openCount = 0;
     Timestamp m_now = kMinTime;

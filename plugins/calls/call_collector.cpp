@@ -73,17 +73,17 @@ CallCollector::Thread& CallCollector::threadOf(const Event& event)
     return *last;
 }
 
-WorkerTotals& CallCollector::ownBench()
+WorkerTotals& CallCollector::ownTotals()
 {
     const std::scoped_lock lock(m_mutex);
-    WorkerTotals& worker = m_benches[std::this_thread::get_id()];
+    WorkerTotals& worker = m_workers[std::this_thread::get_id()];
     worker.makeRoomFor(m_calls.functions);
     return worker;
 }
 
 void CallCollector::take(std::span<const Event* const> events)
 {
-    WorkerTotals& worker = ownBench();
+    WorkerTotals& worker = ownTotals();
     while (!events.empty()) {
         const bool isUserCall = decoderOf(*events.front()).role == Role::UserCall;
         events = events.subspan(isUserCall ? takeUserCalls(events, worker) : takeOthers(events, worker));
@@ -327,7 +327,7 @@ std::vector<std::string> CallCollector::warningsOfLosses()
 void CallCollector::sumUpTotals()
 {
     m_calls.totals.resize(m_calls.functions.size());
-    for (const auto& [core, worker] : m_benches) {
+    for (const auto& [core, worker] : m_workers) {
         for (size_t id = 0; id < worker.totals.size(); ++id)
             m_calls.totals[id].add(worker.totals[id]);
     }
@@ -374,7 +374,7 @@ void CallCollector::finish(const Document& document, CallData& data)
         if (!thread.builder.isEmpty())
             threads.push_back(&thread);
     }
-    WorkerTotals& worker = ownBench();
+    WorkerTotals& worker = ownTotals();
     for (Thread* thread : threads) {
         thread->builder.moveTo(worker);
         m_calls.threads.push_back(finishThread(*thread, document));
@@ -385,7 +385,7 @@ void CallCollector::finish(const Document& document, CallData& data)
         return thread.levels.size() > CallFilter::kUsualDepth;
     });
     const bool areExact =
-        std::ranges::all_of(m_benches, [](const auto& each) { return each.second.totalsAreExact; });
+        std::ranges::all_of(m_workers, [](const auto& each) { return each.second.totalsAreExact; });
     if (areExact && !isTooDeep && !threads.empty())
         sumUpTotals();
 

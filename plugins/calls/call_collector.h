@@ -76,7 +76,7 @@ private:
         return m_decoders[m_decoderIndices[slot(event.type)]];
     }
     static uint32_t valueBits(Timestamp time, bool isExit, Thread& thread);
-    WorkerTotals& ownBench();
+    WorkerTotals& ownTotals();
     // Each takes some of the events, from the first on, and returns how many.
     size_t takeUserCalls(std::span<const Event* const> events, WorkerTotals& worker);
     size_t takeOthers(std::span<const Event* const> events, WorkerTotals& worker);
@@ -112,7 +112,7 @@ private:
     /// Guards the functions and event texts of the calls, and what follows. Only a thread's own stream
     /// touches its open calls, so those need no lock.
     std::mutex m_mutex;
-    std::map<std::thread::id, WorkerTotals> m_benches;
+    std::map<std::thread::id, WorkerTotals> m_workers;
     /// By the reader's number.
     NumberMap m_userFunctions;
 

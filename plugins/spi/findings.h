@@ -4,7 +4,7 @@
 
 namespace tracefin::spi {
 
-/// For each device: its slowest unusual transfer, its longest unusual wait, and its first failure.
+/// For each device: its failed transfers, and its unusually long transfers, waits, flash operations and gaps.
 std::vector<Finding> findDelays(const Reading& reading, const Scope& scope);
 
 } // namespace tracefin::spi

@@ -68,10 +68,10 @@ void Layout::Rows::append(size_t row, const Span& span)
 
 Span& Layout::add(const Span& slice)
 {
-    constexpr size_t kDealtAtOnce = 64;
+    constexpr size_t kPlacedAtOnce = 64;
     if (m_held.size() >= m_nextCheck) {
         placeBefore(slice.start, false);
-        m_nextCheck = 2 * m_held.size() + kDealtAtOnce;
+        m_nextCheck = 2 * m_held.size() + kPlacedAtOnce;
     }
     return m_held.emplace_back(slice);
 }

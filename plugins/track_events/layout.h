@@ -9,8 +9,8 @@ namespace tracefin::trackevent {
 /// More rows than this are of no use to anyone.
 constexpr size_t kMostRows = 1024;
 
-/// Deals one track's slices to its rows. They come in the order of their starts, and are held back only until
-/// they and all before them have ended.
+/// Puts one track's slices into its rows. They come in the order of their starts, and are held back only
+/// until they and all before them have ended.
 class Layout {
 public:
     Layout(Arena& arena, bool nests) : m_nests(nests), m_nested(arena), m_loose(arena), m_instants(arena) {}

@@ -5,7 +5,7 @@
 
 namespace tracefin::trackevent {
 
-/// A data, with where each of its tracks is shown.
+/// The tracks, with where each is shown.
 struct TrackPlacement {
     std::shared_ptr<const TrackData> data;
     /// By track, without a range.
