@@ -1,6 +1,7 @@
 #include "model/query/summary.h"
 
 #include "model/base/text.h"
+#include "model/query/outliers.h"
 
 #include <fmt/core.h>
 
@@ -49,14 +50,8 @@ Explanation explain(const Document& document, const Finding& finding)
     if (finding.explanation)
         return *finding.explanation;
     const auto explainer = document.explainer();
-    const TimeRange range = finding.place.range;
-    const Look look{Ink::Unknown};
-    const Explanation unknown{
-        .culprits = {{.kind = "unknown", .name = "unknown", .time = range.length(), .look = look}},
-        .path = {
-            {range, finding.place.thread, finding.place.cpu, "unknown", "unknown", "not shown", look, true}}};
     Explanation explanation =
-        (explainer ? explainer->explain(finding.place) : std::nullopt).value_or(unknown);
+        (explainer ? explainer->explain(finding.place) : std::nullopt).value_or(unexplained(finding));
     explanation.kind = finding.kind;
     explanation.place = finding.place;
     explanation.summary = finding.summary;

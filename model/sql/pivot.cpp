@@ -11,10 +11,7 @@ namespace {
 /// In backquotes, which SQLite never takes for a string, as it does a misspelt name in double quotes.
 std::string identifier(std::string_view name)
 {
-    std::string quoted = "`";
-    for (const char c : name)
-        quoted.append(c == '`' ? 2 : 1, c);
-    return quoted + '`';
+    return inQuotes(name, '`');
 }
 
 std::string conditionOn(const std::string& column, const Value& value)
@@ -22,10 +19,7 @@ std::string conditionOn(const std::string& column, const Value& value)
     const auto* text = std::get_if<std::string>(&value);
     if (!text)
         return identifier(column) + (value.index() == 0 ? " is null" : " = " + toText(value));
-    std::string quoted = "'";
-    for (const char c : *text)
-        quoted.append(c == '\'' ? 2 : 1, c);
-    quoted += '\'';
+    const std::string quoted = inQuotes(*text, '\'');
     // Bytes come out of a query as hex.
     const bool mayBeBytes =
         text->size() % 2 == 0 && text->find_first_not_of("0123456789abcdef") == std::string::npos;

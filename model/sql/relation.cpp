@@ -125,12 +125,17 @@ Cell cellOf(const Value& value, std::string& text)
     return std::string_view(text);
 }
 
+std::string inQuotes(std::string_view text, char quote)
+{
+    std::string quoted(1, quote);
+    for (const char c : text)
+        quoted.append(c == quote ? 2 : 1, c);
+    return quoted + quote;
+}
+
 std::string quotedName(std::string_view name)
 {
-    std::string quoted = "\"";
-    for (const char c : name.substr(0, name.find('\0')))
-        quoted.append(c == '"' ? 2 : 1, c);
-    return quoted + '"';
+    return inQuotes(name.substr(0, name.find('\0')), '"');
 }
 
 std::string foldedName(std::string_view name)

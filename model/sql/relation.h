@@ -78,6 +78,8 @@ std::vector<Relation> callRelations(const Source& source, const std::string& que
 
 /// An unsigned number keeps its bits. A list becomes JSON. `text` holds what the cell points to.
 Cell cellOf(const Value& value, std::string& text);
+/// Any such quote within the text is doubled.
+std::string inQuotes(std::string_view text, char quote);
 /// In double quotes.
 std::string quotedName(std::string_view name);
 /// SQL ignores the case of names.

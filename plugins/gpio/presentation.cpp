@@ -15,11 +15,6 @@ Place placeOf(const Line& line, const Pulse& pulse, const ThreadTable& threads)
     return {pulse.range, threads.find(pulse.pid, pulse.time(), pulse.cpu), pulse.cpu, line.laneId()};
 }
 
-Value lengthOf(std::optional<TimeRange> range)
-{
-    return range ? Value(nanos(range->length())) : Value();
-}
-
 /// High pulses are spans, and low ones the lane's baseline. Either finds its pulse by its start.
 class PulseLegend final : public WaveformLegend {
 public:
@@ -175,11 +170,11 @@ struct Tables {
         forEachEdge(scope, [&](const Line& line, size_t index) {
             const Pulse& pulse = line.pulses[index];
             const Response response = pulse.response ? *pulse.response : Response();
-            sink(rowWithTask({nanos(pulse.time()), lengthOf(width(line, index)), line.name, line.number,
+            sink(rowWithTask({nanos(pulse.time()), bus::lengthOf(width(line, index)), line.name, line.number,
                               int64_t{pulse.isHigh}, std::string(pulse.isRead ? "get" : "set"),
-                              response.interrupt, lengthOf(pulse.toInterrupt()),
+                              response.interrupt, bus::lengthOf(pulse.toInterrupt()),
                               response.thread ? threads[*response.thread].label(response.handled) : "",
-                              lengthOf(pulse.toThread()), std::string(response.link)},
+                              bus::lengthOf(pulse.toThread()), std::string(response.link)},
                              placeOf(line, pulse, threads), threads));
         });
     }

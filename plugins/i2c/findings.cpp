@@ -70,7 +70,7 @@ std::vector<Finding> findingsOf(const Traffic& traffic, const Document& document
     std::vector<Finding> findings;
     std::map<int64_t, Silence> silences;
     for (const Device& device : traffic.devices) {
-        const bool isSilent = std::ranges::all_of(device.transfers, &Transfer::isNak);
+        const bool isSilent = device.isSilent();
         Outliers slow;
         Outliers naks;
         Outliers errors;

@@ -191,10 +191,7 @@ void addBus(std::vector<Lane>& lanes, std::span<const Device> devices,
     bus::Occupancy occupancy;
     // A scan of the bus asks a hundred addresses that nobody has.
     constexpr int64_t kMostSilentShown = 4;
-    const auto isSilent = [](const Device& device) {
-        return std::ranges::all_of(device.transfers, &Transfer::isNak);
-    };
-    const bool isScanned = std::ranges::count_if(devices, isSilent) > kMostSilentShown;
+    const bool isScanned = std::ranges::count_if(devices, &Device::isSilent) > kMostSilentShown;
     for (const Device& device : devices) {
         const std::string title =
             fmt::format("0x{:02x} {}", device.address, device.map ? device.map->title : "");
@@ -202,7 +199,7 @@ void addBus(std::vector<Lane>& lanes, std::span<const Device> devices,
                   .title = std::string(trimmed(title)),
                   .group = adapter.group,
                   .parent = adapter.id,
-                  .shownAtFirst = !isScanned || !isSilent(device)};
+                  .shownAtFirst = !isScanned || !device.isSilent()};
         std::vector<Span> spans = spansOf(device);
         rows.add(lane, spans,
                  std::make_shared<TransferLegend>(std::shared_ptr<const Device>(traffic, &device), threads));
@@ -212,7 +209,7 @@ void addBus(std::vector<Lane>& lanes, std::span<const Device> devices,
             const Transfer& transfer = device.transfers[span.detail];
             span.detail = transfer.isOk() ? transfer.length(false) + transfer.length(true) : 0;
         }
-        if (!isSilent(device))
+        if (!device.isSilent())
             lanes.push_back(bus::throughputLane(lane, device.name, spans));
     }
     occupancy.addRow(adapter, rows);

@@ -94,6 +94,8 @@ struct Device {
     /// Fills in the members above from the transfers and the rules.
     void learn(const Document& document);
     std::string laneId() const { return "i2c/" + name; }
+    /// Nothing ever answers at its address.
+    bool isSilent() const { return std::ranges::all_of(transfers, &Transfer::isNak); }
     /// What a transfer does; and the same after what went wrong.
     std::string described(size_t index) const;
     std::string decoded(size_t index) const;

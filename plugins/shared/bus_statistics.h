@@ -49,6 +49,11 @@ private:
     Duration m_longest{};
 };
 
+inline Value lengthOf(std::optional<TimeRange> range)
+{
+    return range ? Value(nanos(range->length())) : Value();
+}
+
 /// A percentile as a cell; absent if there are no values.
 Value rank(std::vector<Duration>& values, double percent);
 /// Appends `total_ns`, `min_ns`, `median_ns`, `p99_ns` and `max_ns`.

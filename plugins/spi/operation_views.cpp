@@ -86,8 +86,7 @@ struct OperationTables {
                  operation.hasDuration() ? Value(nanos(operation.range.length())) : Value(), each.device.name,
                  std::string(command.name), each.decoded(operation.transfer),
                  operation.polls > 0 ? Value(nanos(operation.range.end - operation.commandEnd)) : Value(),
-                 int64_t{operation.polls}, operation.gap ? Value(nanos(operation.gap->length())) : Value(),
-                 std::string(operation.status()),
+                 int64_t{operation.polls}, bus::lengthOf(operation.gap), std::string(operation.status()),
                  command.address ? Value(static_cast<int64_t>(*command.address)) : Value(),
                  int64_t{command.dataBytes}},
                 std::move(place), each.threads));

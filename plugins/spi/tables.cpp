@@ -8,11 +8,6 @@ namespace {
 
 using Visit = std::function<void(const DeviceReading&, size_t)>;
 
-Value lengthOf(std::optional<TimeRange> range)
-{
-    return range ? Value(nanos(range->length())) : Value();
-}
-
 /// Finding a thread costs a look-up, which most scopes do not need.
 template <typename Item>
 bool isIn(const Scope& scope, const DeviceReading& reading, const Item& item)
@@ -36,20 +31,21 @@ void forEach(const Reading& reading, const Scope& scope, std::vector<Item> Devic
 TableRow transferRow(const DeviceReading& reading, size_t index)
 {
     const Transfer& transfer = reading.device.transfers[index];
-    return rowWithTask(
-        {nanos(transfer.time()), transfer.outcome == Outcome::Complete ? lengthOf(transfer.range) : Value(),
-         reading.device.name, int64_t{transfer.length}, bus::hexOf(transfer.tx), bus::hexOf(transfer.rx),
-         reading.decoded(index), std::string(statusOf(transfer)), int64_t{isCut(transfer)},
-         transfer.message == kNone ? Value() : Value(int64_t{transfer.message} + 1)},
-        reading.placeOf(transfer), reading.threads);
+    return rowWithTask({nanos(transfer.time()),
+                        transfer.outcome == Outcome::Complete ? bus::lengthOf(transfer.range) : Value(),
+                        reading.device.name, int64_t{transfer.length}, bus::hexOf(transfer.tx),
+                        bus::hexOf(transfer.rx), reading.decoded(index), std::string(statusOf(transfer)),
+                        int64_t{isCut(transfer)},
+                        transfer.message == kNone ? Value() : Value(int64_t{transfer.message} + 1)},
+                       reading.placeOf(transfer), reading.threads);
 }
 
 TableRow messageRow(const DeviceReading& reading, size_t index)
 {
     const Message& message = reading.device.messages[index];
     const auto ifKnown = [](bool isKnown, const Value& value) { return isKnown ? value : Value(); };
-    return rowWithTask({nanos(message.time()), ifKnown(!message.crossesLoss, lengthOf(message.wait())),
-                        ifKnown(!message.crossesLoss, lengthOf(message.run())), reading.device.name,
+    return rowWithTask({nanos(message.time()), ifKnown(!message.crossesLoss, bus::lengthOf(message.wait())),
+                        ifKnown(!message.crossesLoss, bus::lengthOf(message.run())), reading.device.name,
                         static_cast<int64_t>(index + 1), int64_t{message.transferCount},
                         ifKnown(message.done.has_value(), int64_t{message.asked}),
                         ifKnown(message.done.has_value(), int64_t{message.moved}), reading.decoded(message),
