@@ -100,6 +100,13 @@ struct ScheduleText {
                         from, fromPriority, state, to, toPriority));
     }
     std::shared_ptr<Document> open() const { return openDocument(writeScratch("schedule.txt", text)); }
+    Explanation explainRange(const std::string& task, Duration from, Duration to) const
+    {
+        const auto document = open();
+        const Timestamp start(1s);
+        const Place place{{start + from, start + to}, document->threads().matching(task).at(0)};
+        return document->explainer()->explain(place).value();
+    }
 };
 
 } // namespace
@@ -186,6 +193,24 @@ private Q_SLOTS:
         const Explanation disk = firstAnswer(dataFile("causes/advice-block.txt"));
         QVERIFY(disk.cause == "disk_io" && disk.isProved && disk.blame->name == "254,0" &&
                 !contains(disk.advice, "block_rq"));
+    }
+
+    void aWaitThatATimerEndsNeedsNoBlockEvents()
+    {
+        const auto adviceAfter = [](const std::string& interrupt) {
+            ScheduleText log;
+            log.change(0, 0, 120, "R", 7, 19);
+            log.change(10, 7, 19, "D", 0, 120);
+            log.add(500, 0, "d.h2.", "irq_handler_entry: irq=11 name=" + interrupt);
+            log.wake(502, 0, 7, 19);
+            log.add(504, 0, "d.h2.", "irq_handler_exit: irq=11 ret=handled");
+            log.change(510, 0, 120, "R", 7, 19);
+            log.change(520, 7, 19, "S", 0, 120);
+            return log.explainRange("t7", 5us, 515us).advice;
+        };
+        VERIFY_CONTAINS(adviceAfter("gpio"), "block_rq");
+        const std::string advice = adviceAfter("arch_timer");
+        QVERIFY2(contains(advice, "stacktrace") && !contains(advice, "block_rq"), advice.c_str());
     }
 
     void saysWhatItCouldNotSee()

@@ -18,6 +18,7 @@ CauseText describeSleep(const Case& the)
     const Segment& segment = the.segment;
     const CallSite& site = segment.site;
     const bool isBlocked = segment.is(sched::State::Uninterruptible);
+    const bool mayBeDisk = isBlocked && !segment.waking.byTimer();
     const std::string until = the.until();
     const std::string sentence =
         the.isAll && !segment.waiter && !until.empty()
@@ -29,7 +30,7 @@ CauseText describeSleep(const Case& the)
                         (site.stack.empty() ? "what it waited for." : "why that took so long."),
             .evidence = site.evidence,
             .stack = site.stack,
-            .needs = {kWakeupEvents, kStacks, kInterruptEvents, isBlocked ? kBlockEvents : kSyscallEvents}};
+            .needs = {kWakeupEvents, kStacks, kInterruptEvents, mayBeDisk ? kBlockEvents : kSyscallEvents}};
 }
 
 CauseText describe(const Case& the)
