@@ -213,6 +213,18 @@ private Q_SLOTS:
         QVERIFY2(contains(advice, "stacktrace") && !contains(advice, "block_rq"), advice.c_str());
     }
 
+    void aTimerInterruptDoesNotWaitBehindATask()
+    {
+        // The hog already runs when the timer of cyclictest is due.
+        const auto document = openDocument(sourceFile("resources/example.dat"));
+        const Explanation why =
+            document->explainer()->delayAt(scopeOfTask(*document, "123"), Timestamp(4820ms)).value();
+        QCOMPARE(why.cause, "preempted");
+        QCOMPARE(why.path.at(0).state, "overdue");
+        QCOMPARE(why.path.at(0).detail, "timer latency");
+        QCOMPARE(why.path.at(1).detail, "behind hog-119");
+    }
+
     void saysWhatItCouldNotSee()
     {
         const std::string file = dataFile("causes/healthy-idle.dat.zst");

@@ -12,6 +12,10 @@ void claim(const CauseInputs& inputs, const Segment& segment, std::vector<Claim>
 {
     if (!segment.awaitsCpu())
         return;
+    // A timer's interrupt waits behind no task. One that expires in a softirq may, since threads run those.
+    if (segment.isOverdue && segment.range.length() < segment.leastHoldUp() &&
+        segment.phase.waker.context != sched::Waker::SoftIrq)
+        return;
     // A task that ends up on another CPU may have waited anywhere, unless events say where it was queued.
     const bool isQueueUnknown = !inputs.events.has("sched_wakeup sched_migrate_task") &&
                                 inputs.cpus.size() > 1 &&
