@@ -225,6 +225,20 @@ private Q_SLOTS:
         QCOMPARE(why.path.at(1).detail, "behind hog-119");
     }
 
+    void aTaskThatSleepsOnALockDoesNotSpin()
+    {
+        ScheduleText log;
+        log.change(0, 0, 120, "R", 7, 19);
+        log.add(8, 7, "d..2.", "contention_begin: 00000000a0b0c0d0 (flags=MUTEX)");
+        log.change(10, 7, 19, "D", 0, 120);
+        log.wake(502, 0, 7, 19);
+        log.change(510, 0, 120, "R", 7, 19);
+        log.change(520, 7, 19, "S", 0, 120);
+        const Explanation why = log.explainRange("t7", 5us, 515us);
+        QCOMPARE(why.cause, "kernel_lock");
+        QCOMPARE(why.path.at(1).detail, "waiting for a lock");
+    }
+
     void saysWhatItCouldNotSee()
     {
         const std::string file = dataFile("causes/healthy-idle.dat.zst");

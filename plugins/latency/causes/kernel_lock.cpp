@@ -79,7 +79,9 @@ CauseText describe(const Case& the)
     const std::string where = site.words(kFrames);
     const auto holder = the.claim.blamed;
     const CallSite held = holder ? the.inputs.siteAt(*holder, the.claim.range.end - 1ns) : CallSite();
-    return {.detail = holder ? "lock of " + the.label(*holder) : "spinning on a lock",
+    return {.detail = holder               ? "lock of " + the.label(*holder)
+                      : segment.isAsleep() ? "waiting for a lock"
+                                           : "spinning on a lock",
             .sentence = holder
                             ? fmt::format("{} held {}{} for {}.{}", the.culprit(), lock, held.words(),
                                           the.amount, where.empty() ? "" : " The wait was" + where + '.')
