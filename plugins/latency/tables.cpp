@@ -60,7 +60,7 @@ void forEachDelayInOrder(const Schedule& schedule, Scope scope,
 TableRow delayRow(const TaskLabels& labels, ThreadId id, const Phase& phase)
 {
     const Thread& thread = labels.threads()[id];
-    TableRow row{.place = Place{phase.range, id, phase.cpu}};
+    TableRow row{.place = Place{phase.range, id, ifKnown(phase.cpu)}};
     row.cells.reserve(8);
     row.cells = {nanos(phase.range.start), nanos(phase.range.length()), int64_t{raw(thread.pid)},
                  std::string(thread.nameAt(phase.range.end)),

@@ -4,6 +4,7 @@
 #include "model/base/statistics.h"
 #include "model/query/thread_groups.h"
 #include "plugins/shared/samples.h"
+#include "plugins/shared/unknown_cpu.h"
 
 namespace tracefin::latency {
 namespace task_tables {
@@ -22,7 +23,7 @@ void waits(const Schedule& schedule, ThreadId thread, const Scope& scope, const 
         if (const Phase phase = Phase::unpacked(span); ((phase.state == kStates) || ...) &&
                                                        isMeasured(phase) && span.start >= scope.range.start &&
                                                        scope.has(phase.cpu))
-            sink({phase.range, thread, phase.cpu});
+            sink({phase.range, thread, ifKnown(phase.cpu)});
     });
 }
 constexpr Stretches kDelays = waits<State::Woken, State::Preempted>;
@@ -34,7 +35,7 @@ void lockWaits(const Schedule& schedule, ThreadId thread, const Scope& scope, co
             continue;
         if (const Phase phase = schedule.phaseAt(thread, wait.since);
             phase.state == State::Sleeping && isMeasured(phase) && scope.has(phase.cpu))
-            sink({phase.range, thread, phase.cpu});
+            sink({phase.range, thread, ifKnown(phase.cpu)});
     }
 }
 
@@ -42,7 +43,7 @@ void runs(const Schedule& schedule, ThreadId thread, const Scope& scope, const S
 {
     schedule.of(thread).runs.forEach(scope.range, [&](const Span& run) {
         if (const auto cpu = static_cast<Cpu>(run.label); scope.has(cpu))
-            sink({run.range(), thread, cpu});
+            sink({run.range(), thread, ifKnown(cpu)});
     });
 }
 
@@ -119,12 +120,12 @@ void writeLatency(const TaskLabels& labels, const Scope& scope, const RowSink& s
         const auto statistic = [&](double percent) {
             return lengths.empty() ? Value() : Value(nanos(percentile(lengths, percent)));
         };
-        return TableRow{{std::string(thread.name()), int64_t{raw(thread.pid)},
-                         priorityCell(schedule.of(id), scope.range), std::ssize(lengths), statistic(50),
-                         statistic(99), statistic(100), preemptions, acrossLoss,
-                         longestOf(lockWaits, schedule, id, scope),
-                         longestOf(waits<State::Uninterruptible>, schedule, id, scope)},
-                        lengths.empty() ? std::nullopt : std::optional(Place{worst.range, id, worst.cpu})};
+        return TableRow{
+            {std::string(thread.name()), int64_t{raw(thread.pid)}, priorityCell(schedule.of(id), scope.range),
+             std::ssize(lengths), statistic(50), statistic(99), statistic(100), preemptions, acrossLoss,
+             longestOf(lockWaits, schedule, id, scope),
+             longestOf(waits<State::Uninterruptible>, schedule, id, scope)},
+            lengths.empty() ? std::nullopt : std::optional(Place{worst.range, id, ifKnown(worst.cpu)})};
     });
 }
 
@@ -149,7 +150,7 @@ TaskTimes timesOf(const Schedule& schedule, ThreadId id, const Scope& scope)
         times.running += run.range().clippedTo(scope.range).length();
         times.switches += run.detail != History::kFoundRunning && run.start >= scope.range.start;
         if (!times.longestRun || run.duration > times.longestRun->range.length())
-            times.longestRun = Place{run.range(), id, static_cast<Cpu>(run.label)};
+            times.longestRun = Place{run.range(), id, ifKnown(static_cast<Cpu>(run.label))};
     });
     schedule.of(id).waits.forEach(scope.range, [&](const Span& span) {
         const Phase phase = Phase::unpacked(span);

@@ -51,7 +51,8 @@ Details describe(const Document& document, ThreadId thread, const Phase& phase)
     }
 
     const auto placeOfRun = [&](const std::optional<Span>& run) -> std::optional<Place> {
-        return run ? std::optional(Place{run->range(), thread, static_cast<Cpu>(run->label)}) : std::nullopt;
+        return run ? std::optional(Place{run->range(), thread, ifKnown(static_cast<Cpu>(run->label))})
+                   : std::nullopt;
     };
     details.previous = placeOfRun(history.runs.before(phase.range.start));
     details.next = placeOfRun(history.runs.from(phase.range.start + 1ns));

@@ -112,6 +112,22 @@ private slots:
         QCOMPARE(foldedSum("switch-pipe", {"--stacks", "off-CPU"}, "crunch;[sleeping]"), 0);
     }
 
+    void theCasesBehindAStatisticMakeUpNoCpu()
+    {
+        const auto document = openDocument(dataFile("perf/switch-pipe.data.zst"));
+        for (const char* name : {"latency", "tasks"}) {
+            const TableSource table = document->table(name).value();
+            int cases = 0;
+            int withCpu = 0;
+            table.samples({}, nullptr, [&](const Sample& sample) {
+                ++cases;
+                withCpu += sample.cpu ? 1 : 0;
+            });
+            table.rows({}, [&](TableRow&& row) { withCpu += row.place && row.place->cpu ? 1 : 0; });
+            QVERIFY2(cases > 0 && withCpu == 0, name);
+        }
+    }
+
     void makesUpNoCpu()
     {
         const std::string answer = runOn("switch-pipe", {"explain", "--task", "cycler", "--json"}).out;
