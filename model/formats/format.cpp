@@ -2,9 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/formats/common/encoding.h"
-#include "model/formats/common/kallsyms_file.h"
 #include "model/formats/common/unpack.h"
-#include "model/kernel/kernel_recording.h"
 #include "model/store/cache_file.h"
 
 #include <unistd.h>
@@ -114,10 +112,6 @@ std::shared_ptr<Recording> openRecording(Input input, Progress& progress)
     auto recording = format->open(input, progress);
     if (recording->streams.size() > kMostStreams)
         throw Failure("it has more than " + withCommas(kMostStreams) + " streams of events.");
-    // A trace.dat has its own kallsyms, unless that was recorded without privilege or left out.
-    if (auto* kernel = dynamic_cast<KernelRecording*>(recording.get());
-        kernel && !input.symbols.kallsyms.empty())
-        kernel->kallsyms = [text = givenKallsyms(input.symbols, progress)] { return text; };
     recording->warnings.insert(recording->warnings.begin(), warnings.begin(), warnings.end());
     return recording;
 }

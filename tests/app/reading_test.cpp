@@ -41,6 +41,19 @@ private slots:
         QVERIFY2(row[3].isEmpty() || !output.contains(QRegularExpression(row[3])), qPrintable(complaint));
     }
 
+    /// Whichever boot they are of, they are moved to where that of the events lay.
+    void givenSymbolsFitAPersistentBuffer()
+    {
+        for (const std::string base : {"ffffffff9a000", "ffffffff98200"}) {
+            const std::string kallsyms =
+                writeScratch("kallsyms", base + "000 T _text\n" + base + "100 T outer\n" + base +
+                                             "200 T inner\n" + base + "300 T last\n");
+            VERIFY_CONTAINS(
+                runTracefin({"report", dataFile("reading/dat-last-boot.dat"), "--kallsyms", kallsyms}).out,
+                "inner <-- outer");
+        }
+    }
+
     void namesTheLimitOfALine()
     {
         const std::string line = "a-1 [000] 1.000000: print: " + std::string(70'000, 'x') + '\n';

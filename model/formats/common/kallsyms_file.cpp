@@ -26,4 +26,10 @@ std::string givenKallsyms(const SymbolSources& sources, Progress& progress)
     return *text;
 }
 
+void preferGivenKallsyms(KernelRecording& recording, const SymbolSources& sources, Progress& progress)
+{
+    if (!sources.kallsyms.empty())
+        recording.kallsyms = [text = givenKallsyms(sources, progress)] { return text; };
+}
+
 } // namespace tracefin

@@ -1,5 +1,6 @@
 #include "model/base/parallel.h"
 #include "model/base/text.h"
+#include "model/formats/common/kallsyms_file.h"
 #include "model/formats/text/text.h"
 #include "model/formats/tracedat/chunk_finder.h"
 #include "model/formats/tracedat/metadata.h"
@@ -149,6 +150,7 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
     }
     checkUnpackedSize(*recording);
     describeStreams(*recording);
+    preferGivenKallsyms(*recording, input.symbols, progress);
     if (std::string_view info = recording->lastBoot; !info.empty()) {
         const std::string_view instance = takeUntil(info, ':');
         adoptLastBoot(*recording, info, std::ranges::any_of(recording->cpus, [&](const CpuData& data) {

@@ -3,6 +3,7 @@
 
 #include "model/base/parallel.h"
 #include "model/base/text.h"
+#include "model/formats/common/kallsyms_file.h"
 #include "model/formats/format.h"
 #include "model/formats/uftrace/info.h"
 #include "model/formats/uftrace/side_files.h"
@@ -241,8 +242,10 @@ std::shared_ptr<Recording> open(const Input& input, Progress& progress)
     const std::filesystem::path path(input.path);
     if (input.file && path.filename() != "info")
         throw Failure("it is one file of a uftrace recording. Open the folder that holds it.");
-    return std::make_shared<UftraceRecording>(
+    auto recording = std::make_shared<UftraceRecording>(
         input.file ? std::filesystem::absolute(path).parent_path() : path, input, progress);
+    preferGivenKallsyms(*recording, input.symbols, progress);
+    return recording;
 }
 
 } // namespace
