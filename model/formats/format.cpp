@@ -155,6 +155,7 @@ std::string folderOfTrace(const std::string& path)
         return path;
     for (const Format& format : knownFormats()) {
         if (fs::path(path).filename() == format.folderMember && fs::is_regular_file(path, ignored) &&
+            fs::exists(fs::absolute(path).replace_filename(format.secondMember), ignored) &&
             format.recognise(Input::of(path, File::open(path))) != Format::Match::No)
             return fs::absolute(path).parent_path();
     }

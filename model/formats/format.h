@@ -80,6 +80,8 @@ struct Format {
     uint64_t largeSize = 16 << 20;
     /// A file dialog cannot choose a folder, so a file of this name stands for the one that holds it.
     std::string folderMember;
+    /// If this is set, that holds only beside a file of this name.
+    std::string secondMember;
 };
 
 std::vector<Format> knownFormats();

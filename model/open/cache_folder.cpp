@@ -75,8 +75,11 @@ uint64_t CacheFolder::limit()
 {
     constexpr int64_t kUsualMegabytes = 32'000;
     const char* chosen = std::getenv("TRACEFIN_CACHE_SIZE");
-    const int64_t megabytes = parseInteger(chosen ? chosen : "").value_or(kUsualMegabytes);
-    return static_cast<uint64_t>(std::clamp<int64_t>(megabytes, 0, INT32_MAX)) * 1'000'000;
+    const std::optional<int64_t> megabytes = chosen && *chosen ? parseInteger(chosen) : kUsualMegabytes;
+    if (!megabytes)
+        throw Failure(
+            fmt::format("TRACEFIN_CACHE_SIZE is \"{}\", which is no number of megabytes", printable(chosen)));
+    return static_cast<uint64_t>(std::clamp<int64_t>(*megabytes, 0, INT32_MAX)) * 1'000'000;
 }
 
 std::vector<CacheFolder::Entry> CacheFolder::entries() const

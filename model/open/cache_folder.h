@@ -29,7 +29,7 @@ public:
 
     /// Empty if the user has no home.
     const std::filesystem::path& path() const { return m_path; }
-    /// For all indexes together: TRACEFIN_CACHE_SIZE, in megabytes, or else 32 GB.
+    /// For all indexes together: TRACEFIN_CACHE_SIZE, in megabytes, or else 32 GB. Throws Failure.
     static uint64_t limit();
     /// The most recently used first.
     std::vector<Entry> entries() const;

@@ -144,7 +144,7 @@ private:
         };
         if (m_request.cache == CacheUse::Build)
             return job(m_progress);
-        if (!m_index || !m_index->canBeSaved() || CacheFolder::limit() == 0)
+        if (!m_index || !m_index->canBeSaved() || attempt("", CacheFolder::limit) == uint64_t{0})
             return;
         if (m_request.deferIndex && (isTooLarge || wasSlow))
             return m_request.deferIndex(job);

@@ -280,6 +280,8 @@ private Q_SLOTS:
         QVERIFY(isCached(paths[0]) && !isCached(paths[1]) && isCached(paths[2]));
         // One that could never fit costs no other its place.
         VERIFY_CONTAINS(index(paths[1], size - 1).err, "TRACEFIN_CACHE_SIZE");
+        VERIFY_CONTAINS(runShell("TRACEFIN_CACHE_SIZE=10G \"$0\" index \"$1\"", paths[1]).err,
+                        "no number of megabytes");
         QCOMPARE(cacheFiles().size(), 2);
     }
 

@@ -316,7 +316,7 @@ Format perfdataFormat()
     return {"perf.data",    perfdata::recognise,
             perfdata::open, TranscodedRecording::storageOf<perfdata::PerfRecording>(),
             true,           16 << 20,
-            "data"};
+            "data",         "data.0"};
 }
 
 } // namespace tracefin
