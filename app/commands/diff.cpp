@@ -53,7 +53,7 @@ public:
         if (m_show == "findings")
             return write(findingChangeColumns(), findings);
         const auto latencies = compareLatencies(before, after, progress);
-        const LatencyVerdict verdict = verdictOn(latencies, findings);
+        const LatencyVerdict verdict = verdictOn(latencies, findings, lossIn(before, after));
         if (latencies.empty())
             throw Failure(m_after + ": " + verdict.headline + ' ' + verdict.grounds);
         if (m_format.value() == TextFormat::Text)

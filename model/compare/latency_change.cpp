@@ -177,8 +177,23 @@ TableRow rowOf(const FindingChange& change)
             change.place};
 }
 
+std::string lossIn(const ComparedRun& before, const ComparedRun& after)
+{
+    const auto hasLoss = [](const ComparedRun& run) {
+        // A buffer that has wrapped only starts late.
+        const auto hides = [&](const Gap& gap) {
+            return gap.range.start != kMinTime && gap.range.overlaps(run.scope.range);
+        };
+        return std::ranges::any_of(run.document.trace().streams(), [&](const Stream& stream) {
+            return std::ranges::any_of(stream.gaps, hides);
+        });
+    };
+    return hasLoss(before) ? (hasLoss(after) ? "Both runs lost events" : "The earlier run lost events")
+                           : (hasLoss(after) ? "The later run lost events" : "");
+}
+
 LatencyVerdict verdictOn(const std::vector<LatencyChange>& latencies,
-                         const std::vector<FindingChange>& findings)
+                         const std::vector<FindingChange>& findings, const std::string& loss)
 {
     // Two runs of one system rarely agree more closely than this.
     constexpr double kClearChange = 1.5;
@@ -208,12 +223,13 @@ LatencyVerdict verdictOn(const std::vector<LatencyChange>& latencies,
         figures += fmt::format("{} {} → {}", name, formatDuration(first), formatDuration(second));
     }
     const bool hasNew = std::ranges::count(findings, "new", &FindingChange::status) > 0;
-    return {isWorse && isBetter ? "Latency changed both ways."
-            : isWorse           ? "Latency got worse."
-            : isBetter
-                ? (hasNew ? "These waits got shorter, but there are new findings." : "Latency got better.")
-            : hasNew ? "These waits are about the same, but there are new findings."
-                     : "Latency is about the same.",
+    const std::string headline =
+        isWorse && isBetter ? "Latency changed both ways."
+        : isWorse           ? "Latency got worse."
+        : isBetter ? (hasNew ? "These waits got shorter, but there are new findings." : "Latency got better.")
+        : hasNew   ? "These waits are about the same, but there are new findings."
+                   : "Latency is about the same.";
+    return {loss.empty() ? headline : loss + ", so longer waits may be hidden. " + headline,
             figures + ". " + counts};
 }
 

@@ -64,7 +64,9 @@ struct LatencyVerdict {
     /// The figures that say so, and how many findings are new or gone.
     std::string grounds;
 };
+/// "The later run lost events", if either did in the times that are compared.
+std::string lossIn(const ComparedRun& before, const ComparedRun& after);
 LatencyVerdict verdictOn(const std::vector<LatencyChange>& latencies,
-                         const std::vector<FindingChange>& findings);
+                         const std::vector<FindingChange>& findings, const std::string& loss);
 
 } // namespace tracefin

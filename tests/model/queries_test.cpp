@@ -247,6 +247,8 @@ private Q_SLOTS:
             runTracefin({"diff", spiky, quiet, "--show", "latency"}).out.starts_with("Latency got better."));
         QVERIFY(runTracefin({"diff", spiky, spiky, "--show", "latency"})
                     .out.starts_with("Latency is about the same."));
+        QVERIFY(runTracefin({"diff", spiky, dataFile("dat/lost.dat"), "--show", "latency"})
+                    .out.starts_with("The later run lost events, so longer waits may be hidden."));
         VERIFY_CONTAINS(runTracefin({"diff", spiky, quiet, "--show", "findings", "--format", "csv"}).out,
                         "gone,cyclictest held up by hog,preempted,20022094,,3,0");
         const Outcome blind = runTracefin(

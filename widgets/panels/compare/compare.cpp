@@ -27,6 +27,7 @@ struct Comparison {
     QString runs;
     std::vector<LatencyChange> latencies;
     std::vector<FindingChange> findings;
+    std::string loss;
     std::vector<Change> changes;
     std::vector<std::string> warnings;
     /// Of the later run; null unless both have calls or stacks.
@@ -64,7 +65,8 @@ Comparison comparisonOf(const ComparedRun& before, const ComparedRun& after, Sum
     }
     Comparison made{QCoreApplication::translate("ComparePanel", "Before: %1. After: %2.")
                         .arg(nameOf(before), nameOf(after)),
-                    compareLatencies(before, after, progress), compareFindings(before, after, progress)};
+                    compareLatencies(before, after, progress), compareFindings(before, after, progress),
+                    lossIn(before, after)};
     made.changes = compareRuns(before, after, sums, made.warnings, progress);
     if (haveCalls) {
         if (const std::string filters = toText(later->view().filter); !filters.empty())
@@ -252,7 +254,8 @@ private:
         if (m_comparison.runs.isEmpty())
             return tr("Choose an earlier run, to see what has changed since.");
         if (!isOfSums) {
-            const LatencyVerdict verdict = verdictOn(m_comparison.latencies, m_comparison.findings);
+            const LatencyVerdict verdict =
+                verdictOn(m_comparison.latencies, m_comparison.findings, m_comparison.loss);
             return m_comparison.latencies.empty() ? m_comparison.runs
                                                   : "<b>" + escaped(verdict.headline) + "</b> " +
                                                         escaped(verdict.grounds) + "<br>" + m_comparison.runs;
