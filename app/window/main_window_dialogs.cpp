@@ -124,7 +124,11 @@ void MainWindow::exportPicture()
     if (path.empty() || m_session.isEmpty())
         return;
     const TimelinePicture picture = pictureOf(m_session, {std::max(m_panes->timeline().width(), 1200), 0});
-    const auto written = attempt(path, [&] { writePicture(path, picture.size(), picture); });
+    const auto written = attempt(path, [&] {
+        for (const Document* document : m_session.documents())
+            refuseToOverwrite(path, document->path());
+        writePicture(path, picture.size(), picture);
+    });
     written ? m_notice->postSuccess(tr("Saved %1.").arg(shown(path)))
             : m_notice->post(shown(written.error()));
 }

@@ -241,7 +241,9 @@ std::vector<std::string> SavedView::applyTo(Workspace& workspace) const
     applyAnalyses(*this, workspace, problems);
     applyLanes(*this, workspace, isOwnTrace, problems);
     workspace.timeMode = timeMode;
-    workspace.goals = goals;
+    // A file of filters alone leaves the limits as they are, or findings would vanish unasked.
+    if (!sources.empty() || goals != TimingGoals())
+        workspace.goals = goals;
     workspace.tab = tab;
     workspace.lanesPercent = lanesPercent;
     if (!columns.empty())
