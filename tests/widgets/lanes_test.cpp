@@ -224,7 +224,7 @@ private Q_SLOTS:
     void aRunTellsWhomItWokeAndLightsItsOtherRuns()
     {
         DatBuilder builder;
-        for (const uint64_t start : {1'000'000, 3'000'000}) {
+        for (const uint64_t start : {1'000'000U, 3'000'000U}) {
             builder.addSwitch(0, start, {}, 0, {7});
             builder.addWakeup("sched_waking", 0, start + 500'000, 7, {8}, 1);
             builder.addSwitch(0, start + 1'000'000, {7}, 1, {});
