@@ -106,6 +106,15 @@ bool usesCpu(const Step& step)
     return step.isOverdue || step.state == Running || step.state == Woken || step.state == Preempted;
 }
 
+/// Locks and timed waits are uninterruptible too, so it takes an interrupt or signs of I/O to blame a device.
+bool awaitsDevice(const Step& step, const CriticalPath& path)
+{
+    if (step.state != sched::State::Uninterruptible)
+        return false;
+    const std::string& cause = path.shares[step.share].cause->name;
+    return step.endedBy ? !step.endedBy->isTimer : cause == "disk_io" || cause == "page_fault";
+}
+
 } // namespace
 
 std::vector<Culprit> culpritsOf(const CauseInputs& inputs, const CriticalPath& path, TimeRange range)
@@ -120,8 +129,7 @@ std::vector<Culprit> culpritsOf(const CauseInputs& inputs, const CriticalPath& p
         const auto* sources = inputs.interrupts.sources.data();
         if (usesCpu(*step))
             tally.addCpu(step->cpu, part);
-        // A timer only ends the sleep; it is no device that was waited for.
-        else if (step->state == sched::State::Uninterruptible && !(step->endedBy && step->endedBy->isTimer))
+        else if (awaitsDevice(*step, path))
             tally.add(Party::Device, step->endedBy ? static_cast<size_t>(step->endedBy - sources) + 1 : 0,
                       part.start, part.length());
         else if (step->state == sched::State::Sleeping || step->state == sched::State::Stopped ||

@@ -237,6 +237,7 @@ private Q_SLOTS:
         const Explanation why = log.explainRange("t7", 5us, 515us);
         QCOMPARE(why.cause, "kernel_lock");
         QCOMPARE(why.path.at(1).detail, "waiting for a lock");
+        QCOMPARE(why.culprits.at(0).kind, "sleep");
     }
 
     void saysWhatItCouldNotSee()
