@@ -39,8 +39,8 @@ public:
         writeJunit(report);
         try {
             print(m_json ? reportAsJson(report) : reportAsText(report));
-        } catch (
-            const ReaderLeft&) { // NOLINT(bugprone-empty-catch): The status counts, whoever reads the text.
+            // NOLINTNEXTLINE(bugprone-empty-catch): The status counts, whoever reads the text.
+        } catch (const ReaderLeft&) {
         }
         return std::array{Done, Unusable, OverBudget}[slot(worstStatus(report.verdicts))];
     }

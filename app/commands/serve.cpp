@@ -142,6 +142,7 @@ private:
         words.insert(words.begin() + 1, m_path);
         words.insert(words.begin(), "tracefin");
         std::vector<char*> pointers;
+        pointers.reserve(words.size() + 1);
         for (std::string& word : words)
             pointers.push_back(word.data());
         pointers.push_back(nullptr);

@@ -204,7 +204,7 @@ void Opener::askForLimits(OpenRequest request, const std::optional<SavedView>& v
         request.limits = {};
         if (request.exceedsMemory)
             return load(request, view);
-        const LoadLimits limits = dialog->limits().value_or(LoadLimits());
+        LoadLimits limits = dialog->limits().value_or(LoadLimits());
         request.limits = [limits](Timestamp) { return limits; };
         request.adjust = [limits, adjust = request.adjust](Workspace& workspace) {
             if (adjust)

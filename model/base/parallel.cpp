@@ -41,7 +41,7 @@ public:
     {
         m_helpers.clear();
         while (size() < threads)
-            m_helpers.emplace_back([this](std::stop_token stop) { help(stop); });
+            m_helpers.emplace_back([this](const std::stop_token& stop) { help(stop); });
     }
 
     void run(Job& job)

@@ -65,8 +65,11 @@ private:
 
     static Ids idsOf(const TimelineTrack& track)
     {
-        return {track.thread ? raw(track.thread->process.value_or(track.thread->pid)) : kOtherProcess,
-                track.isThread ? raw(track.thread->pid) : kOtherProcess + static_cast<int64_t>(track.id)};
+        const int64_t ownId = kOtherProcess + static_cast<int64_t>(track.id);
+        if (!track.thread)
+            return {kOtherProcess, ownId};
+        return {raw(track.thread->process.value_or(track.thread->pid)),
+                track.isThread ? raw(track.thread->pid) : ownId};
     }
 
     void open(char letter, std::string_view name, Ids ids)

@@ -92,7 +92,7 @@ std::string FileFinder::circumstances()
                        variable("HOME"));
 }
 
-const fs::path& FileFinder::consult(const Path& path) const
+fs::path FileFinder::consult(Path path) const
 {
     // The kernel's files get new times whenever it likes. Its symbols are moved to the recorded boot anyway.
     if (path != "/proc/kallsyms")

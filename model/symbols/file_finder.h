@@ -54,7 +54,7 @@ private:
     std::vector<Path> byBuildId(const std::string& id, std::initializer_list<const char*> members) const;
     std::unique_ptr<ElfFile> debugFileOf(const ElfFile& image, const Path& recordedPath) const;
     Candidate inSysroot(const Path& path) const;
-    const Path& consult(const Path& path) const;
+    Path consult(Path path) const;
 
     SymbolSources m_sources;
     const RecordedSystem& m_system;

@@ -373,7 +373,7 @@ takeView(std::vector<std::string>& paths,
     const auto view = readView(*found);
     if (!view)
         throw Failure(view.error());
-    const TakenView taken{*found, *view, paths.size() == 1 && !view->sources.empty()};
+    TakenView taken{*found, *view, paths.size() == 1 && !view->sources.empty()};
     paths.erase(found);
     for (size_t index = 0; taken.gaveTraces && index < view->sources.size(); ++index) {
         const auto located = locateSource(view->sources[index], taken.path);

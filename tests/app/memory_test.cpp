@@ -118,7 +118,7 @@ private Q_SLOTS:
             std::vector<std::shared_ptr<Document>> starts;
             Progress progress;
             const auto whole = openDocument(
-                {.path = path, .showPreview = [&](auto start) { starts.push_back(start); }}, progress);
+                {.path = path, .showPreview = [&](const auto& start) { starts.push_back(start); }}, progress);
             QCOMPARE(starts.size(), path == m_path ? 0 : 1);
             for (const auto& start : starts) {
                 QVERIFY(start->trace().eventCount() > 1000 &&

@@ -99,6 +99,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size)
 }
 
 /// libFuzzer keeps only the inputs that stop it, and UBSan goes on.
+// NOLINTNEXTLINE(bugprone-reserved-identifier): UBSan calls this name.
 extern "C" void __ubsan_on_report()
 {
     std::ofstream("undefined-" + std::to_string(std::hash<std::string_view>()(input)), std::ios::binary)

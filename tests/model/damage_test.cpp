@@ -41,6 +41,8 @@ std::string copyOf(const std::string& format)
 void makeUnreadable(const fs::path& file)
 {
     const int folder = open("/", O_RDONLY | O_CLOEXEC);
+    if (folder < 0)
+        qFatal("cannot open /");
     for (const auto& link : fs::directory_iterator("/proc/self/fd")) {
         if (std::error_code ignored; fs::equivalent(link, file, ignored))
             dup2(folder, std::stoi(link.path().filename()));

@@ -80,6 +80,7 @@ private slots:
         setThreadCount(kThreads);
         const auto document = loaded(recordingOf(name.toStdString(), progress), progress);
         std::vector<std::future<std::string>> reports;
+        reports.reserve(filters.size());
         for (const std::string& filter : filters)
             reports.push_back(std::async(std::launch::async, reportOf, document, filter));
         auto other = std::async(std::launch::async, fuzzing::tour, document, 3);

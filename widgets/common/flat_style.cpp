@@ -66,7 +66,6 @@ int FlatStyle::pixelMetric(PixelMetric metric, const QStyleOption* option, const
     case PM_ScrollBarExtent:
         return 8;
     case PM_SplitterWidth:
-        return 1;
     case PM_DockWidgetSeparatorExtent:
         return 1;
     case PM_TabBarTabHSpace:
@@ -196,8 +195,8 @@ void FlatStyle::drawControl(ControlElement element, const QStyleOption* option, 
     case CE_MenuBarItem:
         if (option->state & State_Selected)
             paintRounded(*painter, rect, mixed(theme.window, theme.accent, 0.22F), {});
-        return QCommonStyle::drawControl(element, option, painter,
-                                         widget); // NOLINT(bugprone-parent-virtual-call)
+        // NOLINTNEXTLINE(bugprone-parent-virtual-call): The proxied style would paint over that.
+        return QCommonStyle::drawControl(element, option, painter, widget);
     default:
         QProxyStyle::drawControl(element, option, painter, widget);
     }

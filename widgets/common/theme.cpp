@@ -165,8 +165,7 @@ QFont emboldened(QFont font)
 QString shown(std::string_view text)
 {
     const bool isPlain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c < 0x7f; });
-    return isPlain ? QString::fromLatin1(text.data(), std::ssize(text))
-                   : QString::fromStdString(printable(text));
+    return isPlain ? QString::fromLatin1(QByteArrayView(text)) : QString::fromStdString(printable(text));
 }
 
 QString escaped(std::string_view text)

@@ -134,11 +134,12 @@ void Inspector::sumUp()
 {
     m_summing.cancel();
     m_overview = {};
-    std::vector<Scope> scopes;
-    for (size_t trace = 0; trace < m_session.traces().size(); ++trace)
-        scopes.push_back(m_session.scope(trace));
     if (!m_session.findings())
         return;
+    std::vector<Scope> scopes;
+    scopes.reserve(m_session.traces().size());
+    for (size_t trace = 0; trace < m_session.traces().size(); ++trace)
+        scopes.push_back(m_session.scope(trace));
     m_summing.run(
         [traces = m_session.traces(), scopes, counters = selectedCounters(m_session)](Progress& progress) {
             Overview overview;

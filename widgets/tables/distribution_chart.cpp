@@ -310,8 +310,10 @@ void DistributionChart::keyPressEvent(QKeyEvent* event)
     if (event->key() != Qt::Key_Left && event->key() != Qt::Key_Right)
         return QWidget::keyPressEvent(event);
     const bool backwards = event->key() == Qt::Key_Left;
-    for (size_t bin = m_current.value_or(backwards ? m_bins.size() : SIZE_MAX);
-         (backwards ? --bin : ++bin) < m_bins.size();) {
+    // Before the first bin, the index wraps round, which ends the loop too.
+    const size_t step = backwards ? SIZE_MAX : 1;
+    for (size_t bin = m_current.value_or(backwards ? m_bins.size() : SIZE_MAX) + step; bin < m_bins.size();
+         bin += step) {
         if (m_bins[bin].count > 0) {
             m_current = bin;
             update();

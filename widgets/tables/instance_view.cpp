@@ -78,6 +78,7 @@ void InstanceView::present(const Request& request, const Instances& found)
 
     InstanceList list{request.trace, {}, request.samples.noun, found.count};
     std::vector<RowModel::Entry> entries;
+    entries.reserve(found.worst.size());
     for (const Sample& sample : found.worst)
         entries.push_back(
             {request.trace, instanceRow(list.places.emplace_back(placeOf(sample)),

@@ -27,8 +27,8 @@ public:
     {
         if (!m_pixels || m_scale != 1 || x < m_deviceClip.left() || x > m_deviceClip.right())
             return fill(x, top, x + 1, bottom, colour);
-        const int end = std::min(static_cast<int>(bottom + 0.5), m_deviceClip.bottom() + 1);
-        for (int y = std::max(static_cast<int>(top + 0.5), m_deviceClip.top()); y < end; ++y)
+        const int end = std::min(qRound(bottom), m_deviceClip.bottom() + 1);
+        for (int y = std::max(qRound(top), m_deviceClip.top()); y < end; ++y)
             m_pixels[y * m_stride + x] = colour;
     }
     /// In the painter's font, centred in `box`, cut short if need be. Draws nothing if too little would be

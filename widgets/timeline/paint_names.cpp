@@ -4,6 +4,8 @@
 #include "widgets/common/theme.h"
 #include "widgets/timeline/lane_painter.h"
 
+#include <QObject>
+
 #include <bit>
 
 namespace tracefin {
@@ -93,7 +95,7 @@ void paintNames(Canvas& canvas, const Scene& scene)
     // Of lanes that are lower than their names, every second, fourth or eighth is named.
     for (size_t thin = 0; const LaneBox& box : layout.boxes) {
         const auto stride =
-            std::bit_ceil(static_cast<size_t>((line - 2) / std::max(box.rect.height(), 1) + 1));
+            std::bit_ceil(static_cast<size_t>((line - 2) / std::max(box.rect.height(), 1)) + 1);
         thin = stride > 1 ? thin + 1 : 0;
         if (box.visible.isEmpty() || (stride > 1 && (thin - 1) % stride != 0))
             continue;

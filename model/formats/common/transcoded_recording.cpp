@@ -24,7 +24,7 @@ void unpackFields(const uint8_t* from, const uint8_t* end, uint8_t* payload)
             from += value;
             value = value << 32 | distance;
         }
-        uint8_t* to = payload + slot * TaggedSlot::kSize;
+        uint8_t* to = payload + size_t{slot} * TaggedSlot::kSize;
         store(to, value);
         to[sizeof value] = tag;
     }

@@ -227,7 +227,7 @@ void CallGraph::leave(LineHead head, const GraphStep& step, int64_t depth, Text 
     if (call && !step.duration)
         exit.duration = end - call->start;
     // The names in a head do not outlive its line.
-    if (step.kind == GraphStep::Kind::Leaf && hasTime && step.duration >= kRounding &&
+    if (call && step.kind == GraphStep::Kind::Leaf && hasTime && step.duration >= kRounding &&
         head.instance.empty()) {
         exit.head.task = {};
         m_waitingLeaves.emplace(head.cpu.value_or(Cpu{}), std::pair(std::move(exit), call->start));

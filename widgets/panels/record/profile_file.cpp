@@ -30,19 +30,19 @@ tl::expected<QJsonObject, QString> readProfilesFile(const QString& kind)
         return refuse(file.errorString());
     QJsonParseError error;
     const QByteArray bytes = file.readAll();
-    const QJsonObject all = QJsonDocument::fromJson(bytes, &error).object();
+    QJsonObject all = QJsonDocument::fromJson(bytes, &error).object();
     if (error.error != QJsonParseError::NoError)
         return refuse(QObject::tr("%1 in line %2")
                           .arg(error.errorString())
                           .arg(bytes.left(error.offset).count('\n') + 1));
-    if (all["version"].toInt() < 1)
+    const int version = all.value("version").toInt();
+    if (version < 1)
         return refuse(QObject::tr("the file has no version"));
-    if (all["version"].toInt() > kProfilesVersion)
-        return refuse(
-            QObject::tr("they are of version %1, from a later Tracefin").arg(all["version"].toInt()));
-    if (all.contains(kind) && !all[kind].isObject())
+    if (version > kProfilesVersion)
+        return refuse(QObject::tr("they are of version %1, from a later Tracefin").arg(version));
+    if (all.contains(kind) && !all.value(kind).isObject())
         return refuse(QObject::tr("“%1” is not an object").arg(kind));
-    const QJsonObject profiles = all[kind].toObject();
+    const QJsonObject profiles = all.value(kind).toObject();
     for (const QString& name : profiles.keys()) {
         const QJsonObject fields = profiles[name].toObject();
         const auto isNested = [](const QJsonValue& value) { return value.isArray() || value.isObject(); };
