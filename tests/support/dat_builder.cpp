@@ -199,10 +199,10 @@ std::string DatBuilder::buildVersion6(std::string file) const
         file += number(id, 2) + number(body.size(), 4) + body;
     file += number(0, 2) + "flyrecord\0"s;
     const size_t table = file.size();
-    file.resize(table + 16 * cpuCount);
+    file.resize(table + size_t{16} * cpuCount);
     for (uint32_t cpu = 0; cpu < cpuCount; ++cpu) {
         alignTo(file, pageSize);
-        file.replace(table + 16 * cpu, 16, number(file.size(), 8) + number(pagesOf(cpu).size(), 8));
+        file.replace(table + size_t{16} * cpu, 16, number(file.size(), 8) + number(pagesOf(cpu).size(), 8));
         file += pagesOf(cpu);
     }
     return file;
@@ -235,8 +235,8 @@ std::string DatBuilder::buildVersion7(std::string file) const
     for (const auto& [cpu, unused] : m_pages) {
         const std::string pages = pagesOf(cpu);
         std::string data = packs ? number((pages.size() / pageSize + 1) / 2, 4) : pages;
-        for (size_t at = 0; packs && at < pages.size(); at += 2 * pageSize)
-            data += packed(pages.substr(at, 2 * pageSize));
+        for (size_t at = 0; packs && at < pages.size(); at += size_t{2} * pageSize)
+            data += packed(pages.substr(at, size_t{2} * pageSize));
         alignTo(file, pageSize);
         table += number(cpu, 4) + number(file.size(), 8) + number(data.size(), 8);
         file += data;

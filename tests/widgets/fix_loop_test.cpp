@@ -128,7 +128,7 @@ private Q_SLOTS:
         WindowDriver::settle();
         const QTreeWidgetItem* current = ui.find<QTreeWidget>("Replay").currentItem();
         QVERIFY(current && current->text(0).startsWith("countRepeats(") && current->text(0).contains("3000"));
-        QVERIFY(current->parent()->text(0).startsWith("parseOrder(217, 3000)"));
+        QVERIFY(current && current->parent()->text(0).startsWith("parseOrder(217, 3000)"));
     }
 
     void filtersFromACallInTheLanes()

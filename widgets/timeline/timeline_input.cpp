@@ -308,7 +308,7 @@ void Timeline::click(QPointF point, Qt::KeyboardModifiers modifiers)
         (hit.box && hit.box->pin.contains(point.toPoint()))) {
         if (hit.box)
             clickName(*hit.box, point, modifiers);
-    } else if (hit.span && !setsB) {
+    } else if (hit.box && hit.span && !setsB) {
         m_session.selectSpan(LaneKey(hit.box->shown->key), *hit.span, hit.event);
     } else if (hit.event) {
         m_session.selectEvent(*hit.event, setsB ? 1 : 0);

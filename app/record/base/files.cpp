@@ -18,6 +18,8 @@ Fd& Fd::operator=(Fd&& other) noexcept
 
 void Fd::close()
 {
+    // When TRY returns early, the analyzer destroys a value that was never made.
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult)
     if (m_fd >= 0)
         ::close(std::exchange(m_fd, -1));
 }
