@@ -10,9 +10,9 @@
 #include "tests/support/testing.h"
 #include "tests/support/uftrace_files.h"
 
-#include <QProcess>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -458,7 +458,7 @@ private Q_SLOTS:
 
     void aKillWhileWritingLeavesNothingToTrust()
     {
-        const pid_t child = fork();
+        pid_t child = fork();
         if (child == 0) {
             CacheFolder().publish("killed", 1 << 20, [](File& file) {
                 file.append("half");
@@ -472,15 +472,15 @@ private Q_SLOTS:
 
         // The real program, as soon as it has a draft of its own.
         const fs::path abandoned = cacheFiles(".part").at(0);
-        QProcess writer;
-        writer.start(program().c_str(), {"index", m_steady.c_str()});
-        QVERIFY(writer.waitForStarted());
+        std::string path = program(), command = "index";
+        const std::array<char*, 4> words{path.data(), command.data(), m_steady.data(), nullptr};
+        QCOMPARE(posix_spawn(&child, words[0], nullptr, nullptr, words.data(), environ), 0);
         const QDeadlineTimer deadline(60s);
         while (cacheFiles().empty() && !deadline.hasExpired() &&
                (fs::exists(abandoned) || cacheFiles(".part").empty()))
             std::this_thread::yield();
-        writer.kill();
-        writer.waitForFinished();
+        kill(child, SIGKILL);
+        QCOMPARE(waitpid(child, &status, 0), child);
         QCOMPARE(runTracefin({"table", "tasks", m_steady}).out,
                  runTracefin({"table", "tasks", m_steady, "--no-cache"}).out);
         QCOMPARE(runTracefin({"index", m_steady}).status, 0);

@@ -8,7 +8,6 @@
 
 #include <QJsonDocument>
 #include <QJsonObject>
-#include <QProcess>
 
 #include <filesystem>
 #include <fstream>
@@ -358,17 +357,15 @@ private Q_SLOTS:
         std::string text = loop.steady(1200);
         text += loop.spike(25);
         const std::string path = writeScratch("watched.txt", text + loop.steady(300));
-        QProcess watch;
-        watch.start(QCoreApplication::applicationDirPath() + "/tracefin",
-                    {"watch", path.c_str(), "--format", "jsonl"});
-        QVERIFY(watch.waitForReadyRead(60'000));
-        QCOMPARE(watch.readAll().toStdString(),
-                 runTracefin({"table", "spikes", path, "--format", "jsonl"}).out);
-        watch.terminate();
-        QVERIFY(watch.waitForFinished(60'000));
-        QCOMPARE(watch.exitStatus(), QProcess::NormalExit);
-        QCOMPARE(watch.exitCode(), 0);
-        QCOMPARE(watch.readAll(), "");
+        const Outcome watch =
+            runProgram("timeout", {"120", "sh", "-c",
+                                   R"("$0" watch "$1" --format jsonl >"$2" &
+                                      until [ -s "$2" ]; do sleep 0.05; done
+                                      kill $! && wait $! && cat "$2")",
+                                   QCoreApplication::applicationDirPath().toStdString() + "/tracefin", path,
+                                   scratchFile("watched.jsonl")});
+        QCOMPARE(watch.status, 0);
+        QCOMPARE(watch.out, runTracefin({"table", "spikes", path, "--format", "jsonl"}).out);
     }
 
     void watchPrintsAllSpikesOfAFileThatComesAtOnce()
