@@ -63,7 +63,7 @@ void account(const LockHistory& history, const Wait& wait, const ThreadTable& th
              "lock of " + threads[holder].label(holding.range.end) + (doing.empty() ? "" : ", " + doing),
              {Ink::Task, raw(holder)},
              !holding.holder->isReleased},
-            holder, threads[holder].label(holding.range.end));
+            holder, std::string(threads[holder].nameAt(holding.range.end)));
         now = holding.range.end;
     }
     addRest({now, wait.own->call.end});
@@ -99,7 +99,8 @@ Explanation explain(const LockHistory& history, const Lock& lock, const Wait& wa
         why.summary += fmt::format(" Other threads held it for {}.", formatDuration(wait.held() - held));
     why.isProved = holder.isReleased;
     why.summary += why.isProved ? "" : " Its unlock is not in the recording, so it may have let go earlier.";
-    why.blame = {holder.thread->thread, name};
+    why.blame = {holder.thread->thread,
+                 std::string(threads[holder.thread->thread].nameAt(longest.range.end))};
     why.chain = {handoverOf(wait)};
     const std::string taker = in(history.functionAt(*holder.thread, holder.call));
     why.advice = fmt::format(

@@ -103,6 +103,8 @@ private Q_SLOTS:
         for (const Culprit& culprit : why.culprits)
             shares += culprit.time;
         QCOMPARE(shares, why.place.range.length());
+        QCOMPARE(why.blame->name, document->threads()[*why.blame->thread].nameAt(why.place.range.end));
+        QCOMPARE(why.culprits.at(0).name, why.blame->name);
 
         const Cells lock = rowWhere(rowsOf(*document, "locks"), "lock", "bookLock");
         QCOMPARE(lock.number("acquisitions"), 128);
