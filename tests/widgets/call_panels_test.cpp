@@ -6,7 +6,9 @@
 #include "widgets/flame/flame_graph.h"
 
 #include <QAbstractButton>
+#include <QApplication>
 #include <QCheckBox>
+#include <QClipboard>
 #include <QComboBox>
 #include <QLabel>
 #include <QLineEdit>
@@ -63,6 +65,19 @@ private Q_SLOTS:
         QTest::keyClick(&driver.find<QComboBox>("Direction"), Qt::Key_Down);
         WindowDriver::settle();
         QCOMPARE(frameOf(graph, "operator new[]").top(), frameOf(graph, "atoi").top());
+    }
+
+    void aFilteredProfileDoesNotLookHealthy()
+    {
+        WindowDriver ui({dataFile("perf/dwarf.data.zst")});
+        ui.press("Ctrl+L");
+        ui.type("task:encoder");
+        ui.press("Return");
+        WindowDriver::settle();
+        VERIFY_CONTAINS(ui.inspected(), "Within the filter");
+        VERIFY_CONTAINS(ui.inspected(), "cannot tell of delays");
+        ui.push("Copy report");
+        VERIFY_CONTAINS(QApplication::clipboard()->text().toStdString(), "cannot tell of delays");
     }
 
     void asksForSymbolsAndKeepsTheFolder()

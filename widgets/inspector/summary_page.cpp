@@ -83,8 +83,11 @@ void writeSummary(Page& page, const Overview& overview)
     const auto& findings = session.findings();
     if (!isWhole)
         page.addHeading(Page::tr("Within the filter and range"));
+    // A trace that cannot show delays must not look healthy.
     if (!isWhole && findings && findings->empty())
-        page.addParagraph(faint(Page::tr("Nothing stands out here.")));
+        page.addParagraph(session.traces()[0].document->explainer()
+                              ? faint(Page::tr("Nothing stands out here."))
+                              : small(unbroken(session.nothingFound())));
     for (size_t trace = 0; trace < session.traces().size(); ++trace) {
         const Digest digest = trace < overview.digests.size() ? overview.digests[trace] : Digest();
         if (isWhole || session.traces().size() > 1)

@@ -1,6 +1,7 @@
 #include "widgets/timeline/handover.h"
 
 #include "model/base/file.h"
+#include "model/query/summary.h"
 #include "model/view/report.h"
 #include "widgets/session/session.h"
 
@@ -13,7 +14,9 @@ Report reportOn(const Session& session)
     const size_t trace = session.focus().trace;
     Report report{
         session.workspace(), trace, explanation ? &*explanation : nullptr, {}, session.nothingFound()};
-    if (!session.findings())
+    if (const Document& document = *session.traces()[trace].document; !document.explainer())
+        report.nothingFound = nothingFound(document);
+    else if (!session.findings())
         report.nothingFound = "The search for spikes had not ended.";
     else if (session.scope(trace) != Scope() || session.traces().size() > 1)
         report.nothingFound = "Nothing stands out in this trace, within the filter and the selected range.";
