@@ -184,8 +184,9 @@ void FlatStyle::drawControl(ControlElement element, const QStyleOption* option, 
     case CE_HeaderLabel:
         if (const auto* header = qstyleoption_cast<const QStyleOptionHeader*>(option)) {
             painter->setPen(theme.faintText);
-            painter->drawText(rect, static_cast<int>(header->textAlignment) | Qt::TextSingleLine,
-                              header->text);
+            // The margins leave the label less height than its font, which would cut off descenders.
+            painter->drawText(rect.adjusted(0, -2, 0, 2),
+                              static_cast<int>(header->textAlignment) | Qt::TextSingleLine, header->text);
         }
         return;
     case CE_Splitter:
