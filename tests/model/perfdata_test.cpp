@@ -2,6 +2,7 @@
 
 #include "model/base/parallel.h"
 #include "model/base/text.h"
+#include "model/formats/format.h"
 #include "tests/model/perf_file.h"
 #include "tests/model/text/listing.h"
 
@@ -172,6 +173,15 @@ private slots:
             QCOMPARE(document->trace().recording().kernel, "6.1.0-board");
             QCOMPARE(warningsOf(*document), "");
         }
+    }
+
+    /// Only `perf record --threads` leaves numbered files beside one of that name.
+    void aLoneFileNamedDataIsNoFolder()
+    {
+        const std::string path = writeScratch("data", readFile(dataFile("perf/threads.data/data")));
+        QCOMPARE(folderOfTrace(path), "");
+        writeScratch("data.0", "");
+        QCOMPARE(folderOfTrace(path), fs::path(path).parent_path().string());
     }
 
     /// The records are written in any order, as perf's buffers leave them.
