@@ -136,20 +136,19 @@ private:
                 });
             if (!findings.empty())
                 return explain(document, findings.front());
-            return nothingToExplain(document, scope.range == TimeRange() || !explainer
-                                                  ? nothingFound(document)
-                                                  : "Nothing stands out in that range.");
+            return nothingToExplain(document, nothingFound(document, scope));
         }
         if (m_at) {
             const std::string summary =
                 m_task ? fmt::format("The trace does not show {} at {} s.", *m_task, formatSeconds(time))
                        : fmt::format("No task was delayed at {} s, as far as the trace shows.",
                                      formatSeconds(time));
-            return explainer->delayAt(scope, time).value_or(nothingToExplain(document, summary));
+            return explainer->delayAt(scope, time)
+                .value_or(nothingToExplain(document, withBlindSpots(document, summary)));
         }
         const auto worst = m_from || m_to ? accountFor(document, scope) : explainer->worstDelay(scope);
-        return worst.value_or(
-            nothingToExplain(document, *m_task + " was never delayed, as far as the trace shows."));
+        return worst.value_or(nothingToExplain(
+            document, withBlindSpots(document, *m_task + " was never delayed, as far as the trace shows.")));
     }
 
     /// Of several tasks of one name, that which was held up the longest.

@@ -65,14 +65,22 @@ Explanation explain(const Document& document, const Finding& finding)
     return explanation;
 }
 
-std::string nothingFound(const Document& document)
+std::string nothingFound(const Document& document, const Scope& scope)
 {
     if (document.trace().eventCount() == 0)
         return "The trace has no events.";
     if (!document.explainer())
         return "The trace does not show who ran when, so it cannot tell of delays. Record sched:sched_switch "
                "and sched:sched_waking.";
-    return document.explainer()->coverage();
+    if (scope.range == TimeRange() && !scope.cpus && !scope.threads)
+        return document.explainer()->coverage();
+    return withBlindSpots(document, "Nothing stands out in the chosen part of the trace.");
+}
+
+std::string withBlindSpots(const Document& document, const std::string& sentence)
+{
+    const std::string unseen = document.explainer() ? document.explainer()->blindSpots() : "";
+    return unseen.empty() ? sentence : sentence + ' ' + unseen;
 }
 
 } // namespace tracefin

@@ -13,7 +13,9 @@ int64_t countedEvents(const Trace& trace);
 std::map<std::string, int64_t> eventsByName(const Trace& trace);
 /// The explanation of a finding, in the finding's own words. It works without an explainer too.
 Explanation explain(const Document& document, const Finding& finding);
-/// What to say of a trace without findings. It may take as long as finding them does.
-std::string nothingFound(const Document& document);
+/// What to say of a scope without findings. It may take as long as finding them does.
+std::string nothingFound(const Document& document, const Scope& scope = {});
+/// A sentence that finds no fault, followed by what the trace could not have shown.
+std::string withBlindSpots(const Document& document, const std::string& sentence);
 
 } // namespace tracefin

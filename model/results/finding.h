@@ -139,6 +139,8 @@ public:
     virtual std::vector<ThreadLoad> loads(const Scope& /*scope*/) const { return {}; }
     /// From the place's thread to each wait for a CPU that it started within the place, in time order.
     virtual std::vector<Link> wakeupsBy(const Place& /*place*/) const { return {}; }
+    /// The part of `coverage` that says what this trace could not show. It holds for every scope.
+    virtual std::string blindSpots() const { return {}; }
 };
 
 } // namespace tracefin

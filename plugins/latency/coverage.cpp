@@ -32,30 +32,36 @@ std::vector<std::string> worstValues(const CauseInputs& inputs, const Survey& su
     return values;
 }
 
+bool isOfOneProgram(const Trace& trace)
+{
+    const EventType* const record = trace.schema().find(SwitchRecord::kOut);
+    return record != nullptr && !record->find("next_pid");
+}
+
 } // namespace
 
 std::string coverageOf(const CauseInputs& inputs, const Survey& survey)
 {
-    std::string text =
-        fmt::format("Nothing stands out in {} of {} on {}.", counted(survey.episodeCount, "episode"),
-                    counted(survey.taskCount, "task"), counted(std::ssize(inputs.cpus), "CPU"));
-    const EventType* const record = inputs.document.trace().schema().find(SwitchRecord::kOut);
-    const bool isOfOneProgram = record && !record->find("next_pid");
-    if (isOfOneProgram)
-        text = fmt::format(
-            "Nothing stands out in {} of {}. The trace does not show the delays of other programs.",
-            counted(survey.episodeCount, "episode"), counted(survey.taskCount, "task"));
-    else if (inputs.cpus.empty())
-        text = "Nothing stands out in what the tracer measured. The trace does not show the delays of other "
-               "tasks.";
+    std::string examined =
+        fmt::format("{} of {}", counted(survey.episodeCount, "episode"), counted(survey.taskCount, "task"));
+    if (!isOfOneProgram(inputs.document.trace()))
+        examined = inputs.cpus.empty() ? "what the tracer measured"
+                                       : examined + " on " + counted(std::ssize(inputs.cpus), "CPU");
+    std::string text = fmt::format("Nothing stands out in {}.", examined);
     if (const auto values = worstValues(inputs, survey); !values.empty())
         text += fmt::format(" The worst seen: {}.", fmt::join(values, "; "));
+    const std::string unseen = blindSpotsOf(inputs);
+    return unseen.empty() ? text : text + ' ' + unseen;
+}
 
-    if (inputs.cpus.empty() && !isOfOneProgram)
-        return text;
-
+std::string blindSpotsOf(const CauseInputs& inputs)
+{
     const Trace& trace = inputs.document.trace();
     std::vector<std::string> unseen;
+    if (isOfOneProgram(trace))
+        unseen.emplace_back("the delays of other programs");
+    else if (inputs.cpus.empty())
+        return "This trace cannot show delays that the tracer did not measure.";
     const std::array<Need, 3> needs{kWakeupEvents, kTimerEvents, kInterruptEvents};
     constexpr std::array kWhat{"late wake-ups", "late timers, as when interrupts are off",
                                "long or frequent interrupts"};
@@ -64,12 +70,13 @@ std::string coverageOf(const CauseInputs& inputs, const Survey& survey)
             unseen.emplace_back(kWhat[index]);
     }
     if (const int64_t silent = trace.recording().cpuCount - std::ssize(inputs.cpus);
-        silent > 0 && !isOfOneProgram)
+        silent > 0 && !isOfOneProgram(trace))
         unseen.push_back(fmt::format("anything on the {} without switches", counted(silent, "CPU")));
     if (!trace.warnings().empty())
         unseen.emplace_back("what was lost or skipped, of which the warnings tell");
-    if (!unseen.empty())
-        text += fmt::format(" This trace cannot show {}.", fmt::join(unseen, ", nor "));
+    if (unseen.empty())
+        return {};
+    std::string text = fmt::format("This trace cannot show {}.", fmt::join(unseen, ", nor "));
     if (const std::string command = recordingCommand(inputs, needs); !command.empty())
         text += " To see more, record these events too: " + command;
     return text;

@@ -10,5 +10,7 @@ std::vector<Finding> findingsOf(const CauseInputs& inputs, const Survey& survey,
 std::optional<Finding> lossesIn(const Document& document, const Scope& scope);
 /// For Explainer::coverage. `survey` is that of the whole trace.
 std::string coverageOf(const CauseInputs& inputs, const Survey& survey);
+/// For Explainer::blindSpots.
+std::string blindSpotsOf(const CauseInputs& inputs);
 
 } // namespace tracefin::latency

@@ -49,6 +49,11 @@ std::string Why::coverage() const
     return coverageOf(inputs(), *survey({}, progress));
 }
 
+std::string Why::blindSpots() const
+{
+    return blindSpotsOf(inputs());
+}
+
 std::string Why::priorityAt(ThreadId thread, Timestamp time) const
 {
     const sched::TaskLabels labels(m_document);

@@ -15,6 +15,7 @@ public:
     std::optional<Explanation> delayAt(const Scope& scope, Timestamp time) const override;
     std::optional<Explanation> explain(const Place& place) const override;
     std::string coverage() const override;
+    std::string blindSpots() const override;
     std::string priorityAt(ThreadId thread, Timestamp time) const override;
     std::vector<ThreadLoad> loads(const Scope& scope) const override;
     std::vector<Link> wakeupsBy(const Place& place) const override;

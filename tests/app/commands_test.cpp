@@ -174,6 +174,16 @@ private Q_SLOTS:
                         "4816736495,19195376,123,cyclictest,1");
     }
 
+    void aNarrowQuestionStillTellsWhatTheTraceCannotShow()
+    {
+        const std::string log = writeScratch(
+            "switches.txt", "<idle>-0 [000] 1.000000: sched_switch: swapper/0:0 [120] R ==> ctl:7 [19]\n"
+                            "ctl-7 [000] 1.000100: sched_switch: ctl:7 [19] S ==> swapper/0:0 [120]\n");
+        for (const auto& [flag, value] :
+             {std::pair{"--from", "1.00001"}, {"--at", "1.00001"}, {"--task", "ctl"}})
+            VERIFY_CONTAINS(runTracefin({"explain", log, flag, value}).out, "sched:sched_waking");
+    }
+
     void textFromATraceStaysText()
     {
         const std::string log = writeScratch(

@@ -13,8 +13,11 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QHeaderView>
+#include <QMessageBox>
+#include <QPushButton>
 #include <QTableView>
 #include <QTextBrowser>
+#include <QTimer>
 #include <QToolButton>
 
 #include <filesystem>
@@ -167,6 +170,11 @@ private Q_SLOTS:
         QVERIFY(std::ranges::none_of(*ui.session().findings(), isOfTask));
         QVERIFY(writeView(SavedView::of(ui.workspace), scratchFile("limit.view")));
         QVERIFY(readView(scratchFile("limit.view"))->goals == ui.workspace.goals);
+
+        // A file of filters alone names no trace, and leaves the limit as it is.
+        Workspace filtered = ui.workspace;
+        SavedView().applyTo(filtered);
+        QCOMPARE(filtered.goals.limits.at("cyclictest-123"), 25ms);
     }
 
     void aRangeLimitsEverything()
@@ -309,6 +317,38 @@ private Q_SLOTS:
         ui.answerNextDialog(QString::fromStdString(scratchFile("picture.png")));
         ui.press("Ctrl+E");
         QVERIFY(QImage(QString::fromStdString(scratchFile("picture.png"))).width() >= 1200);
+    }
+
+    void aPictureNeverReplacesItsTrace()
+    {
+        const std::string content = readFile(sourceFile("resources/example.dat"));
+        const std::string path = writeScratch("misnamed.png", content);
+        WindowDriver ui({path});
+        ui.answerNextDialog(QString::fromStdString(path));
+        QTimer confirming;
+        connect(&confirming, &QTimer::timeout, [] {
+            if (auto* question = qobject_cast<QMessageBox*>(QApplication::activeModalWidget()))
+                QTest::mouseClick(question->button(QMessageBox::Yes), Qt::LeftButton);
+        });
+        confirming.start(5);
+        ui.press("Ctrl+E");
+        VERIFY_CONTAINS(ui.find<NoticeBar>().message().toStdString(), "the file that is being read");
+        QVERIFY(readFile(path) == content);
+    }
+
+    void aFilterDoesNotHideWhatTheTraceCannotShow()
+    {
+        WindowDriver ui({writeScratch(
+            "switches.txt", "<idle>-0 [000] 1.000000: sched_switch: swapper/0:0 [120] R ==> ctl:7 [19]\n"
+                            "ctl-7 [000] 1.000100: sched_switch: ctl:7 [19] S ==> swapper/0:0 [120]\n")});
+        ui.press("Ctrl+L");
+        ui.type("task:ctl");
+        ui.press("Return");
+        WindowDriver::settle();
+        VERIFY_CONTAINS(ui.inspected(), "in the chosen part");
+        VERIFY_CONTAINS(ui.inspected(), "cannot show late");
+        ui.push("Copy report");
+        VERIFY_CONTAINS(QApplication::clipboard()->text().toStdString(), "cannot show late");
     }
 
     void aFailedOpenLeavesTheTraceInPlace()

@@ -83,17 +83,12 @@ void writeSummary(Page& page, const Overview& overview)
     const auto& findings = session.findings();
     if (!isWhole)
         page.addHeading(Page::tr("Within the filter and range"));
-    // A trace that cannot show delays must not look healthy.
-    if (!isWhole && findings && findings->empty())
-        page.addParagraph(session.traces()[0].document->explainer()
-                              ? faint(Page::tr("Nothing stands out here."))
-                              : small(unbroken(session.nothingFound())));
     for (size_t trace = 0; trace < session.traces().size(); ++trace) {
         const Digest digest = trace < overview.digests.size() ? overview.digests[trace] : Digest();
         if (isWhole || session.traces().size() > 1)
             addRecorded(page, session.traces()[trace], digest);
-        if (isWhole && trace == 0 && findings && findings->empty())
-            page.addParagraph(small(unbroken(session.nothingFound())));
+        if (const std::string nothing = session.nothingFound(trace); findings && !nothing.empty())
+            page.addParagraph(small(unbroken(nothing)));
         if (trace == 0 && findings && !findings->empty())
             page.addParagraph(page.link(Page::tr("Go to the worst finding"), [&own = page.session] {
                 own.goToFinding(0);

@@ -33,8 +33,8 @@ Session::Findings Session::findIn(const std::vector<OpenTrace>& traces, const st
             if (scopes[trace].has(finding.place))
                 found.all.push_back({trace, finding});
         }
-        if (found.all.empty() && trace == 0)
-            found.otherwise = tracefin::nothingFound(document);
+        const bool hasAny = !found.all.empty() && found.all.back().trace == trace;
+        found.otherwise.push_back(hasAny ? "" : tracefin::nothingFound(document, scopes[trace]));
     }
     std::ranges::stable_sort(found.all, std::greater(),
                              [](const TraceFinding& each) { return each.finding.importance; });

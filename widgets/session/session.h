@@ -174,8 +174,11 @@ public:
 
     /// Unset while they are being looked for.
     const std::optional<std::vector<TraceFinding>>& findings() const { return m_findings; }
-    /// What to say in place of an empty list of findings.
-    const std::string& nothingFound() const { return m_nothingFound; }
+    /// What to say of a trace that has no findings. Empty if it has some, or is still a preview.
+    std::string nothingFound(size_t trace) const
+    {
+        return trace < m_nothingFound.size() ? m_nothingFound[trace] : "";
+    }
     std::optional<size_t> currentFinding() const;
     /// To one of its incidents, or else to the place that it speaks of.
     void goToFinding(size_t index, std::optional<size_t> incident = {});
@@ -231,7 +234,8 @@ private:
 
     struct Findings {
         std::vector<TraceFinding> all;
-        std::string otherwise;
+        /// For each trace.
+        std::vector<std::string> otherwise;
     };
     struct Prepared;
 
@@ -268,7 +272,7 @@ private:
 
     Selected m_selected;
     std::optional<std::vector<TraceFinding>> m_findings;
-    std::string m_nothingFound;
+    std::vector<std::string> m_nothingFound;
     bool m_isAnalysed = false;
     const ThreadMap* m_carrying = nullptr;
     Background m_advancing{{}, errorHandler(tr("Updating the view"))};

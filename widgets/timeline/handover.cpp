@@ -1,7 +1,6 @@
 #include "widgets/timeline/handover.h"
 
 #include "model/base/file.h"
-#include "model/query/summary.h"
 #include "model/view/report.h"
 #include "widgets/session/session.h"
 
@@ -12,14 +11,11 @@ Report reportOn(const Session& session)
 {
     const auto& explanation = session.explanation();
     const size_t trace = session.focus().trace;
-    Report report{
-        session.workspace(), trace, explanation ? &*explanation : nullptr, {}, session.nothingFound()};
-    if (const Document& document = *session.traces()[trace].document; !document.explainer())
-        report.nothingFound = nothingFound(document);
-    else if (!session.findings())
-        report.nothingFound = "The search for spikes had not ended.";
-    else if (session.scope(trace) != Scope() || session.traces().size() > 1)
-        report.nothingFound = "Nothing stands out in this trace, within the filter and the selected range.";
+    Report report{session.workspace(),
+                  trace,
+                  explanation ? &*explanation : nullptr,
+                  {},
+                  session.findings() ? session.nothingFound(trace) : "The search for spikes had not ended."};
     for (const auto& [own, finding] : session.findings().value_or(std::vector<TraceFinding>())) {
         if (own == trace)
             report.findings.push_back(finding);
