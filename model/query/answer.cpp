@@ -34,7 +34,8 @@ std::string findingKindInWords(std::string kind)
 
 std::string rarityOf(const Explanation& explanation)
 {
-    if (!explanation.usual || *explanation.usual <= 0ns)
+    // A range is as long as the user chose, so its length says nothing of the task.
+    if (explanation.kind == "range" || !explanation.usual || *explanation.usual <= 0ns)
         return {};
     const double times = share(explanation.episodeOrPlace().length(), *explanation.usual);
     const std::string usual = formatDuration(*explanation.usual);

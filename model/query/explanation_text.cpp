@@ -39,7 +39,8 @@ std::string pathLines(const Explanation& explanation, const ThreadTable& threads
     const TimeRange episode = explanation.episodeOrPlace();
     std::string text = fmt::format(
         "Critical path, {} from {} s{}:\n", formatDuration(episode.length()), formatSeconds(episode.start, 6),
-        explanation.usual ? ", usually " + formatDuration(*explanation.usual) : "");
+        explanation.usual && explanation.kind != "range" ? ", usually " + formatDuration(*explanation.usual)
+                                                         : "");
     for (const PathStep& step : mainSteps(explanation.path, kMostLines)) {
         const std::string task = step.thread ? printable(threads[*step.thread].label(step.range.end)) : "";
         text += fmt::format("{:>12}  {:<22} {:<15} {}{}\n", formatDuration(step.range.length()), task,

@@ -184,6 +184,16 @@ private Q_SLOTS:
             VERIFY_CONTAINS(runTracefin({"explain", log, flag, value}).out, "sched:sched_waking");
     }
 
+    void aChosenRangeIsNotSetAgainstTheUsualEpisode()
+    {
+        const std::string file = dataFile("causes/healthy-idle.dat.zst");
+        VERIFY_CONTAINS(runTracefin({"explain", file, "--task", "ctl"}).out, ", usually ");
+        const std::string range =
+            runTracefin({"explain", file, "--task", "ctl", "--from", "+0.1", "--to", "+0.2"}).out;
+        VERIFY_CONTAINS(range, "Critical path, 100.000 ms");
+        QVERIFY2(!contains(range, "usual"), range.c_str());
+    }
+
     void textFromATraceStaysText()
     {
         const std::string log = writeScratch(

@@ -89,7 +89,7 @@ void writeSummary(Page& page, const Overview& overview)
             addRecorded(page, session.traces()[trace], digest);
         if (const std::string nothing = session.nothingFound(trace); findings && !nothing.empty())
             page.addParagraph(small(unbroken(nothing)));
-        if (trace == 0 && findings && !findings->empty())
+        if (findings && !findings->empty() && findings->front().trace == trace)
             page.addParagraph(page.link(Page::tr("Go to the worst finding"), [&own = page.session] {
                 own.goToFinding(0);
             }) + small(faint(" &nbsp;N")));
