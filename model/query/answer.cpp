@@ -124,12 +124,10 @@ Answer answerOf(const Explanation& explanation, const Document& document)
                                                       : "inferred, not proved",
                   .rarity = rarityOf(explanation),
                   .story = explanation.summary};
-    if ((explanation.path.empty() || !document.explainer()) && !namesCause)
+    if ((explanation.path.empty() || !document.explainer()) && explanation.cause == "unknown")
         answer.cause = explanation.kind.empty() || explanation.kind == "none"
                            ? "Who had the time"
                            : capitalised(findingKindInWords(explanation.kind));
-    if (explanation.cause == "none")
-        answer.cause = "Not held up";
 
     if (answer.story.starts_with(answer.cause + ": "))
         answer.story.erase(0, answer.cause.size() + 2);

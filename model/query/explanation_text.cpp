@@ -62,7 +62,7 @@ std::string causeInWords(const std::string& cause)
                                                              {"stop_machine", "stop_machine"},
                                                              {"disk_io", "disk I/O"},
                                                              {"unknown", "cause unknown"},
-                                                             {"none", "not late"}};
+                                                             {"none", "not held up"}};
     std::string words = kSpecial.contains(cause) ? kSpecial.at(cause) : cause;
     if (!kSpecial.contains(cause))
         std::ranges::replace(words, '_', ' ');

@@ -216,8 +216,9 @@ Explanation explanationOf(const CauseInputs& inputs, const Diagnosis& diagnosis,
     if (diagnosis.chief)
         addCause(inputs, diagnosis, (isOneWait ? diagnosis.delay : episode.range).length(), explanation);
     if (diagnosis.is("none") && !isRange && phase.state != State::Absent)
-        explanation.summary +=
-            phase.state == State::Sleeping ? " That is no delay." : " That is not late for this task.";
+        explanation.summary += suspect.kind == Suspect::OverLimit ? " That is over the limit that you set."
+                               : phase.state == State::Sleeping   ? " That is no delay."
+                                                                  : " That is no spike for this task.";
     return explanation;
 }
 
@@ -282,6 +283,7 @@ std::string titleOf(const CauseInputs& inputs, const Explanation& explanation)
         return victim + " held up by " + (!blame->thread && isDigit(blame->name.front()) ? "disk " : "") +
                blame->name;
     return victim + (explanation.cause == "own_work"              ? " ran long"
+                     : explanation.cause == "none"                ? " ran late"
                      : explanation.kind == "uninterruptible_wait" ? " blocked"
                                                                   : " held up");
 }

@@ -74,6 +74,8 @@ private Q_SLOTS:
         };
         const std::string healthy = dataFile("causes/healthy-idle.dat.zst");
         VERIFY_CONTAINS(spikesOf(healthy, "ctl=5us"), ",ctl,");
+        // Nothing held the task up, but that must not read as if the limit were kept.
+        VERIFY_CONTAINS(spikesOf(healthy, "ctl=5us"), "over the limit that you set");
         QVERIFY(!contains(spikesOf(healthy, "ctl=1ms"), ",ctl,"));
         QVERIFY(!contains(spikesOf(dataFile("causes/irqs-off.dat.zst"), "ctl=50ms"), ",ctl,"));
         QCOMPARE(runTracefin({"table", "spikes", healthy, "--over", "100us"}).status, 2);
