@@ -470,7 +470,7 @@ private Q_SLOTS:
         QVERIFY(waitpid(child, &status, 0) == child && WIFSIGNALED(status));
         QVERIFY(cacheFiles().empty() && cacheFiles(".part").size() == 1);
 
-        // The real program, as soon as it has a draft of its own.
+        // The real program, as soon as it has a draft of its own. QProcess would stop TSan.
         const fs::path abandoned = cacheFiles(".part").at(0);
         std::string path = program(), command = "index";
         const std::array<char*, 4> words{path.data(), command.data(), m_steady.data(), nullptr};

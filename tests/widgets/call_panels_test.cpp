@@ -70,10 +70,7 @@ private Q_SLOTS:
     void aFilteredProfileDoesNotLookHealthy()
     {
         WindowDriver ui({dataFile("perf/dwarf.data.zst")});
-        ui.press("Ctrl+L");
-        ui.type("task:encoder");
-        ui.press("Return");
-        WindowDriver::settle();
+        ui.filter("task:encoder");
         VERIFY_CONTAINS(ui.inspected(), "Within the filter");
         VERIFY_CONTAINS(ui.inspected(), "cannot tell of delays");
         ui.push("Copy report");

@@ -80,9 +80,7 @@ private Q_SLOTS:
         const auto recording = std::make_shared<FailingRecording>(dataFile("dat/small.dat"));
         show(ui, recording, builtInPlugins());
         recording->fails = true;
-        ui.press("Ctrl+L");
-        ui.type("next_prio < 120");
-        ui.press("Return");
+        ui.filter("next_prio < 120");
         QCOMPARE(ui.find<NoticeBar>().message(), "Filtering failed: There is not enough memory.");
         QVERIFY(hasLabel(ui, "The filter failed"));
 

@@ -39,12 +39,6 @@ struct Example : WindowDriver {
     QWidget& lanes = *find<Timeline>().viewport();
     const Workspace& workspace = session().workspace();
 
-    void filter(const QString& text)
-    {
-        press("Ctrl+L");
-        type(text);
-        press("Return");
-    }
     QString currentTab()
     {
         return find<QTabWidget>("Tables").tabText(find<QTabWidget>("Tables").currentIndex());

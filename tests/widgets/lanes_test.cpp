@@ -167,9 +167,7 @@ private Q_SLOTS:
 
         ui.press("Esc");
         ui.command("Reset the Lanes");
-        ui.press("Ctrl+L");
-        ui.type("cpu:3,20-22");
-        ui.press("Return");
+        ui.filter("cpu:3,20-22");
         ui.click(ui.find<QToolButton>("Only these lanes"), {5, 5});
         QCOMPARE(ui.laneTitles(), QStringList({"CPU 3", "CPU 20", "CPU 21", "CPU 22"}));
     }

@@ -77,6 +77,13 @@ void WindowDriver::type(const QString& text)
     settle();
 }
 
+void WindowDriver::filter(const QString& text)
+{
+    press("Ctrl+L");
+    type(text);
+    press("Return");
+}
+
 void WindowDriver::click(QWidget& widget, QPoint point, Qt::KeyboardModifiers modifiers)
 {
     QTest::mouseClick(&widget, Qt::LeftButton, modifiers, point);

@@ -38,6 +38,8 @@ public:
     /// A key or a shortcut, such as "Ctrl+L", to whatever has the focus.
     void press(const QString& keys);
     void type(const QString& text);
+    /// Types into the filter bar, and presses Return.
+    void filter(const QString& text);
     static void click(QWidget& widget, QPoint point, Qt::KeyboardModifiers modifiers = {});
     /// Clicks the button or the check box of that accessible name.
     void push(const QString& name);

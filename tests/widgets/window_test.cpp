@@ -96,9 +96,7 @@ private Q_SLOTS:
         ui.click(ui.find<QToolButton>("Remove task:hog"), {5, 5});
         QCOMPARE(ui.session().rows().events().size(), 38'101);
 
-        ui.press("Ctrl+L");
-        ui.type("nxt_pid == 119");
-        ui.press("Return");
+        ui.filter("nxt_pid == 119");
         QCOMPARE(ui.find<FilterEdit>().error()->suggestion, "next_pid");
         QCOMPARE(ui.session().rows().events().size(), 38'101);
         ui.press("Tab");
@@ -341,10 +339,7 @@ private Q_SLOTS:
         WindowDriver ui({writeScratch(
             "switches.txt", "<idle>-0 [000] 1.000000: sched_switch: swapper/0:0 [120] R ==> ctl:7 [19]\n"
                             "ctl-7 [000] 1.000100: sched_switch: ctl:7 [19] S ==> swapper/0:0 [120]\n")});
-        ui.press("Ctrl+L");
-        ui.type("task:ctl");
-        ui.press("Return");
-        WindowDriver::settle();
+        ui.filter("task:ctl");
         VERIFY_CONTAINS(ui.inspected(), "in the chosen part");
         VERIFY_CONTAINS(ui.inspected(), "cannot show late");
         ui.push("Copy report");
