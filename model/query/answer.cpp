@@ -34,11 +34,11 @@ std::string findingKindInWords(std::string kind)
 
 std::string rarityOf(const Explanation& explanation)
 {
-    // A range is as long as the user chose, so its length says nothing of the task.
-    if (explanation.kind == "range" || !explanation.usual || *explanation.usual <= 0ns)
+    const auto length = usualLengthOf(explanation);
+    if (!length || *length <= 0ns)
         return {};
-    const double times = share(explanation.episodeOrPlace().length(), *explanation.usual);
-    const std::string usual = formatDuration(*explanation.usual);
+    const double times = share(explanation.episodeOrPlace().length(), *length);
+    const std::string usual = formatDuration(*length);
     return times < 1.15 ? "usually " + usual
            : times < 10 ? fmt::format("{:.1f} times its usual {}", times, usual)
                         : fmt::format("{} times its usual {}", withCommas(std::llround(times)), usual);

@@ -37,10 +37,10 @@ std::string culpritLines(const Explanation& explanation, const ThreadTable& thre
 std::string pathLines(const Explanation& explanation, const ThreadTable& threads)
 {
     const TimeRange episode = explanation.episodeOrPlace();
-    std::string text = fmt::format(
-        "Critical path, {} from {} s{}:\n", formatDuration(episode.length()), formatSeconds(episode.start, 6),
-        explanation.usual && explanation.kind != "range" ? ", usually " + formatDuration(*explanation.usual)
-                                                         : "");
+    const auto usual = usualLengthOf(explanation);
+    std::string text =
+        fmt::format("Critical path, {} from {} s{}:\n", formatDuration(episode.length()),
+                    formatSeconds(episode.start, 6), usual ? ", usually " + formatDuration(*usual) : "");
     for (const PathStep& step : mainSteps(explanation.path, kMostLines)) {
         const std::string task = step.thread ? printable(threads[*step.thread].label(step.range.end)) : "";
         text += fmt::format("{:>12}  {:<22} {:<15} {}{}\n", formatDuration(step.range.length()), task,
@@ -51,6 +51,11 @@ std::string pathLines(const Explanation& explanation, const ThreadTable& threads
 }
 
 } // namespace
+
+std::optional<Duration> usualLengthOf(const Explanation& explanation)
+{
+    return explanation.kind == "range" ? std::nullopt : explanation.usual;
+}
 
 std::string causeInWords(const std::string& cause)
 {

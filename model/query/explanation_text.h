@@ -10,6 +10,8 @@ std::string explanationAsText(const Explanation& explanation, const ThreadTable&
 /// One line.
 std::string explanationAsJson(const Explanation& explanation, const ThreadTable& threads);
 
+/// What its length can be set against. A range has nothing, since it is as long as the user chose.
+std::optional<Duration> usualLengthOf(const Explanation& explanation);
 /// "priority inversion" for "priority_inversion".
 std::string causeInWords(const std::string& cause);
 /// For a list that has room for `most`. Of a longer path, like steps are added up, in the order of their

@@ -65,6 +65,11 @@ Explanation explain(const Document& document, const Finding& finding)
     return explanation;
 }
 
+bool isWholeTrace(const Scope& scope)
+{
+    return scope.range == TimeRange() && !scope.cpus && !scope.threads;
+}
+
 std::string nothingFound(const Document& document, const Scope& scope)
 {
     if (document.trace().eventCount() == 0)
@@ -72,14 +77,14 @@ std::string nothingFound(const Document& document, const Scope& scope)
     if (!document.explainer())
         return "The trace does not show who ran when, so it cannot tell of delays. Record sched:sched_switch "
                "and sched:sched_waking.";
-    if (scope.range == TimeRange() && !scope.cpus && !scope.threads)
+    if (isWholeTrace(scope))
         return document.explainer()->coverage();
     return withBlindSpots(document, "Nothing stands out in the chosen part of the trace.");
 }
 
 std::string withBlindSpots(const Document& document, const std::string& sentence)
 {
-    const std::string unseen = document.explainer() ? document.explainer()->blindSpots() : "";
+    const std::string unseen = document.explainer()->blindSpots();
     return unseen.empty() ? sentence : sentence + ' ' + unseen;
 }
 

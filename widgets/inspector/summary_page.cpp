@@ -1,6 +1,7 @@
 #include "model/base/text.h"
 #include "model/query/answer.h"
 #include "model/query/explanation_text.h"
+#include "model/query/summary.h"
 #include "widgets/inspector/page.h"
 
 namespace tracefin {
@@ -78,8 +79,7 @@ void writeCounters(Page& page, const Overview& overview)
 void writeSummary(Page& page, const Overview& overview)
 {
     const Session& session = page.session;
-    const bool isWhole =
-        session.scope(0).range == TimeRange() && !session.scope(0).cpus && !session.scope(0).threads;
+    const bool isWhole = isWholeTrace(session.scope(0));
     const auto& findings = session.findings();
     if (!isWhole)
         page.addHeading(Page::tr("Within the filter and range"));
